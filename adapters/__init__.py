@@ -1,0 +1,1 @@
+"""The bundled backends, and the worker process in which any backend runs."""

@@ -1,0 +1,150 @@
+"""How a bundled backend declares its environment and its entries.
+
+A backend is a module or package in `adapters/` that defines `BACKEND`. Importing it must import
+nothing from upstream: the host reads the pins from it before any environment exists, and each
+entry loads on its own, so that one missing package leaves the others to be checked.
+"""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+from portproof import adapters
+from portproof.adapters.signals import Missing
+
+DEFAULT_ENTRY = "default"
+#: The facet that is the op itself. Other facets show a clause more than the op's result does.
+MAIN = ""
+#: The facet that answers a whole batch of a sweep at once, given an int64 array per swept name.
+MANY = "many"
+
+Function = Callable[..., Any]
+#: Takes the resolved upstream symbol (or None) and the device; returns the op's function.
+Loader = Callable[[Any, str], "Function | Prepared"]
+#: Takes a case's arguments; returns a reason to decline it, or None.
+Decliner = Callable[[Mapping[str, Any]], "str | None"]
+L = TypeVar("L", bound=Loader)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """An op in two steps: `prepare` takes the arguments that it names, such as weights, and
+    returns the function that takes the rest. Only the second step is ever timed."""
+
+    prepare: Callable[..., Function]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One way in which a backend answers an op."""
+
+    op: str
+    name: str
+    load: Loader
+    facet: str = MAIN
+    #: Where upstream keeps the code, as "module:attribute.path". The first that resolves is used.
+    symbols: tuple[str, ...] = ()
+    #: The distribution that owns the code. When it is not installed, the entry is `unsupported`.
+    package: str | None = None
+    #: Releases of `package` known to lack the code. In any other, a missing symbol is an `error`.
+    absent: str | None = None
+    arrays: Literal["numpy", "torch"] = "numpy"
+    unsupported: Decliner | None = None
+    #: For a costly entry: the most sweep inputs in the quick profile. It also thins random draws.
+    limit: int | None = None
+
+
+@dataclass(frozen=True)
+class Pins:
+    """What uv installs to make a backend's environment."""
+
+    requirements: Sequence[str]
+    #: Installed afterwards, without their dependencies.
+    without_deps: Sequence[str] = ()
+
+
+@dataclass
+class Backend:
+    """A bundled backend."""
+
+    summary: str
+    #: The distribution whose presence means that the backend is installed, and whose version
+    #: `name==version` chooses.
+    package: str
+    #: The pins for a version, or for the default release when given None. Raises `CannotCheck`,
+    #: saying what to do, for a backend that cannot be installed from wheels.
+    pins: Callable[[str | None], Pins]
+    #: True for Portproof's own ports, which reports keep apart from upstream's code.
+    ours: bool = False
+    #: Other distributions whose versions a run records.
+    records: Sequence[str] = ()
+    #: Runs in the worker before anything loads, given the device and the `--source` tree, if any.
+    #: It may set variables, raise `CannotCheck`, or describe packages that have no metadata, as
+    #: {name: {"version", "commit", "location", "label"}}.
+    start: Callable[[str, str | None], Mapping[str, Mapping[str, str]] | None] | None = None
+    #: Whether the backend can run from a source tree.
+    takes_source: bool = False
+    entries: list[Entry] = field(default_factory=list)
+
+    def entry(
+        self,
+        op: str,
+        name: str = DEFAULT_ENTRY,
+        *symbols: str,
+        facet: str = MAIN,
+        package: str | None = None,
+        absent: str | None = None,
+        arrays: Literal["numpy", "torch"] = "numpy",
+        unsupported: Decliner | None = None,
+        limit: int | None = None,
+    ) -> Callable[[L], L]:
+        """Register the decorated loader as an entry. See `Entry` for the arguments."""
+
+        def register(load: L) -> L:
+            owner = package or ("portproof" if self.ours else self.package)
+            self.entries.append(
+                Entry(op, name, load, facet, symbols, owner, absent, arrays, unsupported, limit)
+            )
+            return load
+
+        return register
+
+
+def resolve(symbol: str) -> Any:
+    """Import "module:attribute.path". Raises `Missing` when it is not there."""
+    module, _, path = symbol.partition(":")
+    try:
+        found: Any = importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if error.name and f"{module}.".startswith(f"{error.name}."):
+            raise Missing(f"{symbol} was not found: there is no module {error.name}") from error
+        raise
+    for attribute in filter(None, path.split(".")):
+        try:
+            found = getattr(found, attribute)
+        except AttributeError as error:
+            raise Missing(f"{symbol} was not found: {error}") from error
+    return found
+
+
+_MACHINERY = frozenset({"backend", "host", "signals", "vectorised", "worker"})
+
+
+def bundled_names() -> list[str]:
+    """The names of the bundled backends, as the command line spells them."""
+    modules = (module.name for module in pkgutil.iter_modules(adapters.__path__))
+    return sorted(m.replace("_", "-") for m in modules if m not in _MACHINERY and m[0] != "_")
+
+
+def bundled(name: str) -> Backend:
+    """The bundled backend of that name. In a package, each public module may add entries."""
+    module = importlib.import_module(f"{adapters.__name__}.{name.replace('-', '_')}")
+    for part in pkgutil.iter_modules(getattr(module, "__path__", ())):
+        if not part.ispkg and not part.name.startswith("_"):
+            importlib.import_module(f"{module.__name__}.{part.name}")
+    backend: Backend = module.BACKEND
+    return backend

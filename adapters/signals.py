@@ -1,0 +1,41 @@
+"""What code inside a worker can tell the harness, beside its answer."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+Place = Literal["cpu", "gpu", "emulated"]
+
+_seen: set[Place] = set()
+
+
+class Fault(Exception):
+    """The backend misbehaved: a stray write, a CUDA error, an emulator's finding.
+
+    It fails the clause even on bad input, where any other exception counts as a refusal.
+    With `fatal`, the process is spoilt and the next call gets a fresh worker.
+    """
+
+    def __init__(self, message: str, *, fatal: bool = False) -> None:
+        super().__init__(message)
+        self.fatal = fatal
+
+
+class CannotCheck(Exception):
+    """Something other than the backend's answer is in the way. The verdict is `error`."""
+
+
+class Missing(CannotCheck):
+    """An upstream symbol is not where the adapter looks for it."""
+
+
+def ran_on(place: Place) -> None:
+    """Note where the current call is doing its work. Launchers call this as they launch."""
+    _seen.add(place)
+
+
+def take_places() -> set[Place]:
+    """The places noted since the last time that this was asked."""
+    places = set(_seen)
+    _seen.clear()
+    return places

@@ -1,0 +1,1 @@
+"""Clauses, the engine that turns them into verdicts, benchmarks and the command line."""

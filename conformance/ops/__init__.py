@@ -1,0 +1,1 @@
+"""The clauses. Each public module here defines one op, as `op`."""

@@ -1,0 +1,1 @@
+"""The results format, and everything drawn from it."""

@@ -1,0 +1,180 @@
+"""The contents of `results.json`, as frozen values. `results.schema.json` publishes the same."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+FORMAT = 1
+
+Verdict = Literal["pass", "fail", "warn", "known", "unsupported", "error"]
+Level = Literal["must", "should"]
+Place = Literal["cpu", "gpu", "emulated"]
+#: Why a clause is `unsupported`. The last two say nothing against the backend's coverage.
+Skip = Literal["not-offered", "declined", "needs-gpu", "not-applicable"]
+Kind = Literal["wrong", "raised", "crashed", "hung", "stale"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The smallest case on which a clause broke."""
+
+    kind: Kind
+    message: str
+    #: Scalars and lists as they are; each array as a line of text that describes it.
+    arguments: dict[str, Any] = field(default_factory=dict)
+    #: The first difference, as text.
+    at: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+    #: Whole results as JSON values, kept when they are small enough to draw.
+    expected_value: Any = None
+    actual_value: Any = None
+    #: The backend's traceback, or the end of its output.
+    detail: str | None = None
+    #: The public report that the case was written after.
+    tag: str | None = None
+    #: Relative to the run's folder.
+    case_file: str | None = None
+
+
+@dataclass(frozen=True)
+class SweepRecord:
+    """What a sweep covered."""
+
+    #: The inputs in the sweep. Fewer ran if it was sampled, declined in part or cut short.
+    size: int
+    sampled: bool
+    failed: int = 0
+    #: The swept arguments, and their values for an even selection of the failing inputs.
+    axes: list[str] = field(default_factory=list)
+    points: list[list[int]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Row:
+    """The verdict on one clause, for one entry of one backend."""
+
+    backend: str
+    op: str
+    entry: str
+    clause: str
+    verdict: Verdict
+    level: Level = "must"
+    sentence: str = ""
+    symbol: str | None = None
+    package: str | None = None
+    #: Observed, and None when no case ran.
+    ran_on: Place | None = None
+    cases: int = 0
+    declined: int = 0
+    skip: Skip | None = None
+    #: The reason for `unsupported`, `error` or `known`.
+    message: str | None = None
+    failure: Failure | None = None
+    sweep: SweepRecord | None = None
+    #: Ids into `Run.findings`.
+    findings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return (self.backend, self.entry, self.clause)
+
+
+@dataclass(frozen=True)
+class Package:
+    version: str
+    commit: str | None = None
+    location: str | None = None
+    #: Set when the code did not run as released, such as "source tree, not built".
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class BackendRecord:
+    """A backend as it was found."""
+
+    #: As typed on the command line, and as in `Row.backend`.
+    name: str
+    #: Upstream's code, one of Portproof's own ports, or a user's port.
+    kind: Literal["upstream", "ours", "port"]
+    #: The bundled backend that it is or extends.
+    family: str | None = None
+    #: "current", "pinned" or "named".
+    environment: str | None = None
+    python: str | None = None
+    device: str | None = None
+    gpu: str | None = None
+    packages: dict[str, Package] = field(default_factory=dict)
+    #: Why it did not start.
+    error: str | None = None
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A defect that is known, in words for a reader."""
+
+    id: str
+    title: str
+    package: str | None = None
+    versions: str | None = None
+    fixed_in: str | None = None
+    #: The model family that it affects.
+    model: str | None = None
+    effect: str | None = None
+    trigger: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+    #: Why the expected value is the right one.
+    why: str | None = None
+    #: Python that shows it without Portproof, and what that prints.
+    snippet: str | None = None
+    prints: str | None = None
+
+
+@dataclass(frozen=True)
+class Hardware:
+    cpu: str
+    cores: int
+    memory_bytes: int
+    system: str
+
+
+@dataclass(frozen=True)
+class Shard:
+    #: From 1 to `count`.
+    index: int
+    count: int
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run of `portproof check`."""
+
+    #: ISO 8601, in UTC.
+    started: str
+    #: False while the run lasts, and for ever if it was cut short.
+    complete: bool
+    seed: int
+    profile: str
+    #: A digest of all that decides the cases. Runs with equal digests used the same ones.
+    cases_digest: str
+    hardware: Hardware
+    #: Of portproof, hypothesis, numpy and python.
+    versions: dict[str, str]
+    backends: list[BackendRecord] = field(default_factory=list)
+    results: list[Row] = field(default_factory=list)
+    #: Those that rows name, and those that a checked release has fixed.
+    findings: list[Finding] = field(default_factory=list)
+    #: The ops asked for; empty for all.
+    ops: list[str] = field(default_factory=list)
+    strict: bool = False
+    shard: Shard | None = None
+    #: Faults of the run as a whole. Any of them keeps it from exit 0.
+    problems: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+    exit_code: int | None = None
+    format: int = FORMAT
