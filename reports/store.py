@@ -1,0 +1,185 @@
+"""Reading and writing a run's files."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from portproof.reports import _codec, bench_model, model
+from portproof.reports.bench_model import BENCH_FILE, BenchRun
+from portproof.reports.model import Run
+from portproof.reports.text import one_line
+
+RESULTS_FILE = "results.json"
+#: The largest file that is read. A run of every bundled backend takes a few megabytes.
+MAX_BYTES = 128 * 2**20
+MAX_SHARDS = 10_000
+
+T = TypeVar("T")
+Where = str | os.PathLike[str]
+
+
+class ResultsError(Exception):
+    """Results that cannot be read or used. The message names the file and the cause."""
+
+
+def to_json(value: Any) -> Any:
+    """A model as JSON values. NaN and the infinities become "nan", "inf" and "-inf"."""
+    return _codec.encode(value)
+
+
+def from_json(cls: type[T], data: Any) -> T:
+    """A model from JSON values. Raises `ResultsError` for a wrong type or an unknown key."""
+    hint: Any = cls
+    try:
+        made: T = _codec.decoder(hint, False)(data)
+    except _codec.Mismatch as error:
+        raise ResultsError(one_line(str(error))) from None
+    return made
+
+
+def write_bytes(path: Where, data: bytes) -> None:
+    """Write a whole file, and its folder if need be, or raise `OSError` and change nothing."""
+    target = Path(path)
+    if target.exists() and not target.is_file():  # /dev/stdout or a pipe must not be replaced
+        target.write_bytes(data)
+        return
+    target = target.resolve()
+    partial = target.with_name(f".portproof-{os.urandom(6).hex()}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def write_text(path: Where, text: str) -> None:
+    """`write_bytes` in UTF-8. A lone surrogate, which has no encoding, is written as its escape."""
+    write_bytes(path, text.encode("utf-8", "backslashreplace"))
+
+
+def write_run(folder: Where, run: Run) -> Path:
+    """Write `results.json`, and return its path."""
+    return _write(Path(folder, RESULTS_FILE), run)
+
+
+def write_bench(folder: Where, run: BenchRun) -> Path:
+    """Write `bench.json`, and return its path."""
+    return _write(Path(folder, BENCH_FILE), run)
+
+
+def read_run(path_or_folder: Where) -> Run:
+    """Read `results.json`. Raises `ResultsError`."""
+    path = _file(path_or_folder, RESULTS_FILE)
+    return _as_run(path, _load(path))
+
+
+def read_bench(path_or_folder: Where) -> BenchRun:
+    """Read `bench.json`. Raises `ResultsError`."""
+    path = _file(path_or_folder, BENCH_FILE)
+    return _as_bench(path, _load(path))
+
+
+def read_either(path: Path) -> Run | BenchRun:
+    """Read a file of either kind, whatever its name. Raises `ResultsError`."""
+    data = _load(path)
+    is_bench = isinstance(data, dict) and "measurements" in data
+    return _as_bench(path, data) if is_bench else _as_run(path, data)
+
+
+def _write(path: Path, run: Run | BenchRun) -> Path:
+    """One line for each row, so that grep and diff are of use. The format comes first."""
+    lines = []
+    for key, value in {"format": run.format, **to_json(run)}.items():
+        if value and isinstance(value, list) and isinstance(value[0], dict):
+            rows = ",\n  ".join(json.dumps(item, allow_nan=False) for item in value)
+            lines.append(f' "{key}": [\n  {rows}\n ]')
+        else:
+            lines.append(f' "{key}": {json.dumps(value, allow_nan=False)}')
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    return path
+
+
+def _file(where: Where, name: str) -> Path:
+    return Path(where, name) if os.path.isdir(where) else Path(where)
+
+
+def _bad(path: Path, cause: str) -> ResultsError:
+    return ResultsError(one_line(f"{path}: {cause}"))
+
+
+def _load(path: Path) -> Any:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise _bad(path, "not a regular file")
+        if status.st_size > MAX_BYTES:
+            raise _bad(path, f"too large: {status.st_size:,} bytes, and the limit is {MAX_BYTES:,}")
+        raw = path.read_bytes()
+    except OSError as error:
+        raise _bad(path, f"cannot be read: {error.strerror}") from None
+    if not raw.strip():
+        raise _bad(path, "the file is empty")
+    try:
+        return json.loads(raw)
+    except json.JSONDecodeError as error:
+        text = error.doc.strip()
+        at_end = error.pos >= len(error.doc.rstrip()) or not text.endswith("}")
+        if text.startswith("{") and (at_end or error.msg.startswith("Unterminated")):
+            raise _bad(path, f"truncated: the JSON stops short after {len(raw):,} bytes") from None
+        raise _bad(path, f"not JSON: {error}") from None
+    except UnicodeDecodeError:
+        raise _bad(path, "not JSON: it is not text") from None
+    except (ValueError, RecursionError):
+        raise _bad(path, "not Portproof's: a value is too long or too deeply nested") from None
+
+
+def _decode(path: Path, data: Any, cls: Any, newest: int, mark: str, command: str) -> Any:
+    if not isinstance(data, dict) or type(data.get("format")) is not int or data["format"] < 1:
+        raise _bad(path, f"not written by `portproof {command}`: it has no format number")
+    if data["format"] > newest:
+        raise _bad(
+            path,
+            f"format {data['format']} is newer than this release reads ({newest}); "
+            "upgrade Portproof",
+        )
+    if mark not in data:
+        raise _bad(path, f"not written by `portproof {command}`: it has no {mark!r}")
+    try:
+        # A later release may add keys without raising the format.
+        return _codec.decoder(cls, True)(data)
+    except _codec.Mismatch as error:
+        raise _bad(path, f"not valid: {error}") from None
+
+
+def _once(path: Path, keys: Iterable[tuple[str, ...]]) -> None:
+    for key, times in Counter(keys).items():
+        if times > 1:
+            raise _bad(path, f"not valid: {' '.join(key)} appears {times} times")
+
+
+def _as_run(path: Path, data: Any) -> Run:
+    run: Run = _decode(path, data, Run, model.FORMAT, "results", "check")
+    if run.shard and not 1 <= run.shard.index <= run.shard.count <= MAX_SHARDS:
+        raise _bad(path, f"not valid: there is no shard {run.shard.index}/{run.shard.count}")
+    _once(path, (row.key for row in run.results))
+    return run
+
+
+def _as_bench(path: Path, data: Any) -> BenchRun:
+    run: BenchRun = _decode(path, data, BenchRun, bench_model.FORMAT, "measurements", "bench")
+    _once(path, (measurement.key for measurement in run.measurements))
+    return run
