@@ -1,0 +1,44 @@
+"""Hugging Face transformers: its speech pipeline, its processors and its models."""
+
+from __future__ import annotations
+
+from portproof.adapters._hub import stay_offline
+from portproof.adapters.backend import Backend, Pins
+
+DEFAULT_VERSION = "5.27.1"
+_TORCH = ("torch==2.13.0", "torchvision==0.28.0", "pillow")
+_WITHOUT_TOKENIZERS = (
+    "filelock",
+    "huggingface-hub<1",
+    "numpy",
+    "packaging",
+    "pyyaml",
+    "regex",
+    "requests",
+    "safetensors",
+    "tqdm",
+)
+
+
+def pins(version: str | None) -> Pins:
+    """Releases before 4.34 pin a `tokenizers` that has no wheels past Python 3.11. They run
+    without it, and offer no op that needs it."""
+    from packaging.version import Version
+
+    wanted = Version(version or DEFAULT_VERSION)
+    if wanted < Version("4.34"):
+        return Pins((*_TORCH, *_WITHOUT_TOKENIZERS), without_deps=(f"transformers=={wanted}",))
+    return Pins((f"transformers=={wanted}", *_TORCH))
+
+
+def start(device: str, source: str | None) -> None:
+    stay_offline()
+
+
+BACKEND = Backend(
+    summary="Hugging Face transformers",
+    package="transformers",
+    pins=pins,
+    records=("torch", "torchvision", "tokenizers", "pillow", "numpy"),
+    start=start,
+)
