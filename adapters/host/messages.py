@@ -1,0 +1,93 @@
+"""What comes back from a worker: answers, descriptions, and the ways in which a call can end."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from portproof.adapters.backend import DEFAULT_ENTRY, MAIN
+from portproof.adapters.signals import Place
+
+Mode = Literal["plain", "strided", "transposed", "misaligned", "side-stream", "graph"]
+
+
+class Key(NamedTuple):
+    """Names one function of a backend."""
+
+    op: str
+    entry: str = DEFAULT_ENTRY
+    facet: str = MAIN
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A function that a backend says it has. Nothing of it is loaded yet."""
+
+    key: Key
+    package: str | None
+    #: See `backend.Entry`.
+    absent: str | None
+    limit: int | None
+
+
+@dataclass(frozen=True)
+class Loaded:
+    symbol: str | None
+    #: The arguments that are prepared once.
+    weights: list[str]
+    #: Whether its arrays are torch's.
+    tensors: bool
+
+
+@dataclass(frozen=True)
+class Description:
+    """A backend as its worker found it."""
+
+    kind: Literal["upstream", "ours", "port"]
+    family: str | None
+    #: "current", "pinned" or "named".
+    environment: str
+    python: str
+    device: str
+    gpu: str | None
+    #: By distribution: version, commit, location and label.
+    packages: dict[str, dict[str, Any]]
+    entries: list[Offer]
+    notices: list[str]
+
+    def offer(self, key: Key) -> Offer | None:
+        return next((offer for offer in self.entries if offer.key == key), None)
+
+
+@dataclass(frozen=True)
+class Answer:
+    value: Any
+    place: Place
+    #: The arguments that the call changed. Found only when asked for, as are the aliases.
+    changed: list[str] = field(default_factory=list)
+    #: The arguments whose storage a result shares, and "result" when two results overlap.
+    aliases: list[str] = field(default_factory=list)
+
+
+class NotOffered(Exception):
+    """The backend, as installed, does not have this function."""
+
+
+class Declined(Exception):
+    """The backend declined the case beforehand, for the reason given."""
+
+
+class Trouble(Exception):
+    """A call ended without an answer. Only `raised` can be a refusal."""
+
+    def __init__(
+        self,
+        kind: Literal["raised", "fault", "crashed", "hung"],
+        message: str,
+        detail: str | None = None,
+        index: int = 0,
+    ) -> None:
+        super().__init__(message)
+        self.kind, self.message, self.detail = kind, message, detail
+        #: Which call of a batch was under way.
+        self.index = index

@@ -1,0 +1,200 @@
+"""Ops and their clauses, as the files in `ops/` declare them."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from portproof.adapters.backend import MAIN
+from portproof.adapters.host.messages import Answer, Mode
+from portproof.conformance.compare import Violation, same
+from portproof.conformance.results import Reader, as_given
+from portproof.fixtures.case import Case, Cases, Profile, Sweep
+from portproof.reports.model import Level
+
+
+class Call(Protocol):
+    """One entry of one backend, as a clause sees it. An exception there raises `Violation`."""
+
+    #: Lasts for all the cases of one clause.
+    memo: dict[str, Any]
+    #: The values are recorded in the clause's row.
+    notes: dict[str, str]
+    #: The arguments that the entry prepares once.
+    weights: Sequence[str]
+
+    def __call__(self, /, **arguments: Any) -> Any:
+        """The result, as the op's reader gives it."""
+
+    def answer(self, /, **arguments: Any) -> Answer:
+        """The result, with the arguments that the call changed or shares storage with."""
+
+    def in_turn(self, steps: Sequence[Mapping[str, Any]], mode: Mode = "plain") -> list[Any]:
+        """Each step's result or `Violation`, all steps using the first one's buffers."""
+
+    def excuses(self, case: Case) -> bool:
+        """Whether one of the op's own clauses already answers for a wrong result on this case."""
+
+
+class Refused(Violation):
+    """The backend raised an ordinary exception: a refusal of bad input, a failure on valid input."""
+
+
+class Skipped(Exception):
+    """The clause has nothing to say about this case, which then does not count."""
+
+
+Check = Callable[[Call, Case], None]
+C = TypeVar("C", bound=Check)
+
+
+@dataclass(frozen=True)
+class Clause:
+    """One sentence about an op."""
+
+    id: str
+    level: Level
+    sentence: str
+    check: Check
+    cases: Cases
+    read: Reader
+    facet: str = MAIN
+    sweeps: Callable[[Profile], Iterable[Sweep]] | None = None
+    #: One of the clauses that all ops have.
+    common: bool = False
+    needs_gpu: bool = False
+    #: Its cases are bad input.
+    refusal: bool = False
+
+
+class Op:
+    """A function with a golden reference, from which it takes its name and specification."""
+
+    def __init__(
+        self,
+        reference: Callable[..., Any],
+        *,
+        group: str,
+        cases: Cases,
+        read: Reader = as_given,
+        compare: Callable[[Case, Any], None] | None = None,
+        batched: Sequence[str] = (),
+        requests: Callable[[Case], Sequence[Case]] | None = None,
+        sibling: Callable[[Case, np.random.Generator], Mapping[str, Any]] | None = None,
+        bounds: Callable[[Case], Any] | None = None,
+    ) -> None:
+        """
+        `compare` raises `Violation` for a result that no freedom of the op allows; without it
+        the result must equal the reference's. `batched` names the arguments whose first axis is
+        the request, or else `requests` splits a batch. `sibling` makes a valid case with the
+        same shapes and new contents. `bounds` gives, for exported cases, how far each element
+        of a floating result may lie from the reference's.
+        """
+        self.name: str = reference.__name__
+        self.reference, self.group, self.cases, self.read = reference, group, cases, read
+        self.batched, self.sibling, self.bounds = tuple(batched), sibling, bounds
+        self.exact = compare is None
+        self.compare = compare or (lambda case, answer: same(reference(**case), answer))
+        self.requests = requests or (self._each_request if batched else None)
+        self.clauses: list[Clause] = []
+
+    @property
+    def parameters(self) -> list[str]:
+        return list(inspect.signature(self.reference).parameters)
+
+    @property
+    def specification(self) -> str:
+        return inspect.getdoc(self.reference) or ""
+
+    def take(self, case: Case, requests: Sequence[int]) -> Case:
+        """The batch made of these requests of the case."""
+
+        def pick(value: Any) -> Any:
+            if isinstance(value, np.ndarray):
+                return value[list(requests)]
+            return [value[index] for index in requests]
+
+        return case.but(**{name: pick(case[name]) for name in self.batched})
+
+    def _each_request(self, case: Case) -> list[Case]:
+        return [self.take(case, [index]) for index in range(len(case[self.batched[0]]))]
+
+    def must(
+        self, id: str, *, cases: Cases | None = None, facet: str = MAIN, read: Reader | None = None
+    ) -> Callable[[C], C]:
+        """Make the decorated function a clause, and its docstring the sentence."""
+        return self._decorator(id, "must", cases, facet, read)
+
+    def should(
+        self, id: str, *, cases: Cases | None = None, facet: str = MAIN, read: Reader | None = None
+    ) -> Callable[[C], C]:
+        """As `must`, for a clause whose breach is a warning."""
+        return self._decorator(id, "should", cases, facet, read)
+
+    def matches(
+        self, id: str, sentence: str, cases: Cases | None = None, level: Level = "must"
+    ) -> None:
+        """A clause that applies the op's comparison to each case."""
+        self.add(self._clause(id, level, sentence, self._matches, cases))
+
+    def sweep(
+        self,
+        id: str,
+        sentence: str,
+        sweeps: Callable[[Profile], Iterable[Sweep]],
+        level: Level = "must",
+    ) -> None:
+        """A clause that applies the op's comparison to every input of a dense sweep."""
+        self.add(replace(self._clause(id, level, sentence, self._matches, Cases()), sweeps=sweeps))
+
+    def refuses(self, id: str, sentence: str, cases: Cases, level: Level = "must") -> None:
+        """A clause that bad input raises, while the valid input next to it is answered."""
+        self.add(replace(self._clause(id, level, sentence, _refuses, cases), refusal=True))
+
+    def add(self, clause: Clause) -> None:
+        if any(other.id == clause.id for other in self.clauses):
+            raise ValueError(f"there are two clauses named {clause.id}")
+        self.clauses.append(clause)
+
+    def _matches(self, call: Call, case: Case) -> None:
+        self.compare(case, call(**case))
+
+    def _clause(
+        self, id: str, level: Level, sentence: str, check: Check, cases: Cases | None
+    ) -> Clause:
+        if not sentence.strip():
+            raise ValueError(f"the clause {self.name}.{id} has no sentence")
+        sentence = " ".join(sentence.split())
+        return Clause(f"{self.name}.{id}", level, sentence, check, cases or self.cases, self.read)
+
+    def _decorator(
+        self, id: str, level: Level, cases: Cases | None, facet: str, read: Reader | None
+    ) -> Callable[[C], C]:
+        def register(check: C) -> C:
+            clause = self._clause(id, level, check.__doc__ or "", check, cases)
+            reader = read or (self.read if facet == MAIN else as_given)
+            self.add(replace(clause, facet=facet, read=reader))
+            return check
+
+        return register
+
+
+def _refuses(call: Call, case: Case) -> None:
+    if case.valid is None:
+        raise ValueError(f"the bad case {case.name!r} has no valid case next to it")
+    try:
+        call(**case.valid)
+    except Violation as violation:
+        raise violation.when("on the valid input next to the bad one") from None
+    (result,) = call.in_turn([case])
+    if isinstance(result, Refused):
+        return
+    if not isinstance(result, Violation):
+        raise Violation("bad input was answered, not refused", actual=result)
+    if result.kind == "wrong":
+        result.message = "bad input was answered, not refused"
+    raise result

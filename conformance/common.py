@@ -1,0 +1,214 @@
+"""The clauses that every op has.
+
+Each calls the backend in several ways that should all give a right answer, by the op's own
+comparison. An entry that is wrong in all of them breaks some other clause, not this one, so the
+case is set aside, but only once that other clause is known to have broken.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from portproof.adapters.host.messages import Mode
+from portproof.conformance.clause import Call, Clause, Op, Refused, Skipped
+from portproof.conformance.compare import Violation, same
+from portproof.fixtures.case import Case, Cases, Profile
+from portproof.reports.model import Level
+
+#: How many of the op's fixed cases each of these clauses takes, and the most bytes in one.
+_TAKEN = {"quick": 10, "full": 100}
+_LARGEST = {"quick": 2**20, "full": 2**25}
+#: A batch is checked against this many of its requests, from both ends.
+_ALONE = 4
+
+#: A circumstance, the case, and the result or violation that came of it.
+Trial = tuple[str, Case, Any]
+
+
+def add_common_clauses(op: Op) -> None:
+    cases = Cases(partial(_spread, op.cases), op.cases.drawn, draws=5)
+
+    def add(id: str, level: Level, check: Any, cases: Cases = cases, gpu: bool = False) -> None:
+        sentence = " ".join(check.__doc__.split())
+        clause = Clause(f"{op.name}.{id}", level, sentence, partial(check, op), cases, op.read)
+        op.add(replace(clause, common=True, needs_gpu=gpu))
+
+    add("leaves-inputs-unchanged", "must", _leaves_inputs_unchanged)
+    add("repeats", "must", _repeats)
+    add("nothing-leaks", "must", _nothing_leaks)
+    if requests := op.requests:
+        batches = op.cases.where(lambda case: len(requests(case)) > 1)
+        spread = replace(cases, fixed=partial(_spread, batches))
+        add("ignores-batch-neighbours", "must", _ignores_batch_neighbours, spread)
+    if op.sibling and next(_arrays(_sample(op)), None) is not None:
+        add("takes-strided-inputs", "should", _takes_strided_inputs)
+        add("takes-misaligned-inputs", "should", _takes_misaligned_inputs)
+        add("works-on-a-side-stream", "should", _works_on_a_side_stream, gpu=True)
+        add("replays-in-a-graph", "should", _replays_in_a_graph, gpu=True)
+
+
+def _leaves_inputs_unchanged(op: Op, call: Call, case: Case) -> None:
+    """A call leaves its inputs as they were."""
+    try:
+        changed = call.answer(**case).changed
+    except Violation as violation:
+        _judge(op, call, [("on a plain call", case, violation)])
+    else:
+        if changed:
+            raise Violation(f"the call changed its input {' and '.join(changed)}")
+
+
+def _repeats(op: Op, call: Call, case: Case) -> None:
+    """A repeated call gives the same answer."""
+    first, second = call.in_turn([case, case])
+    _judge(op, call, [("on the first call", case, first), ("on the second call", case, second)])
+
+
+def _nothing_leaks(op: Op, call: Call, case: Case) -> None:
+    """Nothing leaks from one call into the next, though shapes and buffers stay the same."""
+    others = list(_others(op, call, case))
+    if not others:
+        raise Skipped
+    steps = [case, *others, case]
+    words = ["on the first call", *["after a call on other input"] * len(others), "back again"]
+    trials = list(zip(words, steps, call.in_turn(steps), strict=True))
+    # A wrong entry may be right on some inputs, so each input is judged against itself.
+    _judge(op, call, [trials[0], trials[-1]])
+    for trial in trials[1:-1]:
+        if _wrong(op, trial):
+            _judge(op, call, [trial, ("in new buffers", trial[1], *call.in_turn([trial[1]]))])
+
+
+def _ignores_batch_neighbours(op: Op, call: Call, case: Case) -> None:
+    """A request's result does not depend on its neighbours in the batch."""
+    requests = list(op.requests(case)) if op.requests else []
+    if len(requests) < 2:
+        raise Skipped
+    whole = ("in the batch, though not alone", case, *call.in_turn([case]))
+    if len(requests) > _ALONE and not _wrong(op, whole):
+        requests = requests[: _ALONE // 2] + requests[-_ALONE // 2 :]
+    alone = [("for a request alone", one, *call.in_turn([one])) for one in requests]
+    worst = next((trial for trial in alone if _wrong(op, trial)), alone[0])
+    trials = [whole, worst]
+    if op.batched:
+        backwards = _backwards(op, case)
+        trials.append(("with the batch reversed", backwards, *call.in_turn([backwards])))
+    _judge(op, call, trials)
+
+
+def _takes_strided_inputs(op: Op, call: Call, case: Case) -> None:
+    """Strided and transposed inputs are answered rightly, or refused."""
+    _in_layouts(op, call, case, ["strided", "transposed"])
+
+
+def _takes_misaligned_inputs(op: Op, call: Call, case: Case) -> None:
+    """Inputs that start one element past an aligned address are answered rightly, or refused."""
+    _in_layouts(op, call, case, ["misaligned"])
+
+
+def _works_on_a_side_stream(op: Op, call: Call, case: Case) -> None:
+    """On a GPU, the work is queued on the caller's stream."""
+    _with_new_contents(op, call, case, "side-stream", "on a side stream")
+
+
+def _replays_in_a_graph(op: Op, call: Call, case: Case) -> None:
+    """On a GPU, the call can be captured in a CUDA graph and replayed on new contents."""
+    _with_new_contents(op, call, case, "graph", "replayed from a graph")
+
+
+def _in_layouts(op: Op, call: Call, case: Case, modes: Sequence[Mode]) -> None:
+    _require_right(op, call, case)
+    for mode in modes:
+        (result,) = call.in_turn([case], mode)
+        if isinstance(result, Refused):
+            call.notes[mode] = f"refuses {mode} inputs"
+        elif violation := _wrong(op, (f"with {mode} inputs", case, result)):
+            raise violation
+
+
+def _with_new_contents(op: Op, call: Call, case: Case, mode: Mode, words: str) -> None:
+    """A graph holds on to scalars and prepared weights, so only the other arrays may change."""
+    kept = [name for name in case if name in call.weights or next(_arrays(case[name]), None) is None]
+    others = (o for o in _others(op, call, case) if all(_equal(o[n], case[n]) for n in kept))
+    if (other := next(others, None)) is None:
+        raise Skipped
+    _require_right(op, call, case)
+    _require_right(op, call, other)
+    for step, result in zip([case, other], call.in_turn([case, other], mode), strict=True):
+        if violation := _wrong(op, (words, step, result)):
+            raise violation
+
+
+def _require_right(op: Op, call: Call, case: Case) -> None:
+    _judge(op, call, [("on a plain call", case, *call.in_turn([case]))])
+
+
+def _others(op: Op, call: Call, case: Case) -> Iterator[Case]:
+    """Valid cases to put between two calls on this one."""
+    if op.sibling is None:
+        known = call.memo.setdefault("others", _sample(op, 40))
+        yield from [other for other in known if not _equal(other, case)][-2:]
+        return
+    yield Case(op.sibling(case, np.random.default_rng(0)))
+    if call.weights and op.batched and len(case[op.batched[0]]) > 1:
+        yield case
+        yield _backwards(op, case)
+
+
+def _judge(op: Op, call: Call, trials: Sequence[Trial]) -> None:
+    violations = [found for trial in trials if (found := _wrong(op, trial))]
+    if len(violations) == len(trials) and call.excuses(trials[0][1]):
+        raise Skipped
+    if violations:
+        raise violations[0]
+
+
+def _wrong(op: Op, trial: Trial) -> Violation | None:
+    words, case, result = trial
+    if not isinstance(result, Violation):
+        try:
+            op.compare(case, result)
+        except Violation as violation:
+            return violation.when(words)
+        return None
+    return result if result.message.startswith(words) else result.when(words)
+
+
+def _backwards(op: Op, case: Case) -> Case:
+    return op.take(case, range(len(case[op.batched[0]]))[::-1])
+
+
+def _sample(op: Op, most: int = 3) -> list[Case]:
+    return [case for case, _ in zip(op.cases.fixed("quick"), range(most), strict=False)]
+
+
+def _spread(cases: Cases, profile: Profile) -> list[Case]:
+    """Cases at even steps through the fixed ones, leaving out the very large."""
+    small = [
+        case
+        for case in cases.fixed(profile)
+        if sum(array.nbytes for array in _arrays(case)) <= _LARGEST[profile]
+    ]
+    steps = np.linspace(0, len(small) - 1, min(len(small), _TAKEN[profile]))
+    return [small[round(step)] for step in steps]
+
+
+def _arrays(value: Any) -> Iterator[np.ndarray[Any, Any]]:
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, (Mapping, list, tuple)):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _arrays(item)
+
+
+def _equal(one: Any, other: Any) -> bool:
+    try:
+        same(one, other)
+    except Violation:
+        return False
+    return True
