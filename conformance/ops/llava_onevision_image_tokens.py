@@ -1,0 +1,7 @@
+"""The clauses of `llava_onevision_image_tokens`."""
+
+from portproof.conformance.token_counts import tiled_image_op
+from portproof.fixtures.llava_onevision_image_tokens import SIZES
+from portproof.reference.llava_onevision_image_tokens import llava_onevision_image_tokens
+
+op = tiled_image_op(llava_onevision_image_tokens, SIZES)
