@@ -22,10 +22,12 @@ MAIN = ""
 #: The facet that answers a whole batch of a sweep at once, given an int64 array per swept name.
 MANY = "many"
 
+#: How arrays arrive. "device" is as tensors on a GPU, and as NumPy's arrays on a CPU.
+Arrays = Literal["numpy", "torch", "device"]
 Function = Callable[..., Any]
 #: Takes the resolved upstream symbol (or None) and the device; returns the op's function.
 Loader = Callable[[Any, str], "Function | Prepared"]
-#: Takes a case's arguments; returns a reason to decline it, or None.
+#: Takes a case's arguments, as the function would get them; returns a reason to decline it, or None.
 Decliner = Callable[[Mapping[str, Any]], "str | None"]
 L = TypeVar("L", bound=Loader)
 
@@ -52,7 +54,7 @@ class Entry:
     package: str | None = None
     #: Releases of `package` known to lack the code. In any other, a missing symbol is an `error`.
     absent: str | None = None
-    arrays: Literal["numpy", "torch"] = "numpy"
+    arrays: Arrays = "numpy"
     unsupported: Decliner | None = None
     #: For a costly entry: the most sweep inputs in the quick profile. It also thins random draws.
     limit: int | None = None
@@ -98,7 +100,7 @@ class Backend:
         facet: str = MAIN,
         package: str | None = None,
         absent: str | None = None,
-        arrays: Literal["numpy", "torch"] = "numpy",
+        arrays: Arrays = "numpy",
         unsupported: Decliner | None = None,
         limit: int | None = None,
     ) -> Callable[[L], L]:

@@ -80,7 +80,9 @@ def _nothing_leaks(op: Op, call: Call, case: Case) -> None:
     # A wrong entry may be right on some inputs, so each input is judged against itself.
     _judge(op, call, [trials[0], trials[-1]])
     for trial in trials[1:-1]:
-        if _wrong(op, trial):
+        if violation := _wrong(op, trial):
+            if op.sibling and not isinstance(trial[2], Violation) and _equal(trial[2], trials[0][2]):
+                raise violation
             _judge(op, call, [trial, ("in new buffers", trial[1], *call.in_turn([trial[1]]))])
 
 

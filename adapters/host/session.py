@@ -1,0 +1,230 @@
+"""A backend as the rest of Portproof sees it: one worker at a time, restarted when it dies."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from portproof.adapters.backend import bundled
+from portproof.adapters.host import environments, machine
+from portproof.adapters.host.messages import (
+    Answer,
+    Declined,
+    Description,
+    Key,
+    Loaded,
+    Mode,
+    NotOffered,
+    Offer,
+    Trouble,
+)
+from portproof.adapters.host.process import Process
+from portproof.adapters.host.target import Target, not_a_module
+from portproof.adapters.host.versions import in_range
+from portproof.adapters.signals import CannotCheck, Missing, Place
+
+DEFAULT_TIMEOUT = 60.0
+DEFAULT_START_TIMEOUT = 600.0
+#: The share of the machine's memory that one worker may take, unless told otherwise.
+_MEMORY_SHARE = 0.75
+
+Outcome = Answer | Declined | Trouble
+
+
+@dataclass(frozen=True)
+class WorkerOptions:
+    device: str = "auto"
+    #: Seconds for one call.
+    timeout: float = DEFAULT_TIMEOUT
+    #: The names of all ops, among which a port's functions are looked for.
+    ops: Sequence[str] = field(kw_only=True)
+    #: Seconds for starting the worker, and again for loading each entry.
+    start_timeout: float = DEFAULT_START_TIMEOUT
+    #: A command, such as compute-sanitizer, that runs the worker's interpreter.
+    wrapper: Sequence[str] = ()
+    #: The most bytes that the worker may hold.
+    memory: int | None = None
+    #: The CPU cores to pin it to.
+    cores: Collection[int] | None = None
+    progress: environments.Progress = lambda line: None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The answers to a batch of a sweep. They stop short if a call spoilt the worker."""
+
+    values: Any
+    place: Place
+    #: By index, the inputs that have no answer.
+    others: dict[int, Declined | Trouble]
+
+
+class Session:
+    """Raises `CannotCheck` whenever something other than the backend's answer is in the way."""
+
+    def __init__(self, target: Target, options: WorkerOptions) -> None:
+        self.target, self.options = target, options
+        #: What the wrapper had to say, whenever it exited with a failure.
+        self.complaints: list[str] = []
+        self._process: Process | None = None
+        self._description: Description | None = None
+        self._loaded: dict[Key, Loaded] = {}
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, kind: object, *exception: object) -> None:
+        self.close(gently=kind is None)
+
+    def start(self) -> Description:
+        """Start the worker, unless it runs. Raises `BadTarget` for a module that is not there."""
+        if self._process and self._description:
+            return self._description
+        target, options = self.target, self.options
+        python, environment = environments.interpreter(target, options.progress)
+        options.progress(f"starting {target.name}")
+        memory = options.memory or int(machine.memory_bytes() * _MEMORY_SHARE)
+        try:
+            self._process = Process(python, options.wrapper, memory, options.cores)
+            found = self._exchange("server:start", self.greeting(), options.start_timeout)
+            self._process.pid = found.pop("pid")
+            found["entries"] = [Offer(**{**e, "key": Key(*e["key"])}) for e in found["entries"]]
+            self._description = Description(environment=environment, python=python, **found)
+            self._require_version(self._description)
+        except (Trouble, OSError, CannotCheck) as error:
+            self.close(gently=False)
+            top = (target.port or "").partition(".")[0]
+            if str(error) in (f"ModuleNotFoundError: No module named {n!r}" for n in (top, target.port)):
+                raise not_a_module(str(target.port)) from None
+            raise CannotCheck(f"{target.name} did not start: {_with_detail(error)}") from None
+        return self._description
+
+    def greeting(self) -> dict[str, Any]:
+        """The arguments of the worker's first command."""
+        target = self.target
+        return {
+            "backend": target.backend,
+            "port": target.port,
+            "is_file": target.is_file,
+            "source": target.source,
+            "ops": list(self.options.ops),
+            "device": self.options.device,
+        }
+
+    def load(self, key: Key) -> Loaded:
+        """Load one function. Raises `NotOffered` if the backend, as installed, lacks it."""
+        description = self.start()
+        if key in self._loaded:
+            return self._loaded[key]
+        if (offer := description.offer(key)) is None:
+            raise NotOffered(f"{self.target.name} does not offer {key.op}")
+        package = description.packages.get(offer.package or "")
+        if package is None and offer.package not in (None, "portproof"):
+            raise NotOffered(f"{offer.package} is not installed")
+        try:
+            found = self._exchange("server:load", {"key": key}, self.options.start_timeout)
+        except Missing as error:
+            if package and offer.absent and in_range(package["version"], offer.absent):
+                raise NotOffered(f"{offer.package} {package['version']} does not have it") from None
+            raise
+        except Trouble as error:
+            raise CannotCheck(f"{key.op} did not load: {_with_detail(error)}") from None
+        self._loaded[key] = Loaded(**found)
+        return self._loaded[key]
+
+    def call(self, key: Key, arguments: Mapping[str, Any], *, watch: bool = False) -> Answer:
+        """One call. Raises `Declined` or `Trouble`."""
+        (outcome,) = self.in_turn(key, [arguments], watch=watch)
+        if not isinstance(outcome, Answer):
+            raise outcome
+        return outcome
+
+    def in_turn(
+        self,
+        key: Key,
+        steps: Sequence[Mapping[str, Any]],
+        mode: Mode = "plain",
+        *,
+        watch: bool = False,
+    ) -> list[Outcome]:
+        """Several calls in the same buffers. Raises `Trouble` if the worker does not survive."""
+        self.load(key)
+        payload = {"key": key, "steps": [dict(s) for s in steps], "mode": mode, "watch": watch}
+        replies = self._exchange("calls:call", payload, self.options.timeout)
+        outcomes = [self._ending(r) if "ended" in r else Answer(**r) for r in replies]
+        if self._process is None and isinstance(outcomes[-1], Trouble):
+            raise outcomes[-1]
+        return outcomes
+
+    def sweep(
+        self,
+        key: Key,
+        axes: Mapping[str, Any],
+        fixed: Mapping[str, Any],
+        inputs: Sequence[Mapping[str, Any]] | None = None,
+    ) -> Batch:
+        """A batch of a sweep. Raises `Declined` or `Trouble` for one that ends as a whole."""
+        self.load(key)
+        payload = {"key": key, "axes": dict(axes), "fixed": dict(fixed), "inputs": inputs}
+        reply = self._exchange("calls:sweep", payload, self.options.timeout)
+        if "ended" in reply:
+            raise self._ending(reply)
+        others = {index: self._ending(other) for index, other in reply.get("others", ())}
+        return Batch(reply["value"], reply["place"], others)
+
+    def request(
+        self, command: str, payload: Mapping[str, Any], timeout: float | None = None
+    ) -> Any:
+        """Run "module:function" of the worker's package. Raises `Trouble` if that raises."""
+        self.start()
+        return self._exchange(command, dict(payload), timeout or self.options.timeout)
+
+    def close(self, *, gently: bool = True) -> None:
+        process, self._process = self._process, None
+        self._loaded.clear()
+        if process and gently and self.options.wrapper:
+            status, said = process.stop(self.options.start_timeout)
+            if status != 0:
+                ending = "did not end" if status is None else f"exited with status {status}"
+                self.complaints.append(f"{self.options.wrapper[0]} {ending}\n{said}".strip())
+        elif process:
+            process.kill()
+
+    def _exchange(self, command: str, payload: dict[str, Any], timeout: float) -> Any:
+        if self._process is None:
+            raise CannotCheck("the worker is not running")
+        try:
+            message = self._process.request(command, payload, timeout)
+        except BaseException:
+            self.close(gently=False)
+            raise
+        if "ended" in message:
+            raise self._ending(message)
+        return message["reply"]
+
+    def _ending(self, message: Mapping[str, Any]) -> Declined | Trouble:
+        if message["ended"] == "cannot":
+            raise (Missing if message["type"] == "Missing" else CannotCheck)(message["message"])
+        if message["ended"] == "declined":
+            return Declined(message["message"])
+        if message["fatal"]:
+            self.close(gently=False)
+        return Trouble(message["ended"], message["message"], message["detail"])
+
+    def _require_version(self, description: Description) -> None:
+        if self.target.version and self.target.backend:
+            package = bundled(self.target.backend).package
+            found = description.packages[package]["version"]
+            if found != self.target.version and not _is_release(found, self.target.version):
+                raise CannotCheck(f"{description.python} has {package} {found}")
+
+
+def _is_release(found: str, wanted: str) -> bool:
+    from packaging.specifiers import Specifier
+
+    return Specifier(f"=={wanted}").contains(found, prereleases=True)
+
+
+def _with_detail(error: Exception) -> str:
+    return "\n".join(filter(None, [str(error), getattr(error, "detail", None)]))

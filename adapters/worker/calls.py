@@ -1,0 +1,170 @@
+"""The worker's two ways of calling a backend: case by case, and a sweep's batch."""
+
+from __future__ import annotations
+
+import os
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from portproof.adapters.backend import MANY, Function
+from portproof.adapters.signals import CannotCheck, Fault
+from portproof.adapters.worker import gpu, storage, values
+from portproof.adapters.worker.binding import Binding, finished
+from portproof.adapters.worker.places import Watch
+
+if TYPE_CHECKING:
+    from portproof.adapters.worker.server import Server
+
+_LONGEST_TEXT = 8000
+#: Of a sweep's exceptions, only the first few bring their tracebacks.
+_TRACED = 3
+
+
+def describe(error: BaseException, *, trace: bool = True) -> dict[str, Any]:
+    """An exception as a message for the host, with the worker's own frames left out."""
+    if isinstance(error, CannotCheck):
+        return {"ended": "cannot", "message": str(error), "type": type(error).__name__}
+    try:
+        text = str(error)
+    except Exception:
+        text = "(its message cannot be shown)"
+    detail = None
+    if trace:
+        here, frames = str(Path(__file__).parent), error.__traceback__
+        while frames and frames.tb_frame.f_code.co_filename.startswith((here, "<frozen")):
+            frames = frames.tb_next
+        detail = "".join(traceback.format_exception(type(error), error, frames))[-_LONGEST_TEXT:]
+    ordinary = isinstance(error, Exception) and not isinstance(error, Fault)
+    name = "" if isinstance(error, Fault) else type(error).__name__
+    if isinstance(error, SystemExit):
+        name, text = "", f"it tried to end the process, with sys.exit({error.code!r})"
+    return {
+        "ended": "raised" if ordinary else "fault",
+        "message": ": ".join(filter(None, [name, text]))[:_LONGEST_TEXT],
+        "detail": detail,
+        "fatal": getattr(error, "fatal", False) is True or isinstance(error, MemoryError),
+    }
+
+
+def call(
+    server: Server, key: Sequence[str], steps: list[dict[str, Any]], mode: str, watch: bool
+) -> list[dict[str, Any]]:
+    """Make each call in turn, all in the buffers of the first."""
+    calls = _Calls(server.binding(key), mode, watch)
+    outcomes = []
+    for index, arguments in enumerate(steps):
+        server.tick(index)
+        try:
+            outcomes.append(calls.step(arguments, keep=watch or len(steps) > 1))
+        except BaseException as error:
+            outcomes.append(_failure(calls.binding, error))
+            if outcomes[-1].get("fatal"):
+                break
+    return outcomes
+
+
+class _Calls:
+    def __init__(self, binding: Binding, mode: str, watch: bool) -> None:
+        self.binding, self.mode, self.watch = binding, mode, watch
+        self.buffers: dict[str, Any] | None = None
+        self.weights: list[Any] = []
+        self.prepared: Function | None = None
+        self.replay: Callable[[], Any] | None = None
+
+    def step(self, arguments: dict[str, Any], keep: bool) -> dict[str, Any]:
+        binding = self.binding
+        original = values.plain(arguments) if keep else arguments
+        fresh = binding.convert(arguments)
+        if self.mode in ("strided", "transposed", "misaligned"):
+            fresh = values.map_arrays(partial(storage.laid_out, mode=self.mode), fresh)
+        if reason := binding.declines(fresh):
+            return {"ended": "declined", "message": reason}
+        weights = [original.get(name) for name in binding.weights]
+        if not storage.identical(weights, self.weights):
+            self.weights, self.prepared = weights, None
+        watch = Watch()
+        raw = self._call(fresh)
+        binding.synchronize()
+        raw = finished(raw)
+        outcome = {"value": binding.collect(raw), "place": watch.place()}
+        if self.watch and self.buffers is not None:
+            now = values.plain(self.buffers, binding.hooks.from_backend)
+            if binding.hooks.to_backend:  # The way there and back may change a dtype.
+                original = values.plain(binding.convert(original), binding.hooks.from_backend)
+            outcome["changed"] = [n for n in now if not storage.identical(now[n], original[n])]
+            outcome["aliases"] = storage.aliases(self.buffers, raw)
+        return outcome
+
+    def _call(self, fresh: dict[str, Any]) -> Any:
+        first = self.buffers is None
+
+        def fill() -> None:
+            self.buffers = fresh if first else storage.refill(self.buffers, fresh)
+
+        def call() -> Any:
+            buffers = self.buffers or {}
+            self.prepared = self.prepared or self.binding.prepare(buffers)
+            return self.binding.bind(buffers, self.prepared)()
+
+        if self.mode == "side-stream" and not first:
+            return gpu.on_side_stream(fill, call)
+        fill()
+        if self.mode == "graph":
+            self.replay = self.replay or gpu.captured(call)
+            return self.replay()
+        return call()
+
+
+def sweep(
+    server: Server,
+    key: Sequence[str],
+    axes: Mapping[str, Any],
+    fixed: Mapping[str, Any],
+    inputs: list[dict[str, Any]] | None,
+) -> dict[str, Any]:
+    """Answer a batch, given as `inputs` or else as `axes` and `fixed`.
+
+    An input that has no answer has None among the values, and its outcome among `others`.
+    """
+    binding, watch = server.binding(key), Watch()
+    if key[2] == MANY:
+        (outcome,) = call(server, key, [{**axes, **fixed}], "plain", watch=False)
+        return outcome
+    if inputs is None:
+        names, columns = list(axes), [axis.tolist() for axis in axes.values()]
+        inputs = [dict(zip(names, row, strict=True), **fixed) for row in zip(*columns, strict=True)]
+    has_arrays = next(values.arrays_in(inputs[0]), None) is not None
+    direct = binding.function if callable(binding.function) else None
+    progress, pid = server.progress, os.getpid()
+    answers: list[Any] = [None] * len(inputs)
+    others: list[tuple[int, dict[str, Any]]] = []
+    for index, arguments in enumerate(inputs):
+        progress[0] = index
+        try:
+            if has_arrays:
+                arguments = binding.convert(values.plain(arguments))
+            if binding.unsupported and (reason := binding.declines(arguments)):
+                others.append((index, {"ended": "declined", "message": reason}))
+                continue
+            raw = direct(**arguments) if direct else binding.bind(arguments)()
+            if type(raw) is not int or raw.bit_length() > 64:
+                binding.synchronize()
+                raw = binding.collect(raw)
+            answers[index] = raw
+        except BaseException as error:
+            server.leave_if_forked(pid)
+            others.append((index, _failure(binding, error, trace=len(others) < _TRACED)))
+            if others[-1][1].get("fatal"):
+                del answers[index + 1 :]
+                break
+    return {"value": answers, "others": others, "place": watch.place()}
+
+
+def _failure(binding: Binding, error: BaseException, *, trace: bool = True) -> dict[str, Any]:
+    outcome = describe(error, trace=trace)
+    if binding.tensors and binding.device == "cuda" and gpu.spoilt():
+        outcome.update(ended="fault", fatal=True)
+    return outcome

@@ -1,0 +1,101 @@
+"""Where arrays lie in memory: odd layouts, reused buffers, and who changed or shares what."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from portproof.adapters.worker.values import arrays_in, is_tensor
+
+
+def laid_out(array: Any, mode: str) -> Any:
+    """A copy of an array or tensor that is strided, transposed or misaligned."""
+    shape = tuple(array.shape)
+    if not shape:
+        return array
+
+    def zeros(shape: tuple[int, ...]) -> Any:
+        return array.new_zeros(shape) if is_tensor(array) else np.zeros(shape, array.dtype)
+
+    if mode == "strided":
+        view = zeros((*shape[:-1], 2 * shape[-1]))[..., ::2]
+    elif mode == "misaligned":
+        view = zeros((math.prod(shape) + 1,))[1:].reshape(shape)
+    else:
+        axes = tuple(reversed(range(len(shape))))
+        backwards = zeros(shape[::-1])
+        view = backwards.permute(axes) if is_tensor(array) else backwards.transpose(axes)
+    view[...] = array
+    return view
+
+
+def refill(old: Any, new: Any) -> Any:
+    """`old` with the contents of `new`, wherever it has room for them; elsewhere `new`."""
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        old[:] = map(refill, old, new)
+    elif isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
+        old.update({key: refill(old[key], new[key]) for key in old})
+    elif _alike(old, new) and is_tensor(old):
+        old.data.copy_(new)
+    elif _alike(old, new) and old.flags.writeable:
+        old[...] = new
+    else:
+        return new
+    return old
+
+
+def identical(one: Any, other: Any) -> bool:
+    """Whether two plain values are the same, bit for bit."""
+    if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
+        return _alike(one, other) and one.tobytes() == other.tobytes()
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(identical, one, other))
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(identical(one[key], other[key]) for key in one)
+    return repr(one) == repr(other)
+
+
+def aliases(arguments: Mapping[str, Any], result: Any) -> list[str]:
+    """The arguments that share storage with the result, and "result" if its parts do."""
+    parts = [_bytes_view(array) for array in arrays_in(result)]
+    found = [
+        name
+        for name, value in arguments.items()
+        if any(_overlap(_bytes_view(a), part) for a in arrays_in(value) for part in parts)
+    ]
+    if any(itertools.starmap(_overlap, itertools.combinations(parts, 2))):
+        found.append("result")
+    return found
+
+
+def _alike(one: Any, other: Any) -> bool:
+    both = all(isinstance(x, np.ndarray) for x in (one, other)) or all(map(is_tensor, (one, other)))
+    return both and one.shape == other.shape and one.dtype == other.dtype
+
+
+def _overlap(one: Any, other: Any) -> bool:
+    return bool(np.shares_memory(one, other))
+
+
+def _bytes_view(array: Any) -> Any:
+    """For a tensor, a NumPy array over the same addresses, which is never read."""
+    if not is_tensor(array):
+        return array
+    if not array.numel():
+        return np.empty(0)
+    size = array.element_size()
+
+    class Addresses:
+        __array_interface__ = {  # noqa: RUF012
+            "version": 3,
+            "data": (array.data_ptr(), True),
+            "shape": tuple(array.shape),
+            "strides": tuple(size * stride for stride in array.stride()),
+            "typestr": f"|V{size}",
+        }
+
+    return np.asarray(Addresses())
