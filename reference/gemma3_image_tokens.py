@@ -20,8 +20,8 @@ def gemma3_image_tokens(sizes: Sequence[Sequence[int]], pan_and_scan: bool) -> l
     `long / short < 1.2` or `min(ceil(long / crops), short) < 256`.
 
     A backend that expands prompts may also offer `gemma3_image_tokens_prompt(sizes, pan_and_scan,
-    texts)`. It counts the placeholders in a prompt that has the images between the strings of
-    `texts`, which is one longer than `sizes`.
+    texts)`. It gives the total of image tokens in a prompt that has the images between the strings
+    of `texts`, which is one longer than `sizes`.
     """
     crops = [_crops(max(size), min(size)) if pan_and_scan else 0 for size in sizes]
     return [TOKENS_PER_VIEW * (1 + count) for count in crops]

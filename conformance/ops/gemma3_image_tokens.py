@@ -13,7 +13,7 @@ op.matches("matches-reference", "Each image takes 256 tokens, and 256 more for e
 op.sweep("every-size", EVERY_SIZE, sweeps)
 
 
-@op.must("ignores-the-text", cases=PROMPTS, facet="prompt", read=results.counts)
+@op.must("ignores-the-text", cases=PROMPTS, facet="prompt", read=results.count)
 def ignores_the_text(call: Call, case: Case) -> None:
     """An image takes the same tokens whatever text stands next to it, newlines included."""
-    same(gemma3_image_tokens(case["sizes"], case["pan_and_scan"]), call(**case))
+    same(sum(gemma3_image_tokens(case["sizes"], case["pan_and_scan"])), call(**case))
