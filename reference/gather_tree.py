@@ -70,9 +70,9 @@ def gather_tree(
 
     Valid input, for a done request too: every live row and counted finished row starts with the
     same prompt; `prompt_length < length ≤ L`; parents lie in `[0, W)`; `finished_counts ≤ W`, and
-    `= W` when done; scores are finite; `|length_penalty| ≤ 4`. Pool slots past the count may hold
-    anything, and so may the ids and log-probs of steps that no beam reaches, and the log-probs of
-    the prompt. A parent or a length out of range should be refused.
+    `= W` when done; scores are finite; `|length_penalty| ≤ 4`. Pool slots past the count, and steps
+    past a beam's reach, may hold anything. A length out of range, or a parent out of range on a
+    beam's path, should be refused.
     """
     ranked = pools(**locals())
     ids, log_probs = np.empty_like(step_ids), np.zeros_like(step_log_probs)
@@ -92,17 +92,15 @@ def pools(**batch: NDArray[Any]) -> list[list[Beam]]:
     ranked = []
     for index in range(len(batch["done"])):
         request = {name: array[index] for name, array in batch.items()}
-        _validate(request)
-        pool = _finished_beams(request) + ([] if request["done"] else _live_beams(request))
+        _check_lengths(request)
+        finished, live = _finished_beams(request), _live_beams(request)
+        pool = finished if request["done"] else finished + live
         ranked.append(sorted(pool, key=lambda beam: -beam.score))
     return ranked
 
 
-def _validate(request: Request) -> None:
-    width, max_length = request["step_ids"].shape
-    if ((request["parent_ids"] < 0) | (request["parent_ids"] >= width)).any():
-        raise ValueError(f"a parent lies outside [0, {width})")
-    prompt = request["prompt_lengths"]
+def _check_lengths(request: Request) -> None:
+    prompt, max_length = request["prompt_lengths"], request["step_ids"].shape[1]
     for length in (*request["lengths"], *request["finished_lengths"][: request["finished_counts"]]):
         if not prompt < length <= max_length:
             raise ValueError(f"a length of {length} lies outside ({prompt}, {max_length}]")
@@ -124,9 +122,11 @@ def _live_beams(request: Request) -> list[Beam]:
     prompt, parents = int(request["prompt_lengths"]), request["parent_ids"].tolist()
     beams = []
     for beam, length in enumerate(request["lengths"].tolist()):
-        slots = [beam] * length
-        for step in range(length - 1, prompt, -1):
-            slots[step - 1] = parents[slots[step]][step]
+        slots, slot = [beam] * length, beam
+        for step in reversed(range(prompt, length)):
+            slots[step], slot = slot, parents[slot][step]
+            if not 0 <= slot < len(parents):
+                raise ValueError(f"a parent of {slot} lies outside [0, {len(parents)})")
         path = np.array(slots), np.arange(length)
         cum_log_prob = float(request["cum_log_probs"][beam])
         score = cum_log_prob / (length - prompt) ** float(request["length_penalties"])
