@@ -56,8 +56,12 @@ def accept_draft_logits(
     no request names, and all that lies past a request's n draft tokens and n + 1 target rows, may
     hold anything, NaN too. The result's ids past a request's length are unspecified.
 
-    A backend that makes its own draws offers the facet `sampled`: the same call with an integer
-    `seed` in place of `accept_draws` and `sample_draws`.
+    A backend that cannot take these draws may offer either of two facets, or both:
+
+    - `accept_draft_logits_sampled` makes its own draws, independently for each request. It takes an
+      integer `seed` in place of `accept_draws` and `sample_draws`, and returns `(ids, lengths)`.
+    - `accept_draft_logits_lengths` takes `accept_draws` but not `sample_draws`, and returns the
+      lengths alone. It suits a sampler that picks its last token by other means.
     """
     ids = np.full((len(batch_slots), target_probs.shape[1]), -1, np.int32)
     lengths = np.zeros(len(batch_slots), np.int32)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -48,6 +46,18 @@ def accept_draft_paths(
     names and nodes on no path may hold anything. The result's ids past a request's length are
     unspecified.
     """
+    return accept_with(draft_ids, target_ids, paths, end_ids, batch_slots, untested_from=None)
+
+
+def accept_with(
+    draft_ids: NDArray[np.int32],
+    target_ids: NDArray[np.int32],
+    paths: NDArray[np.int32],
+    end_ids: NDArray[np.int32],
+    batch_slots: NDArray[np.int32],
+    untested_from: int | None,
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int32], NDArray[np.bool_]]:
+    """The op, leaving the last token untested on paths of at least `untested_from` nodes."""
     requests = len(batch_slots)
     ids = np.full((requests, paths.shape[2]), -1, np.int32)
     lengths = np.full(requests, -1, np.int32)
@@ -57,22 +67,23 @@ def accept_draft_paths(
         draft, target = draft_ids[slot].tolist(), target_ids[slot].tolist()
         for index, row in enumerate(paths[slot].tolist()):
             path = [node for node in row if node != -1]
-            tokens, ended = walk_path(path, draft, target, int(end_ids[slot]))
+            tests_last = untested_from is None or len(path) < untested_from
+            tokens, ended = _walk(path, draft, target, int(end_ids[slot]), tests_last)
             if path and len(tokens) > lengths[request]:
                 ids[request, : len(tokens)] = tokens
                 lengths[request], best_paths[request], finished[request] = len(tokens), index, ended
     return ids, lengths, best_paths, finished
 
 
-def walk_path(
-    path: Sequence[int], draft: Sequence[int], target: Sequence[int], end_id: int
+def _walk(
+    path: list[int], draft: list[int], target: list[int], end_id: int, tests_last: bool
 ) -> tuple[list[int], bool]:
     """The tokens that one path yields, and whether the end id stopped it."""
     tokens: list[int] = []
     for node in path:
         if tokens and draft[node - 1] != tokens[-1]:
             break
-        if target[node] == end_id:
+        if target[node] == end_id and (tests_last or node != path[-1]):
             return tokens, True
         tokens.append(target[node])
     return tokens, False

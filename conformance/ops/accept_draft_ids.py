@@ -1,0 +1,63 @@
+from __future__ import annotations
+
+from typing import Any
+
+from portproof.conformance.clause import Call, Op
+from portproof.conformance.compare import require
+from portproof.conformance.drafts import emitted, read_tokens, same_tokens
+from portproof.fixtures import accept_draft_ids as fixtures
+from portproof.fixtures.case import Case
+from portproof.fixtures.draft_batches import few
+from portproof.reference.accept_draft_ids import accept_draft_ids
+
+
+def compare(case: Case, answer: Any) -> None:
+    same_tokens(*accept_draft_ids(**case), answer)
+
+
+op = Op(
+    accept_draft_ids,
+    group="Draft acceptance",
+    cases=fixtures.DRAFTS,
+    read=read_tokens,
+    compare=compare,
+    batched=("batch_slots",),
+    sibling=fixtures.sibling,
+)
+op.matches(
+    "matches-reference",
+    """Each request emits the target's tokens up to and including the first that differs from its
+    draft, is its end id or is the bonus token.""",
+)
+
+
+def _has_end_ids(case: Case) -> bool:
+    return bool((case["end_ids"][case["batch_slots"]] != -1).any())
+
+
+@op.must("nothing-follows-the-end-id", cases=few(fixtures.DRAFTS, _has_end_ids, 2**9))
+def nothing_follows_the_end_id(call: Call, case: Case) -> None:
+    """No token follows an end id, though the draft goes on and is right."""
+    slots = case["batch_slots"]
+    for request, tokens in enumerate(emitted(call(**case), len(slots))):
+        end_id = case["end_ids"][slots[request]]
+        require(
+            end_id == -1 or end_id not in tokens[:-1],
+            f"a token follows the end id {end_id}",
+            at=f"ids[{request}]",
+            actual=tokens,
+        )
+
+
+@op.must("rejects-placeholders", cases=few(fixtures.DRAFTS, lambda c: -1 in c["draft_ids"], 2**8))
+def rejects_placeholders(call: Call, case: Case) -> None:
+    """An id of −1 in a draft is never accepted, and never emitted."""
+    slots = case["batch_slots"]
+    for request, tokens in enumerate(emitted(call(**case), len(slots))):
+        accepted = case["draft_ids"][slots[request], : len(tokens[:-1])]
+        require(
+            -1 not in accepted and -1 not in tokens,
+            "a placeholder was accepted",
+            at=f"ids[{request}]",
+            actual=tokens,
+        )

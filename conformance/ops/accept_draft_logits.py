@@ -1,0 +1,81 @@
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from portproof.conformance import results, sampling
+from portproof.conformance.clause import Call, Op
+from portproof.conformance.drafts import read_tokens
+from portproof.fixtures import accept_draft_logits as fixtures
+from portproof.fixtures import draft_samples
+from portproof.fixtures.case import Case
+from portproof.fixtures.draft_batches import few, named
+from portproof.reference.accept_draft_logits import accept_draft_logits
+
+
+def compare(case: Case, answer: Any) -> None:
+    """Without draws in the case, any result does that some draws would give."""
+    batch = sampling.Batch(case)
+    sampling.require_decisions(batch, answer.lengths, case.get("accept_draws"))
+    sampling.require_tokens(batch, answer, case.get("sample_draws"))
+
+
+op = Op(
+    accept_draft_logits,
+    group="Draft acceptance",
+    cases=fixtures.DRAFTS,
+    read=read_tokens,
+    compare=compare,
+    batched=("batch_slots",),
+    sibling=fixtures.sibling,
+)
+op.matches(
+    "matches-reference",
+    """Tokens are accepted while `draw < p / q`, and one more is sampled from `max(p − q, 0)` or
+    after the whole draft from p. A draw within rounding of a threshold may fall either way.""",
+)
+
+
+def _offers_the_impossible(case: Case) -> bool:
+    batch = sampling.Batch(case)
+    return bool((batch.drafted & (batch.p == 0)).any())
+
+
+@op.must("rejects-the-impossible", cases=few(fixtures.DRAFTS, _offers_the_impossible, 2**12))
+def rejects_the_impossible(call: Call, case: Case) -> None:
+    """A token with p = 0, or an id of −1, is never accepted, even on a draw of exactly 0."""
+    sampling.require_decisions(sampling.Batch(case), call(**case).lengths, None)
+
+
+def _without_sample_draws(case: Case) -> Case:
+    rest = Case({name: value for name, value in case.items() if name != "sample_draws"})
+    return named(case.name or "", rest, case.tag)
+
+
+_ACCEPT_DRAWS = replace(
+    fixtures.DRAFTS,
+    fixed=lambda profile: map(_without_sample_draws, fixtures.DRAFTS.fixed(profile)),
+    drawn=None,
+)
+
+
+@op.must("lengths-follow-the-draws", cases=_ACCEPT_DRAWS, facet="lengths", read=results.ints)
+def lengths_follow_the_draws(call: Call, case: Case) -> None:
+    """A sampler that takes only the acceptance draws accepts tokens while `draw < p / q`."""
+    sampling.require_decisions(sampling.Batch(case), call(**case), case["accept_draws"])
+
+
+@op.must("samples-are-possible", cases=draft_samples.VARIED, facet="sampled", read=read_tokens)
+def samples_are_possible(call: Call, case: Case) -> None:
+    """A sampler that makes its own draws returns only what some draws would give."""
+    compare(case, call(**case))
+
+
+@op.must("samples-follow-the-target", cases=draft_samples.ALIKE, facet="sampled", read=read_tokens)
+def samples_follow_the_target(call: Call, case: Case) -> None:
+    """A sampler that makes its own draws accepts at the rate `min(1, p / q)`, and its output
+    follows p. A right one fails a case less than once in 10^9 tries."""
+    answer = call(**case)
+    compare(case, answer)
+    sampling.require_frequencies(sampling.Batch(case), answer)
+    call.notes["requests"] = f"frequencies in batches of up to {len(case['batch_slots'])} requests"
