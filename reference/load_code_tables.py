@@ -17,7 +17,7 @@ def load_code_tables(
     `text_table` `[Vt, H]` and `audio_tables` `[Q, Va, H]` are the model's tables before loading.
     They give the shapes and the dtype, and are left unchanged. `checkpoint` maps names to arrays,
     in any order: `text_emb.weight` is the text table, and `emb.N.weight` is audio table N, for N
-    from 0 to Q − 1. Its other weights, such as `depformer_emb.0.weight`, are ignored.
+    from 0 to Q − 1. The rest of the model's weights, such as `depformer_emb.0.weight`, are ignored.
 
     Returns `(text_table, audio_tables, loaded)`. Each array, in the checkpoint or the model, is
     float32, float16 or bfloat16, and values are rounded to the model's dtype: to the nearest, ties

@@ -32,14 +32,14 @@ def merge_multimodal(
     none. Text may stand between an item's placeholders. So may another item's, as when a video and
     its sound alternate; a port for a model that never does this may decline those cases.
 
-    Refuses a number of rows that differs from the number of placeholders.
+    Refuses a number of rows that differs from the number of placeholders. Placeholders of a type
+    that has no item at all may be refused or left, as stacks take that for a step without media.
     """
     merged = text_embeds.copy()
-    for kind in {*item_types, *token_types[token_types != 0].tolist()}:
-        rows = [row for item, t in zip(items, item_types, strict=True) if t == kind for row in item]
-        places = np.argwhere(token_types == kind)
-        if len(rows) != len(places):
-            raise ValueError(f"{len(rows)} rows for {len(places)} placeholders of type {kind}")
-        for (sample, position), row in zip(places, rows, strict=True):
-            merged[sample, position] = row.astype(np.float32).astype(merged.dtype)
+    for kind in set(item_types):
+        rows = np.concatenate([x for x, t in zip(items, item_types, strict=True) if t == kind])
+        places = token_types == kind
+        if len(rows) != places.sum():
+            raise ValueError(f"{len(rows)} rows for {places.sum()} placeholders of type {kind}")
+        merged[places] = rows.astype(np.float32).astype(merged.dtype)
     return merged

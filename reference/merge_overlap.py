@@ -11,7 +11,7 @@ def merge_overlap(pieces: Sequence[Sequence[int]]) -> list[int]:
 
     `pieces` holds a list of ids for each chunk, in order. There is at least one, and any may be
     empty. Ids are not negative, and none is a special token. Two ids are the same token only if
-    they are equal.
+    they are equal. No stretch of speech lies in more than two chunks.
 
     No single answer is right. The reference drops from each piece the longest start, of two tokens
     or more, with which the piece before it ends. Any other method will do if it keeps these rules.

@@ -1,0 +1,32 @@
+"""Prompts that hold images and audio: their embeddings, and their attention mask."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from portproof.adapters.vectorised._checks import refuse_any
+
+
+def merge_multimodal(
+    xp: Any, text_embeds: Any, token_types: Any, items: Sequence[Any], item_types: Sequence[int]
+) -> Any:
+    """A gather for each type: a placeholder's rank among its type is the index of its row."""
+    merged = xp.copy(text_embeds)
+    for kind in set(item_types):
+        rows = xp.concatenate([x for x, t in zip(items, item_types, strict=True) if t == kind])
+        here = token_types == kind
+        refuse_any(xp, here.sum() != len(rows), "the rows and placeholders differ in number")
+        ranks = xp.cumsum(here.reshape(-1)).reshape(here.shape) - 1
+        merged = xp.where(here[..., None], xp.asarray(rows, dtype=merged.dtype)[ranks], merged)
+    return merged
+
+
+def image_attention_mask(xp: Any, is_image: Any, sliding_window: int | None) -> Any:
+    """Two image tokens lie in one image when as much text precedes the one as the other."""
+    positions = xp.arange(is_image.shape[1])
+    queries, keys = positions[:, None], positions
+    text_so_far = xp.cumsum(~is_image, axis=1)
+    unbroken = text_so_far[:, :, None] == text_so_far[:, None]
+    mask = (keys <= queries) | (unbroken & is_image[:, :, None])
+    return mask if sliding_window is None else mask & (keys > queries - sliding_window)
