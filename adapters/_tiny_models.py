@@ -13,13 +13,13 @@ from portproof.adapters.signals import ran_on
 WIDTH = 4
 #: Whisper's names for its sizes, which Qwen's audio encoders share.
 AUDIO = {"d_model": WIDTH, "encoder_layers": 1, "encoder_attention_heads": 1, "encoder_ffn_dim": 4}
-_LAYERS = {
+LAYERS = {
     "hidden_size": WIDTH,
     "intermediate_size": WIDTH,
     "num_hidden_layers": 1,
     "num_attention_heads": 1,
 }
-_TEXT = {**_LAYERS, "num_key_value_heads": 1, "vocab_size": 32}
+TEXT = {**LAYERS, "num_key_value_heads": 1, "vocab_size": 32}
 
 
 def build(model: Any, config: Any, device: str) -> Any:
@@ -36,15 +36,15 @@ def rows(output: Any) -> int:
 def qwen2_audio_config(processor: Any) -> Any:
     return upstream("Qwen2AudioConfig")(
         audio_config=dict(AUDIO),
-        text_config=dict(_TEXT),
+        text_config=dict(TEXT),
         audio_token_index=processor.tokenizer.convert_tokens_to_ids("<|AUDIO|>"),
     )
 
 
 def gemma3_config() -> Any:
     return upstream("Gemma3Config")(
-        vision_config={**_LAYERS, "image_size": GEMMA3_VIEW, "patch_size": 1},
-        text_config={**_TEXT, "head_dim": WIDTH},
+        vision_config={**LAYERS, "image_size": GEMMA3_VIEW, "patch_size": 1},
+        text_config={**TEXT, "head_dim": WIDTH},
     )
 
 
@@ -58,7 +58,7 @@ def llava_onevision_config(processor: Any) -> Any:
 
 def _llava_config(name: str, processor: Any, tile: int, tower: str) -> Any:
     return upstream(name)(
-        vision_config={**_LAYERS, "model_type": tower, "image_size": tile, "patch_size": 14},
-        text_config=dict(_TEXT),
+        vision_config={**LAYERS, "model_type": tower, "image_size": tile, "patch_size": 14},
+        text_config=dict(TEXT),
         image_token_index=processor.tokenizer.convert_tokens_to_ids(processor.image_token),
     )
