@@ -177,4 +177,6 @@ class Run:
     problems: list[str] = field(default_factory=list)
     seconds: float = 0.0
     exit_code: int | None = None
+    #: The ops in the order for showing them, under the title of each one's group.
+    groups: dict[str, list[str]] = field(default_factory=dict)
     format: int = FORMAT

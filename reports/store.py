@@ -100,8 +100,8 @@ def read_either(path: Path) -> Run | BenchRun:
     return _as_bench(path, data) if is_bench else _as_run(path, data)
 
 
-def _write(path: Path, run: Run | BenchRun) -> Path:
-    """One line for each row, so that grep and diff are of use. The format comes first."""
+def dumps(run: Run | BenchRun) -> str:
+    """A run's file: ASCII, with the format first and one line for each row, for grep and diff."""
     lines = []
     for key, value in {"format": run.format, **to_json(run)}.items():
         if value and isinstance(value, list) and isinstance(value[0], dict):
@@ -109,7 +109,11 @@ def _write(path: Path, run: Run | BenchRun) -> Path:
             lines.append(f' "{key}": [\n  {rows}\n ]')
         else:
             lines.append(f' "{key}": {json.dumps(value, allow_nan=False)}')
-    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _write(path: Path, run: Run | BenchRun) -> Path:
+    write_text(path, dumps(run))
     return path
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 # Controls but for tab and newline, marks that reorder or break a line, lone surrogates, and the
 # two code points that XML forbids.
@@ -29,3 +30,27 @@ def one_line(text: str, limit: int = 1000) -> str:
 def plural(number: int, noun: str) -> str:
     """Such as "1 clause" and "1,200 cases"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[str], limit: int = 6) -> str:
+    """Such as "a, b and c", or past the limit "a, b and 7 more"."""
+    words = [*items[:limit], f"{len(items) - limit:,} more"] if len(items) > limit else items
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def _scaled(value: float, units: Sequence[str]) -> str:
+    for unit in units[:-1]:
+        if abs(value) < 999.5:
+            return f"{value:.3g} {unit}"
+        value /= 1000
+    return f"{value:.3g} {units[-1]}" if abs(value) < 999.5 else f"{value:,.0f} {units[-1]}"
+
+
+def duration(seconds: float) -> str:
+    """To three figures, such as "1.25 ms"."""
+    return _scaled(seconds * 1e9, ("ns", "µs", "ms", "s"))
+
+
+def size(count: float) -> str:
+    """Bytes to three figures, such as "16.8 MB"."""
+    return _scaled(count, ("B", "kB", "MB", "GB"))

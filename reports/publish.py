@@ -1,0 +1,55 @@
+"""All the files of a report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from portproof.reports import badge, folder, junit, markdown, site, store
+from portproof.reports.bench_model import BENCH_FILE
+from portproof.reports.collect import Check, Runs
+from portproof.reports.matrix import Matrix
+
+#: A larger case stays with its run, and the page offers no replay of it.
+MAX_CASE_BYTES = 8 * 2**20
+_CASE_SUFFIXES = (".json", ".safetensors")
+
+
+def _cases(check: Check) -> Iterator[tuple[str, dict[str, bytes]]]:
+    """Each saved case that is at hand, with the arrays beside it, by paths within the run."""
+    for file, part in check.parts.items():
+        names = {row.failure.case_file for row in part.results if row.failure}
+        for name in sorted(filter(None, names)):
+            path = folder.inside(file.parent, name)
+            if path is None or path != file.parent.resolve() / name or Path(name).is_absolute():
+                continue
+            found = [path.with_suffix(suffix) for suffix in _CASE_SUFFIXES]
+            try:
+                found = [one for one in found if one.is_file() and not one.is_symlink()]
+                if path in found and sum(one.stat().st_size for one in found) <= MAX_CASE_BYTES:
+                    yield name, {str(Path(name).with_name(f.name)): f.read_bytes() for f in found}
+            except OSError:
+                continue
+
+
+def files(runs: Runs, matrix: Matrix, title: str) -> dict[str, bytes]:
+    """Each file's bytes, by its path in the report. A lone run lies at the top, like any run."""
+    made: dict[str, bytes] = {}
+    cases, data = {}, []
+    for number, check in enumerate(runs.checks, 1):
+        home = f"runs/{number}/" if len(runs.checks) > 1 else ""
+        for name, parts in _cases(check):
+            cases[number, name] = home + name
+            made |= {home + path: content for path, content in parts.items()}
+        data.append(home + store.RESULTS_FILE)
+        made[data[-1]] = store.dumps(check.run).encode()
+    for number, bench in enumerate(runs.benches, 1):
+        data.append((f"benchmarks/{number}/" if len(runs.benches) > 1 else "") + BENCH_FILE)
+        made[data[-1]] = store.dumps(bench).encode()
+    texts = {
+        "summary.md": markdown.render(runs, matrix),
+        "junit.xml": junit.render(runs, matrix),
+        "badge.svg": badge.render(runs, matrix),
+        "index.html": site.render(runs, matrix, title, cases, data),
+    }
+    return made | {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
