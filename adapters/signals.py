@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from typing import Literal
 
 Place = Literal["cpu", "gpu", "emulated"]
 
 _seen: set[Place] = set()
+_timed = False
 
 
 class Fault(Exception):
@@ -39,3 +42,19 @@ def take_places() -> set[Place]:
     places = set(_seen)
     _seen.clear()
     return places
+
+
+@contextlib.contextmanager
+def timed() -> Iterator[None]:
+    """Marks calls that a benchmark times, after it has checked their answer."""
+    global _timed
+    before, _timed = _timed, True
+    try:
+        yield
+    finally:
+        _timed = before
+
+
+def is_timed() -> bool:
+    """Whether a launcher should leave out the work that only serves to find faults."""
+    return _timed

@@ -1,0 +1,87 @@
+// What the scheduler and the memory checks share: the launch, its threads, and how to give up.
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+
+struct Index {
+  unsigned x, y, z;
+};
+
+// Kernels see these as constants, which they are for as long as one thread lives.
+extern "C" {
+Index threadIdx, blockIdx, blockDim, gridDim;
+extern __thread char portproof_dynamic_shared[];
+}
+
+// Buffer and Launch are mirrored in library.py.
+struct Buffer {
+  enum Kind : int32_t { kInput, kOutput, kShared };
+  const char* name;
+  uintptr_t begin;  // For shared memory: relative to portproof_dynamic_shared.
+  uint64_t size;
+  Kind kind;
+  int32_t item_size;
+  int32_t poison;  // The byte that fills an output which no launch has had yet, or -1.
+};
+
+struct Launch {
+  void (*kernel)(void**);
+  void** parameters;
+  Index grid, block;
+  const Buffer* buffers;
+  int32_t buffer_count;
+  uint64_t finding_at;  // An offset into this library, or 0.
+  char finding[512];
+};
+
+constexpr int kWarp = 32;
+constexpr int kMaxThreads = 1024;
+
+struct Thread {
+  enum State { kNew, kReady, kAtBarrier, kAtWarpSync, kDone };
+  State state;
+  int id;
+  Index index;
+  int barrier_site;
+  unsigned mask;         // The lanes it waits for, and then those that came.
+  uint64_t offered;      // Its value in a shuffle, a vote or a counting barrier.
+  uint32_t warp_synced;  // The clock when it last left a warp-level sync.
+  unsigned atomics;
+  void* waiting_at;
+  uintptr_t stack;
+  jmp_buf start, resume;
+};
+
+// The linker's bounds of this library, which holds string literals and __device__ variables.
+extern "C" __attribute__((visibility("hidden"))) char __ehdr_start[], _end[];
+
+namespace {
+
+constexpr uintptr_t kStackBytes = 256 << 10;
+
+Launch* launch;
+Thread threads[kMaxThreads];
+Thread* current;
+jmp_buf abandon;
+
+// A clock that ticks at each synchronisation orders the accesses to memory.
+uint32_t now, block_started, barrier_passed;
+bool used_fence, used_atomics;
+
+[[noreturn]] __attribute__((format(printf, 2, 3))) void report(void* at, const char* format, ...) {
+  const int used = snprintf(launch->finding, sizeof launch->finding, "thread %d of block (%u, %u, %u) ",
+                            current->id, blockIdx.x, blockIdx.y, blockIdx.z);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(launch->finding + used, sizeof launch->finding - used, format, arguments);
+  va_end(arguments);
+  launch->finding_at = at ? static_cast<char*>(at) - 1 - __ehdr_start : 0;
+  _longjmp(abandon, 1);
+}
+
+}  // namespace
+
+#define CALLER __builtin_return_address(0)

@@ -1,0 +1,73 @@
+"""Reading a preprocessed kernel file: its kernels, and the features that the emulator lacks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+HEADERS = Path(__file__).with_name("include")
+
+_MARKER = re.compile(r'^# (\d+) "(.*)"((?: \d)*)$', re.MULTILINE)
+_LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*"')
+#: cuda_runtime.h turns __global__ into this attribute.
+_KERNEL = re.compile(r"([^;{}]*)__attribute__\(\(noipa\)\)[^;{}(]*?(\w+)\s*\(([^{;]*)\)\s*\{")
+_LACKING = {
+    "inline PTX": r"\b(?:asm|__asm__|__asm)\b",
+    "launches with <<< >>>": r"<<<",
+    "cooperative groups": r"\bcooperative_groups\b",
+    "tensor cores": r"\bnvcuda\b",
+    "CUB, Thrust and libcu++": r"\b(?:cub|thrust|cuda)\s*::",
+    "textures and surfaces": r"\b(?:cuda(?:Texture|Surface)Object_t|(?:tex|surf)[123]D\w*)\b",
+    "thread block clusters": r"\b__cluster_dims__\b",
+    "managed memory": r"\b__managed__\b",
+    "allocation in a kernel": r"\b(?:malloc|new)\b",
+}
+_UNDECLARED = re.compile(
+    r"error: (?:there are no arguments to )?'(\w+)' "
+    r"(?:was not declared|does not name a type|has not been declared|that depend on)"
+)
+_CUDA_NAME = re.compile(
+    r"__\w+|atomic[A-Z]\w+|cuda[A-Z]\w+|CUDART_\w+|clock64|h2?(?:exp|log|sin|cos|r?sqrt|rcp)\d*"
+    r"|(?:rsqrt|rcbrt|[a-z]+pi|normcdf\w*|erfc?inv|erfcx|r?norm\dd|rhypot)f?|u?llm(?:in|ax)|um(?:in|ax)"
+)
+_NO_HEADER = re.compile(r"fatal error: (\S+): No such file")
+_CUDA_HEADER = re.compile(
+    r"(?:cu|nv|sm_|device_|vector_|math_constants|mma|cooperative_groups|thrust/)[\w/.]*"
+)
+
+
+def kernels(preprocessed: str) -> dict[str, list[str]]:
+    """Each kernel that is no template, with the names of its parameters."""
+    text = "\n".join(line for _, line in _own_lines(preprocessed))
+    return {
+        name: [(re.findall(r"\w+", part) or [""])[-1] for part in parameters.split(",")]
+        for before, name, parameters in _KERNEL.findall(text)
+        if not re.search(r"\btemplate\b", before)
+    }
+
+
+def lacking_in_source(preprocessed: str) -> str | None:
+    """The first feature that g++ would miscompile or misreport, and where it is used."""
+    for where, line in _own_lines(preprocessed):
+        for feature, pattern in _LACKING.items():
+            if found := re.search(pattern, _LITERAL.sub("", line)):
+                return f"{feature} ({found[0]} at {where})"
+    return None
+
+
+def lacking_in_errors(errors: str) -> str | None:
+    """The CUDA headers and built-ins among what g++ did not find."""
+    names = [name for name in _UNDECLARED.findall(errors) if _CUDA_NAME.fullmatch(name)]
+    names += [f"<{name}>" for name in _NO_HEADER.findall(errors) if _CUDA_HEADER.fullmatch(name)]
+    return ", ".join(dict.fromkeys(names)) or None
+
+
+def _own_lines(preprocessed: str) -> Iterator[tuple[str, str]]:
+    """The place and text of each line that is not from the system's or the emulator's headers."""
+    parts = _MARKER.split(preprocessed)[1:]
+    for first, file, flags, text in zip(*(parts[i::4] for i in range(4)), strict=True):
+        if "3" not in flags:
+            for number, line in enumerate(text.split("\n")[1:], int(first)):
+                if line.strip() and not line.startswith("#"):
+                    yield f"{file.rpartition('/')[2]}:{number}", line
