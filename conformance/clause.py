@@ -11,6 +11,7 @@ import numpy as np
 
 from portproof.adapters.backend import MAIN
 from portproof.adapters.host.messages import Answer, Mode
+from portproof.adapters.worker.values import arrays_in
 from portproof.conformance.compare import Violation, same
 from portproof.conformance.results import Reader, as_given
 from portproof.fixtures.case import Case, Cases, Profile, Sweep
@@ -41,7 +42,7 @@ class Call(Protocol):
 
 
 class Refused(Violation):
-    """The backend raised an ordinary exception: a refusal of bad input, a failure on valid input."""
+    """The backend raised an ordinary exception, which is a failure unless the input is bad."""
 
 
 class Skipped(Exception):
@@ -69,6 +70,15 @@ class Clause:
     needs_gpu: bool = False
     #: Its cases are bad input.
     refusal: bool = False
+
+    @property
+    def op(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def name(self) -> str:
+        """The id without the op."""
+        return self.id.partition(".")[2]
 
 
 class Op:
@@ -105,6 +115,11 @@ class Op:
     @property
     def parameters(self) -> list[str]:
         return list(inspect.signature(self.reference).parameters)
+
+    @property
+    def takes_arrays(self) -> bool:
+        first = next(iter(self.cases.fixed("quick")), None)
+        return next(arrays_in(first), None) is not None
 
     @property
     def specification(self) -> str:

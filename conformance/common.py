@@ -7,7 +7,7 @@ case is set aside, but only once that other clause is known to have broken.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.host.messages import Mode
+from portproof.adapters.worker.values import arrays_in
 from portproof.conformance.clause import Call, Clause, Op, Refused, Skipped
 from portproof.conformance.compare import Violation, same
 from portproof.fixtures.case import Case, Cases, Profile
@@ -45,7 +46,7 @@ def add_common_clauses(op: Op) -> None:
         batches = op.cases.where(lambda case: len(requests(case)) > 1)
         spread = replace(cases, fixed=partial(_spread, batches))
         add("ignores-batch-neighbours", "must", _ignores_batch_neighbours, spread)
-    if op.sibling and next(_arrays(_sample(op)), None) is not None:
+    if op.takes_arrays:
         add("takes-strided-inputs", "should", _takes_strided_inputs)
         add("takes-misaligned-inputs", "should", _takes_misaligned_inputs)
         add("works-on-a-side-stream", "should", _works_on_a_side_stream, gpu=True)
@@ -81,7 +82,11 @@ def _nothing_leaks(op: Op, call: Call, case: Case) -> None:
     _judge(op, call, [trials[0], trials[-1]])
     for trial in trials[1:-1]:
         if violation := _wrong(op, trial):
-            if op.sibling and not isinstance(trial[2], Violation) and _equal(trial[2], trials[0][2]):
+            if (
+                op.sibling
+                and not isinstance(trial[2], Violation)
+                and _equal(trial[2], trials[0][2])
+            ):
                 raise violation
             _judge(op, call, [trial, ("in new buffers", trial[1], *call.in_turn([trial[1]]))])
 
@@ -135,7 +140,9 @@ def _in_layouts(op: Op, call: Call, case: Case, modes: Sequence[Mode]) -> None:
 
 def _with_new_contents(op: Op, call: Call, case: Case, mode: Mode, words: str) -> None:
     """A graph holds on to scalars and prepared weights, so only the other arrays may change."""
-    kept = [name for name in case if name in call.weights or next(_arrays(case[name]), None) is None]
+    kept = [
+        name for name in case if name in call.weights or next(arrays_in(case[name]), None) is None
+    ]
     others = (o for o in _others(op, call, case) if all(_equal(o[n], case[n]) for n in kept))
     if (other := next(others, None)) is None:
         raise Skipped
@@ -153,8 +160,10 @@ def _require_right(op: Op, call: Call, case: Case) -> None:
 def _others(op: Op, call: Call, case: Case) -> Iterator[Case]:
     """Valid cases to put between two calls on this one."""
     if op.sibling is None:
-        known = call.memo.setdefault("others", _sample(op, 40))
-        yield from [other for other in known if not _equal(other, case)][-2:]
+        if "others" not in call.memo:
+            call.memo["others"] = _spread(op.cases, "quick")
+        others = [other for other in call.memo["others"] if not _equal(other, case)]
+        yield from others[len(others) // 3 :: max(1, len(others) // 3)][:2]
         return
     yield Case(op.sibling(case, np.random.default_rng(0)))
     if call.weights and op.batched and len(case[op.batched[0]]) > 1:
@@ -185,27 +194,15 @@ def _backwards(op: Op, case: Case) -> Case:
     return op.take(case, range(len(case[op.batched[0]]))[::-1])
 
 
-def _sample(op: Op, most: int = 3) -> list[Case]:
-    return [case for case, _ in zip(op.cases.fixed("quick"), range(most), strict=False)]
-
-
 def _spread(cases: Cases, profile: Profile) -> list[Case]:
     """Cases at even steps through the fixed ones, leaving out the very large."""
     small = [
         case
-        for case in cases.fixed(profile)
-        if sum(array.nbytes for array in _arrays(case)) <= _LARGEST[profile]
+        for case in cases.each(profile)
+        if sum(array.nbytes for array in arrays_in(case)) <= _LARGEST[profile]
     ]
     steps = np.linspace(0, len(small) - 1, min(len(small), _TAKEN[profile]))
     return [small[round(step)] for step in steps]
-
-
-def _arrays(value: Any) -> Iterator[np.ndarray[Any, Any]]:
-    if isinstance(value, np.ndarray):
-        yield value
-    elif isinstance(value, (Mapping, list, tuple)):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _arrays(item)
 
 
 def _equal(one: Any, other: Any) -> bool:

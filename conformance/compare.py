@@ -96,7 +96,7 @@ def same_bits(expected: NDArray[Any], actual: NDArray[Any], what: str = "result"
 
 
 def within(expected: ArrayLike, actual: ArrayLike, bound: ArrayLike, what: str = "result") -> None:
-    """Require each element to lie within its bound. NaN and the infinities match only themselves."""
+    """Require each element to lie within its bound. NaN and infinities match only themselves."""
     ours, theirs = (np.asarray(array).astype(np.float64) for array in (expected, actual))
     same_shape(ours.shape, theirs.shape, what)
     allowed = np.broadcast_to(np.asarray(bound, np.float64), ours.shape)

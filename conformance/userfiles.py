@@ -1,44 +1,64 @@
-"""Reading the files that users write, however their editor saved them."""
+"""Reading the files that people write, however their editor saved them."""
 
 from __future__ import annotations
 
 import codecs
 import sys
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from portproof.conformance.errors import UsageError
+from portproof.conformance.errors import UsageError, unknown
+from portproof.reports.text import size
 
-MAX_BYTES = 4 * 2**20
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+LARGEST_TOML = 4_000_000
 
 
-def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    """UTF-8, or UTF-16 with its byte-order mark. Every kind of line end becomes a newline."""
+def read_text(path: Path, largest: int) -> str:
+    """UTF-8, or UTF-16 with a byte-order mark, of at most `largest` bytes."""
     try:
         with path.open("rb") as file:
-            raw = file.read(limit + 1)
+            too_large = path.stat().st_size > largest
+            data = b"" if too_large else file.read(largest + 1)
     except OSError as error:
-        raise UsageError(f"{path}: cannot be read: {error.strerror}") from None
-    if len(raw) > limit:
-        raise UsageError(f"{path}: too large; the limit is {limit / 2**20:g} MiB")
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        raise UsageError(f"{path} cannot be read: {error.strerror}") from None
+    if too_large or len(data) > largest:
+        raise UsageError(f"{path} is larger than the limit of {size(largest)}")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{path}, line {line}: not UTF-8 text; save it as UTF-8") from None
-    if "\0" in text:
-        raise UsageError(f"{path}: not UTF-8 text; save it as UTF-8")
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text ({error})") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_toml(path: Path, limit: int = MAX_BYTES) -> dict[str, Any]:
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return dict(tomllib.loads(read_text(path, limit)))
+        return dict(tomllib.loads(read_text(path, LARGEST_TOML)))
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path}: not valid TOML: {error}") from None
+        raise UsageError(f"{path} is not valid TOML: {error}") from None
+
+
+def require_keys(table: Any, allowed: Collection[str], required: Collection[str] = ()) -> None:
+    """Refuse what is not a table, has a key that is not allowed, or lacks one that is required."""
+    if not isinstance(table, Mapping):
+        raise UsageError(f"a table of keys and values was expected, not {type(table).__name__}")
+    for key in table:
+        if key not in allowed:
+            raise unknown("key", key, allowed)
+    for key in required:
+        if key not in table:
+            raise UsageError(f"the key {key!r} is missing")
+
+
+def require_format(document: Mapping[str, Any], newest: int) -> None:
+    found = document.get("format", 1)
+    if type(found) is not int or found < 1:
+        raise UsageError(f"its format is {found!r}, which is not a format's number")
+    if found > newest:
+        raise UsageError(f"it has format {found}, which needs a newer Portproof than this")

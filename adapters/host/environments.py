@@ -68,7 +68,9 @@ def build(name: str, pins: Pins, progress: Progress) -> str:
                     _uv(step, folder.parent, lock.fileno(), name, progress)
                 (folder / _READY).write_text(identity)
     except OSError as error:
-        raise CannotCheck(f"{name}'s environment could not be built in {folder}: {error}") from error
+        raise CannotCheck(
+            f"{name}'s environment could not be built in {folder}: {error}"
+        ) from error
     return str(python)
 
 

@@ -7,6 +7,8 @@ import signal
 from contextlib import suppress
 from pathlib import Path
 
+#: The variable by which a worker's descendants are known.
+MARKER = "PORTPROOF_WORKER"
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -28,12 +30,10 @@ def resident_bytes(pid: int) -> int:
     return (resident - shared) * os.sysconf("SC_PAGE_SIZE")
 
 
-def kill_family(group: int, marker: str) -> None:
-    """Kill a process group, and whatever left it but still has the marker in its environment."""
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
+def kill_marked(marker: str) -> None:
+    """Kill the processes whose `MARKER` starts with this, though they left the worker's group."""
     for _ in range(100):  # Again, for those forked meanwhile.
-        if not (marked := _marked(marker.encode())):
+        if not (marked := _marked(f"{MARKER}={marker}".encode())):
             return
         for pid in marked:
             with suppress(ProcessLookupError, PermissionError):

@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 
 import portproof
 from portproof.adapters.host import machine
+from portproof.adapters.host.cache import cache_dir
 from portproof.adapters.host.messages import Trouble
 from portproof.adapters.worker import wire
 
@@ -50,10 +51,16 @@ class Process:
     """After any `Trouble` the process is gone."""
 
     def __init__(
-        self, python: str, wrapper: Sequence[str], memory: int, cores: Collection[int] | None
+        self,
+        python: str,
+        wrapper: Sequence[str],
+        memory: int,
+        cores: Collection[int] | None,
+        run_id: str,
     ) -> None:
-        self._memory, self._marker = memory, uuid.uuid4().hex
-        self._output = bytearray()
+        self._memory, self._marker = memory, run_id + uuid.uuid4().hex
+        #: The end of what the worker has printed, and where the current request's part begins.
+        self._output, self._mark = bytearray(), 0
         their_requests, self._requests = os.pipe()
         self._replies, their_replies = os.pipe()
         self._chatter, their_chatter = os.pipe()
@@ -121,7 +128,9 @@ class Process:
 
     def kill(self) -> None:
         if self._ours:
-            machine.kill_family(self._process.pid, self._marker)
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            machine.kill_marked(self._marker)
             self._close_pipes()
             self._process.wait()
             atexit.unregister(self.kill)
@@ -198,8 +207,6 @@ class Process:
             self._mark = max(0, self._mark - extra)
         return bool(chunk)
 
-    _mark = 0
-
     def _said(self) -> str:
         """What the worker printed during this request, without the frames of its own code."""
         self._drain()
@@ -211,10 +218,13 @@ class Process:
 
 
 def _environment(python: str, marker: str) -> dict[str, str]:
-    variables = {**os.environ, **_NO_TELEMETRY, "PORTPROOF_WORKER": marker}
+    variables = {**os.environ, **_NO_TELEMETRY, machine.MARKER: marker}
     if python != sys.executable:
         for name in ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV"):
             variables.pop(name, None)
+    if python.startswith(str(cache_dir())):
+        # uv compiles no bytecode, and without it every start of vLLM takes twice as long.
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)
     variables["PATH"] = os.pathsep.join([os.path.dirname(python), variables.get("PATH", "")])
     return variables
 

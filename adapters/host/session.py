@@ -47,6 +47,8 @@ class WorkerOptions:
     memory: int | None = None
     #: The CPU cores to pin it to.
     cores: Collection[int] | None = None
+    #: Marks the workers of one run, so that `machine.kill_marked` can find them from elsewhere.
+    run_id: str = ""
     progress: environments.Progress = lambda line: None
 
 
@@ -82,12 +84,19 @@ class Session:
         if self._process and self._description:
             return self._description
         target, options = self.target, self.options
-        python, environment = environments.interpreter(target, options.progress)
+        python, environment = self._interpreter()
         options.progress(f"starting {target.name}")
-        memory = options.memory or int(machine.memory_bytes() * _MEMORY_SHARE)
         try:
-            self._process = Process(python, options.wrapper, memory, options.cores)
-            found = self._exchange("server:start", self.greeting(), options.start_timeout)
+            self._process = self._spawn(python)
+            greeting = {
+                "backend": target.backend,
+                "port": target.port,
+                "is_file": target.is_file,
+                "source": target.source,
+                "ops": list(options.ops),
+                "device": options.device,
+            }
+            found = self._exchange("server:start", greeting, options.start_timeout)
             self._process.pid = found.pop("pid")
             found["entries"] = [Offer(**{**e, "key": Key(*e["key"])}) for e in found["entries"]]
             self._description = Description(environment=environment, python=python, **found)
@@ -95,22 +104,16 @@ class Session:
         except (Trouble, OSError, CannotCheck) as error:
             self.close(gently=False)
             top = (target.port or "").partition(".")[0]
-            if str(error) in (f"ModuleNotFoundError: No module named {n!r}" for n in (top, target.port)):
+            if str(error) in (
+                f"ModuleNotFoundError: No module named {n!r}" for n in (top, target.port)
+            ):
                 raise not_a_module(str(target.port)) from None
-            raise CannotCheck(f"{target.name} did not start: {_with_detail(error)}") from None
+            raise CannotCheck(_with_detail(error)) from None
         return self._description
 
-    def greeting(self) -> dict[str, Any]:
-        """The arguments of the worker's first command."""
-        target = self.target
-        return {
-            "backend": target.backend,
-            "port": target.port,
-            "is_file": target.is_file,
-            "source": target.source,
-            "ops": list(self.options.ops),
-            "device": self.options.device,
-        }
+    @property
+    def running(self) -> bool:
+        return self._process is not None
 
     def load(self, key: Key) -> Loaded:
         """Load one function. Raises `NotOffered` if the backend, as installed, lacks it."""
@@ -124,7 +127,7 @@ class Session:
             raise NotOffered(f"{offer.package} is not installed")
         try:
             found = self._exchange("server:load", {"key": key}, self.options.start_timeout)
-        except Missing as error:
+        except Missing:
             if package and offer.absent and in_range(package["version"], offer.absent):
                 raise NotOffered(f"{offer.package} {package['version']} does not have it") from None
             raise
@@ -190,6 +193,14 @@ class Session:
                 self.complaints.append(f"{self.options.wrapper[0]} {ending}\n{said}".strip())
         elif process:
             process.kill()
+
+    def _interpreter(self) -> tuple[str, str]:
+        return environments.interpreter(self.target, self.options.progress)
+
+    def _spawn(self, python: str) -> Process:
+        options = self.options
+        memory = options.memory or int(machine.memory_bytes() * _MEMORY_SHARE)
+        return Process(python, options.wrapper, memory, options.cores, options.run_id)
 
     def _exchange(self, command: str, payload: dict[str, Any], timeout: float) -> Any:
         if self._process is None:

@@ -52,7 +52,7 @@ def _require_torch_gpu() -> None:
         raise CannotCheck("torch is not installed. Install a CUDA build of it") from None
     if not torch.cuda.is_available():
         raise CannotCheck(
-            f"torch {torch.__version__} cannot use the GPU. Install a CUDA build that fits the driver"
+            f"torch {torch.__version__} cannot use the GPU. Install a build that fits the driver"
         )
 
 

@@ -41,6 +41,15 @@ class Server:
         self.progress[0] = index
         self.progress[1] += 1
 
+    def answer(self, command: str, payload: dict[str, Any]) -> list[memoryview]:
+        """Run "module:function" of this package, and encode its reply or its exception."""
+        module, _, name = command.partition(":")
+        try:
+            function = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+            return wire.encode({"reply": function(self, **payload)})
+        except BaseException as error:
+            return wire.encode(describe(error))
+
     def add(self, entry: Entry, hooks: Hooks) -> None:
         self.entries[entry.op, entry.name, entry.facet] = entry, hooks
 
@@ -159,13 +168,7 @@ def _serve(server: Server, requests: int, replies: int) -> None:
 
     pid = os.getpid()
     while True:
-        command, payload = wire.decode(fill)
-        module, _, name = command.partition(":")
-        try:
-            function = getattr(importlib.import_module(f"{__package__}.{module}"), name)
-            pieces = wire.encode({"reply": function(server, **payload)})
-        except BaseException as error:
-            pieces = wire.encode(describe(error))
+        pieces = server.answer(*wire.decode(fill))
         server.leave_if_forked(pid)
         for piece in pieces:
             while piece:

@@ -1,0 +1,151 @@
+"""Calls one entry on a clause's behalf, and keeps count of what it costs to go on."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from portproof.adapters.backend import MAIN, MANY
+from portproof.adapters.host.messages import Answer, Declined, Key, Mode, Trouble
+from portproof.adapters.host.session import Session
+from portproof.adapters.signals import CannotCheck, Place
+from portproof.adapters.worker.values import plain
+from portproof.conformance import results
+from portproof.conformance.clause import Clause, Op, Refused
+from portproof.conformance.compare import Violation
+from portproof.fixtures.case import Case
+from portproof.reports.model import Kind
+
+#: How many lost workers an entry may cost, and a whole backend, before the rest is `error`.
+_FOR_AN_ENTRY = {"hung": 2, "crashed": 10}
+_FOR_A_BACKEND = {"hung": 8, "crashed": 100}
+
+
+class Losses:
+    """The workers that a backend has lost. Restarting one can take a quarter of a minute."""
+
+    def __init__(self) -> None:
+        self._by_entry: Counter[tuple[str, str, str]] = Counter()
+        self._by_kind: Counter[str] = Counter()
+
+    def add(self, key: Key, kind: str) -> None:
+        self._by_entry[key.op, key.entry, kind] += 1
+        self._by_kind[kind] += 1
+
+    def require_few(self, key: Key) -> None:
+        for kind, most in _FOR_AN_ENTRY.items():
+            if self._by_entry[key.op, key.entry, kind] >= most:
+                raise CannotCheck(f"not tried, since this entry has {kind} {most} times")
+            if self._by_kind[kind] >= (most := _FOR_A_BACKEND[kind]):
+                raise CannotCheck(f"not tried, since this backend has {kind} {most} times")
+
+
+class Caller:
+    """Implements `clause.Call`. A declined case raises `Declined`."""
+
+    def __init__(
+        self,
+        session: Session,
+        op: Op,
+        clause: Clause,
+        key: Key,
+        losses: Losses,
+        excuses: Callable[[Case], bool] = lambda case: False,
+    ) -> None:
+        self.session, self.op, self.clause, self.key = session, op, clause, key
+        self.losses, self._excuses = losses, excuses
+        self.memo: dict[str, Any] = {}
+        self.notes: dict[str, str] = {}
+        self.places: set[Place] = set()
+        self.weights: Sequence[str] = session.load(key).weights
+        #: With the `many` facet, the arguments that go as arrays of one element.
+        self.swept: Sequence[str] = ()
+        self._answered: list[tuple[Mapping[str, Any], Any]] = []
+
+    def __call__(self, /, **arguments: Any) -> Any:
+        return self._one(arguments, watch=False).value
+
+    def answer(self, /, **arguments: Any) -> Answer:
+        return self._one(arguments, watch=True)
+
+    def in_turn(self, steps: Sequence[Mapping[str, Any]], mode: Mode = "plain") -> list[Any]:
+        found = self._outcomes(steps, mode, watch=False)
+        return [outcome.value if isinstance(outcome, Answer) else outcome for outcome in found]
+
+    def excuses(self, case: Case) -> bool:
+        return self._excuses(case)
+
+    def check(self, case: Case) -> None:
+        """Apply the clause to one case."""
+        self._answered.clear()
+        try:
+            self.clause.check(self, case)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+            # A result can be so far out of shape that the clause trips over it.
+            for arguments, value in self._answered if self.key.facet == MAIN else ():
+                self.judge(Case(arguments), value)
+            raise
+
+    def judge(self, case: Case, value: Any) -> None:
+        """The op's comparison, which may trip over a result only if it is happy with our own."""
+        try:
+            self.op.compare(case, value)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+            self.op.compare(case, self.op.read(plain(self.op.reference(**case))))
+            raise results.nonsense(value, f"of the form that {self.op.name} has") from None
+
+    def blame(self, trouble: Trouble, *, last: bool = True) -> Violation:
+        """The violation for a call that gave no answer. Only the last can have lost the worker."""
+        if self.session.running or not last:
+            kind = Refused if trouble.kind == "raised" else Violation
+            return kind(trouble.message, kind="raised", detail=trouble.detail)
+        lost: Kind = "hung" if trouble.kind == "hung" else "crashed"
+        self.losses.add(self.key, lost)
+        return Violation(trouble.message, kind=lost, detail=trouble.detail)
+
+    def _one(self, arguments: Mapping[str, Any], watch: bool) -> Answer:
+        (outcome,) = self._outcomes([arguments], "plain", watch)
+        if isinstance(outcome, Violation):
+            raise outcome
+        return outcome
+
+    def _outcomes(
+        self, steps: Sequence[Mapping[str, Any]], mode: Mode, watch: bool
+    ) -> list[Answer | Violation]:
+        self.losses.require_few(self.key)
+        sent = [{**step, **{name: np.array([step[name]]) for name in self.swept}} for step in steps]
+        try:
+            outcomes = self.session.in_turn(self.key, sent, mode, watch=watch)
+        except Trouble as trouble:
+            raise self.blame(trouble) from None
+        return [self._read(step, outcome) for step, outcome in zip(steps, outcomes, strict=True)]
+
+    def _read(
+        self, step: Mapping[str, Any], outcome: Answer | Declined | Trouble
+    ) -> Answer | Violation:
+        if isinstance(outcome, Declined):
+            raise outcome
+        if isinstance(outcome, Trouble):
+            return self.blame(outcome)
+        self.places.add(outcome.place)
+        try:
+            value = each_answer(outcome.value, 1)[0] if self.key.facet == MANY else outcome.value
+            value = self.clause.read(value)
+        except Violation as violation:
+            return violation
+        if not self.clause.refusal:
+            self._answered.append((step, value))
+        return replace(outcome, value=value)
+
+
+def each_answer(answers: Any, count: int) -> list[Any]:
+    """The answers that the `many` facet gave for this many inputs."""
+    is_counts = isinstance(answers, np.ndarray) and answers.ndim == 1 and answers.dtype.kind in "iu"
+    found = answers.tolist() if is_counts else results.items(answers, "one answer for each input")
+    if len(found) != count:
+        raise Violation(f"there are {len(found)} answers for {count} inputs")
+    return list(found)

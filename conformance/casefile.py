@@ -1,0 +1,144 @@
+"""Saved cases: one JSON file each, which `portproof replay` and known failures read."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import math
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from portproof.conformance import registry
+from portproof.conformance.clause import Clause, Op
+from portproof.conformance.errors import UsageError
+from portproof.conformance.userfiles import read_text, require_format, require_keys
+from portproof.fixtures.case import Case
+from portproof.reports.store import write_text
+
+FORMAT = 1
+FOLDER = "cases"
+LARGEST_FILE = 2_000_000_000
+_LARGEST_ARRAY = 2**32
+#: Arrays of up to this many elements are written out as numbers, to be read and edited.
+_READABLE = 2000
+_KEYS = ("format", "clause", "entry", "backend", "name", "tag", "swept", "arguments", "valid")
+
+
+@dataclass(frozen=True)
+class Saved:
+    clause: Clause
+    entry: str
+    backend: str | None
+    case: Case
+    #: The arguments that go as arrays, for a case that broke the `many` facet.
+    swept: Sequence[str] = ()
+
+    @property
+    def op(self) -> Op:
+        return registry.op(self.clause.op)
+
+
+def save(run_folder: Path, saved: Saved) -> str:
+    """Write the case under a name made from its contents. Returns the path within the folder."""
+    case = saved.case
+    document = {
+        "format": FORMAT,
+        "clause": saved.clause.id,
+        "entry": saved.entry,
+        "backend": saved.backend,
+        "name": case.name,
+        "tag": case.tag,
+        "swept": list(saved.swept) or None,
+        "arguments": encode(case),
+        "valid": None if case.valid is None else encode(case.valid),
+    }
+    lines = [f" {json.dumps(k)}: {json.dumps(v)}" for k, v in document.items() if v is not None]
+    text = "{\n" + ",\n".join(lines) + "\n}\n"
+    name = f"{FOLDER}/{saved.clause.id}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.json"
+    (run_folder / FOLDER).mkdir(exist_ok=True)
+    write_text(run_folder / name, text)
+    return name
+
+
+def load(path: Path) -> Saved:
+    text = read_text(path, LARGEST_FILE)
+    try:
+        document = json.loads(text)
+        if isinstance(document, dict):
+            require_format(document, FORMAT)
+        require_keys(document, _KEYS, required=("clause", "arguments"))
+        for key in ("clause", "entry", "backend", "name", "tag"):
+            if not isinstance(document.get(key, ""), str):
+                raise UsageError(f"{key} must be text")
+        clause = registry.clause(document["clause"])
+        case = as_case(clause, decode(document["arguments"]))
+        case.name, case.tag = document.get("name"), document.get("tag")
+        if clause.refusal:
+            require_keys(document, _KEYS, required=["valid"])
+            case.valid = as_case(clause, decode(document["valid"]))
+        require_keys(dict.fromkeys(swept := document.get("swept", ())), case)
+        return Saved(clause, document.get("entry", "default"), document.get("backend"), case, swept)
+    except (
+        UsageError,
+        ArithmeticError,
+        RecursionError,
+        TypeError,
+        ValueError,
+        zlib.error,
+    ) as error:
+        raise UsageError(f"{path} is not a saved case: {error}") from None
+
+
+def as_case(clause: Clause, arguments: Any) -> Case:
+    """Arguments from a file, which must be those that the clause's own cases have."""
+    op = registry.op(clause.op)
+    own = list(clause.cases.each("quick")) or list(op.cases.each("quick"))
+    allowed = {name for case in own for name in case} | set(op.parameters)
+    require_keys(arguments, allowed, [name for name in allowed if all(name in c for c in own)])
+    return Case(arguments)
+
+
+def encode(value: Any) -> Any:
+    """As strict JSON, without loss."""
+    if isinstance(value, np.ndarray):
+        head = {"$array": value.dtype.name, "shape": list(value.shape)}
+        if value.size <= _READABLE and np.isfinite(value).all():
+            return {**head, "data": value.tolist()}
+        return {**head, "zlib": base64.b64encode(zlib.compress(value.tobytes(), 1)).decode()}
+    if isinstance(value, Mapping):
+        return {key: encode(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [encode(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return (
+        {"$float": str(value)} if isinstance(value, float) and not math.isfinite(value) else value
+    )
+
+
+def decode(value: Any) -> Any:
+    if isinstance(value, list):
+        return [decode(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "$float" in value:
+        return float(value["$float"])
+    if "$array" not in value:
+        return {key: decode(item) for key, item in value.items()}
+    source = "zlib" if "zlib" in value else "data"
+    require_keys(value, keys := ("$array", "shape", source), required=keys)
+    dtype = np.dtype(ml_dtypes.bfloat16 if value["$array"] == "bfloat16" else value["$array"])
+    if dtype.kind not in "biuf" and dtype.name != "bfloat16":
+        raise UsageError(f"arrays of {dtype.name} are not supported")
+    if source == "data":
+        return np.array(value["data"], dtype).reshape(value["shape"])
+    if not 0 <= (size := math.prod(value["shape"]) * dtype.itemsize) <= _LARGEST_ARRAY:
+        raise UsageError("an array is larger than the limit of 4 GiB")
+    data = zlib.decompressobj().decompress(base64.b64decode(value["zlib"], validate=True), size + 1)
+    return np.frombuffer(data, dtype).reshape(value["shape"]).copy()

@@ -1,0 +1,97 @@
+"""The ops, clauses and bundled backends, described from their own declarations."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from portproof.adapters.backend import bundled, bundled_names
+from portproof.conformance.clause import Clause, Op
+
+_PREAMBLE = """\
+# Ops and their clauses
+
+<!-- Generated: portproof list --markdown > docs/ops.md -->
+
+A port's function has the op's name and takes its arguments by keyword. Breaking a *must* clause is
+a `fail`, and a *should* clause a `warn`. A clause about a facet applies only to a backend that has
+that facet: see [Writing a port](ports.md#facets).
+"""
+
+
+def signature(op: Op) -> str:
+    return f"{op.name}({', '.join(op.parameters)})"
+
+
+def backends_of(op: Op) -> list[str]:
+    return [n for n in bundled_names() if any(entry.op == op.name for entry in bundled(n).entries)]
+
+
+def as_data(ops: Sequence[Op]) -> dict[str, Any]:
+    return {
+        "backends": [{"name": name, "summary": bundled(name).summary} for name in bundled_names()],
+        "ops": [
+            {
+                "name": op.name,
+                "group": op.group,
+                "parameters": op.parameters,
+                "specification": op.specification,
+                "backends": backends_of(op),
+                "clauses": [
+                    {"id": c.id, "level": c.level, "sentence": c.sentence, "facet": c.facet or None}
+                    for c in op.clauses
+                ],
+            }
+            for op in ops
+        ],
+    }
+
+
+def overview(ops: Sequence[Op]) -> Iterator[RenderableType]:
+    backends = Table("backend", "what it is", box=box.SIMPLE_HEAD)
+    for name in bundled_names():
+        backends.add_row(name, Text(bundled(name).summary))
+    table = Table("op", "clauses", "bundled backends", box=box.SIMPLE_HEAD)
+    for op in ops:
+        table.add_row(op.name, str(len(op.clauses)), ", ".join(backends_of(op)))
+    yield from (backends, table, Text("For an op's specification: portproof list --op NAME"))
+
+
+def in_detail(ops: Sequence[Op]) -> Iterator[RenderableType]:
+    for op in ops:
+        table = Table("clause", "level", "sentence", box=box.SIMPLE_HEAD)
+        for clause in op.clauses:
+            table.add_row(clause.name, clause.level, Text(clause.sentence))
+        yield from (Text(f"{signature(op)}\n", "bold"), Text(op.specification), table)
+
+
+def as_markdown(ops: Sequence[Op]) -> str:
+    groups = [(group, list(some)) for group, some in itertools.groupby(ops, lambda op: op.group)]
+    lines = [_PREAMBLE, "| Group | Ops |", "|---|---|"]
+    for group, members in groups:
+        lines.append(f"| {group} | {', '.join(f'[{op.name}](#{op.name})' for op in members)} |")
+    common = {c.name: c for op in ops for c in op.clauses if c.common}
+    lines += ["", "## Clauses common to all ops", ""]
+    lines += ["Those about batches and arrays apply to the ops that have them.", ""]
+    lines += _clause_table(list(common.values()))
+    for group, members in groups:
+        lines += ["", f"## {group}"]
+        for op in members:
+            lines += ["", f"### {op.name}", "", f"`{signature(op)}`", "", op.specification, ""]
+            lines += _clause_table([clause for clause in op.clauses if not clause.common])
+    return "\n".join(lines) + "\n"
+
+
+def _clause_table(clauses: Sequence[Clause]) -> list[str]:
+    lines = ["| Clause | Level | Sentence |", "|---|---|---|"]
+    for clause in clauses:
+        sentence = clause.sentence.replace("|", "\\|")
+        facet = f" (Facet `{clause.facet}`.)" if clause.facet else ""
+        lines.append(f"| `{clause.name}` | {clause.level} | {sentence}{facet} |")
+    return lines

@@ -1,0 +1,28 @@
+"""`portproof list`"""
+
+from __future__ import annotations
+
+import json
+from typing import Annotated
+
+import typer
+
+from portproof.conformance.cli import flags
+
+
+def command(
+    ops: flags.Ops = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print all of it as JSON.")] = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print the ops' manual.")] = False,
+) -> int:
+    """List the bundled backends and the ops; with --op, its specification and clauses."""
+    from portproof.conformance import catalogue, registry, terminal
+
+    chosen = [registry.op(name) for name in ops or ()] or registry.every_op()
+    if as_json:
+        typer.echo(json.dumps(catalogue.as_data(chosen), indent=1))
+    elif markdown:
+        typer.echo(catalogue.as_markdown(chosen), nl=False)
+    else:
+        terminal.show(catalogue.in_detail(chosen) if ops else catalogue.overview(chosen))
+    return 0

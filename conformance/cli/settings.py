@@ -1,0 +1,96 @@
+"""`[tool.portproof]` in the nearest pyproject.toml, as defaults for the commands' flags."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from portproof.conformance.errors import UsageError, unknown
+
+#: The commands that run backends. Keys at the top of the table are for these.
+_SHARING = ("check", "bench", "replay", "wer")
+_PATHS = ("out", "known", "write_known", "source", "workloads")
+
+
+def defaults(group: Any) -> dict[str, dict[str, Any]]:
+    """By command and parameter. A table named after a command is for that command alone."""
+    from portproof.conformance.userfiles import read_toml
+
+    here = Path.cwd()
+    files = (folder / "pyproject.toml" for folder in (here, *here.parents))
+    if (path := next((file for file in files if file.is_file()), None)) is None:
+        return {}
+    tools = read_toml(path).get("tool", {})
+    try:
+        for name in tools if isinstance(tools, dict) else ():
+            if (
+                name != "portproof"
+                and name.lower().replace("-", "").replace("_", "") == "portproof"
+            ):
+                raise unknown("table", f"tool.{name}", ["tool.portproof"])
+        table = tools.get("portproof", {}) if isinstance(tools, dict) else {}
+        return _defaults(group.commands, table, Path(os.path.relpath(path.parent)))
+    except UsageError as error:
+        raise UsageError(f"{path}, [tool.portproof]: {error}") from None
+
+
+def _defaults(commands: Mapping[str, Any], table: Any, folder: Path) -> dict[str, dict[str, Any]]:
+    if not isinstance(table, dict):
+        raise UsageError("it must be a table")
+    keys = {name: _keys(command) for name, command in commands.items()}
+    found: dict[str, dict[str, Any]] = {name: {} for name in commands}
+
+    def put(names: list[str], key: str, value: Any) -> None:
+        takers = [name for name in names if key.replace("_", "-") in keys[name]]
+        if not takers:
+            choices = {choice for name in names for choice in keys[name]}
+            raise unknown("key", key, choices | (set(commands) if len(names) > 1 else set()))
+        for name in takers:
+            parameter = keys[name][key.replace("_", "-")]
+            found[name][parameter.name] = _value(commands[name], parameter, key, value, folder)
+
+    for key, value in sorted(table.items(), key=lambda item: item[0] in commands):
+        if key in commands and isinstance(value, dict):
+            for item in value.items():
+                put([key], *item)
+        else:
+            put([name for name in _SHARING if name in commands], key, value)
+    return found
+
+
+def _keys(command: Any) -> dict[str, Any]:
+    """A flag without its dashes; and for what may be given many times, its plural too."""
+    keys = {}
+    for parameter in command.params:
+        flags = [flag[2:] for flag in parameter.opts if flag.startswith("--")]
+        if flags or parameter.name == "backends":
+            keys.update(dict.fromkeys([*flags, parameter.name.replace("_", "-")], parameter))
+    return keys
+
+
+def _value(command: Any, parameter: Any, key: str, value: Any, folder: Path) -> Any:
+    many = parameter.multiple or parameter.nargs == -1
+    items = value if many and isinstance(value, list) else [value]
+    is_flag = getattr(parameter, "is_flag", False)
+    for item in items:
+        if is_flag != isinstance(item, bool) or not isinstance(item, (str, int, float)):
+            wanted = "true or false" if is_flag else "text or a number"
+            raise UsageError(f"{key} is {item!r}; it must be {wanted}")
+    items = [item if is_flag else _placed(parameter.name, str(item), folder) for item in items]
+    value = items if many else items[0]
+    try:
+        parameter.process_value(typer.Context(command), value)
+    except typer.BadParameter as error:
+        raise UsageError(f"{key}: {error.message}") from None
+    return value
+
+
+def _placed(name: str, text: str, folder: Path) -> str:
+    """A relative path counts from the settings file."""
+    is_path = name in _PATHS or (name == "python" and (folder / text).exists())
+    is_port = name in ("backends", "against") and (folder / text.partition("@")[0]).is_file()
+    return str(folder / os.path.expanduser(text)) if is_path or is_port else text

@@ -1,0 +1,90 @@
+"""An op's fixed cases and sweeps, with the reference's results, for ports in other languages."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import portproof
+from portproof.adapters.backend import MAIN
+from portproof.adapters.worker.values import map_arrays, plain
+from portproof.conformance import casefile
+from portproof.conformance.clause import Op
+from portproof.fixtures.case import Case, Profile, Sweep
+from portproof.reports.store import write_bytes, write_text
+
+FORMAT = 1
+
+
+class _Tensors:
+    """Takes the arrays out of values, and keeps each distinct one once."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, NDArray[Any]] = {}
+
+    def refer(self, value: Any) -> Any:
+        return casefile.encode(map_arrays(self._name, plain(value)))
+
+    def _name(self, array: NDArray[Any]) -> dict[str, Any]:
+        head = {"dtype": array.dtype.name, "shape": list(array.shape)}
+        name = hashlib.sha256(repr(head).encode() + array.tobytes()).hexdigest()[:16]
+        self.arrays[name] = array
+        return {"tensor": name, **head}
+
+
+def files(op: Op, folder: Path) -> tuple[Path, Path]:
+    return folder / f"{op.name}.json", folder / f"{op.name}.safetensors"
+
+
+def export(op: Op, profile: Profile, folder: Path) -> int:
+    """Write the op's two files. Returns the number of cases, a sweep's inputs included."""
+    from safetensors.numpy import save
+
+    tensors = _Tensors()
+    cases: dict[str, dict[str, Any]] = {}
+    sweeps: list[dict[str, Any]] = []
+    for clause in (c for c in op.clauses if not c.common and c.facet == MAIN):
+        for case in clause.cases.each(profile):
+            arguments = tensors.refer(case)
+            if (key := json.dumps(arguments)) not in cases:
+                outcome = {"refused": clause.level} if clause.refusal else _right(op, case, tensors)
+                about = {"name": case.name, "tag": case.tag, "clauses": []}
+                cases[key] = {**about, "arguments": arguments, **outcome}
+            cases[key]["clauses"].append(clause.id)
+        for sweep in clause.sweeps(profile) if clause.sweeps else ():
+            sweeps += ({"clause": clause.id, **part} for part in _sweep(op, sweep, tensors))
+    document = {
+        "format": FORMAT,
+        "portproof": portproof.__version__,
+        "op": op.name,
+        "profile": profile,
+        "specification": op.specification,
+        "exact": op.exact,
+        "cases": list(cases.values()),
+        "sweeps": sweeps,
+    }
+    described, stored = files(op, folder)
+    write_bytes(stored, save(tensors.arrays))
+    write_text(described, json.dumps(document, allow_nan=False) + "\n")
+    return len(cases) + sum(sweep["size"] for sweep in sweeps)
+
+
+def _right(op: Op, case: Case, tensors: _Tensors) -> dict[str, Any]:
+    found = {"expected": tensors.refer(op.reference(**case))}
+    return {**found, "bounds": tensors.refer(op.bounds(case))} if op.bounds else found
+
+
+def _sweep(op: Op, sweep: Sweep, tensors: _Tensors) -> Iterator[Mapping[str, Any]]:
+    if not (inputs := sweep.inputs()):
+        return
+    expected: Any = [op.reference(**arguments) for arguments in inputs]
+    if all(type(answer) is int for answer in expected):
+        expected = np.array(expected, np.int64)
+    given = {"inputs": inputs} if sweep.build else {"axes": sweep.columns, "fixed": sweep.fixed}
+    yield {"size": len(inputs), **tensors.refer({**given, "expected": expected})}

@@ -1,0 +1,215 @@
+"""Known failures: those that ship for the bundled backends, and a user's own."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from portproof.adapters.host.messages import Description, Offer
+from portproof.adapters.host.versions import in_range
+from portproof.conformance import casefile, findings, registry
+from portproof.conformance.clause import Clause
+from portproof.conformance.errors import UsageError, unknown
+from portproof.conformance.options import Options, matches
+from portproof.conformance.regions import compile_region
+from portproof.conformance.userfiles import (
+    LARGEST_TOML,
+    read_text,
+    read_toml,
+    require_format,
+    require_keys,
+)
+from portproof.fixtures.case import Case
+from portproof.reports.model import Finding, Row
+from portproof.reports.store import write_text
+from portproof.reports.text import one_line
+
+FORMAT = 1
+_TEXT = ("clause", "backend", "entry", "package", "versions", "region", "finding", "reason")
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """One `[[known]]` table. Its case and region are read when they are first needed."""
+
+    path: Path
+    bundled: bool
+    clause: str
+    also: Sequence[str] = ()
+    backend: str | None = None
+    entry: str | None = None
+    package: str | None = None
+    versions: str | None = None
+    case: Mapping[str, Any] | str | None = None
+    case_file: str | None = None
+    region: str | None = None
+    finding: str | None = None
+    reason: str | None = None
+
+    @property
+    def op(self) -> str:
+        return self.clause.partition(".")[0]
+
+    def concerns(self, name: str, description: Description, offer: Offer) -> bool:
+        """Whether it is about this entry of the backend with this name, at this version."""
+        if offer.key.op != self.op or self.entry not in (None, offer.key.entry):
+            return False
+        names = (None, name, name.partition("@")[0], description.family)
+        if self.backend not in names or (self.bundled and offer.package is None):
+            return False
+        package = description.packages.get(self.package or offer.package or "")
+        return not self.versions or bool(package and in_range(package["version"], self.versions))
+
+    def excuses(self, clause: Clause) -> bool:
+        return clause.id == self.clause or any(matches(clause, pattern) for pattern in self.also)
+
+    @functools.cached_property
+    def example(self) -> Case | None:
+        """The case that reproduces it."""
+        clause = registry.clause(self.clause)
+        if self.case_file is not None:
+            return casefile.load(self.path.parent / self.case_file).case
+        if self.case is None:
+            return None
+        if not isinstance(self.case, str):
+            case = casefile.as_case(clause, casefile.decode(self.case))
+            if not clause.refusal:
+                return case
+        for fixed in clause.cases.each("quick"):
+            if self.case in (fixed.name, casefile.encode(fixed) if clause.refusal else None):
+                return fixed
+        names = filter(None, (fixed.name for fixed in clause.cases.each("quick")))
+        raise unknown(f"case of {clause.id},", str(self.case), names)
+
+    @functools.cached_property
+    def covers(self) -> Callable[[Case], bool]:
+        """With no region it covers its own case, and with no case either, the whole clause."""
+        if self.region is not None:
+            op = registry.op(self.op)
+            first = [next(iter(c.cases.fixed("quick")), {}) for c in op.clauses if c.facet]
+            names = {*op.parameters, *(name for case in first for name in case)}
+            return compile_region(self.region, names, self._functions())
+        if self.example is None:
+            return lambda case: True
+        example = casefile.encode(self.example)
+        return lambda case: bool(casefile.encode(case) == example)
+
+    def validate(self) -> None:
+        registry.clause(self.clause)
+        clauses = registry.op(self.op).clauses
+        for pattern in self.also:
+            if not any(matches(clause, pattern) for clause in clauses):
+                raise unknown("clause", pattern, (clause.id for clause in clauses))
+        if not self.covers(self.example or Case()) and self.example is not None:
+            raise UsageError("its case does not lie in its region")
+
+    def _functions(self) -> dict[str, Any]:
+        if not (self.bundled and self.path.with_suffix(".py").exists()):
+            return {}
+        module = importlib.import_module(f"{findings.__name__}.{self.path.stem}")
+        return {name: value for name, value in vars(module).items() if not name.startswith("_")}
+
+
+@dataclass(frozen=True)
+class Ledger:
+    known: list[Known]
+    findings: dict[str, Finding]
+
+
+def bundled_files() -> list[Path]:
+    return sorted(Path(findings.__file__).parent.glob("*.toml"))
+
+
+def ledger(options: Options) -> Ledger:
+    """All that a run with these options knows."""
+    files = [(path, True) for path in ([] if options.no_known else bundled_files())]
+    files += [(Path(path), False) for path in ([] if options.no_known else options.known)]
+    parts = [read(path, bundled=bundled) for path, bundled in files]
+    return Ledger(
+        [known for part in parts for known in part.known],
+        {id: finding for part in parts for id, finding in part.findings.items()},
+    )
+
+
+def read(path: Path, *, bundled: bool = False) -> Ledger:
+    """A bundled file is checked in full by the tests, since that imports all of its ops."""
+    document, where = read_toml(path), str(path)
+    found = Ledger([], {})
+    try:
+        require_format(document, FORMAT)
+        require_keys(document, ("format", "finding", "known"))
+        for kind in ("finding", "known"):
+            if not isinstance(tables := document.get(kind, []), list):
+                raise UsageError(f"each entry must start with [[{kind}]], in double brackets")
+            for number, table in enumerate(tables, 1):
+                where = f"{path}, [[{kind}]] number {number}"
+                if kind == "finding":
+                    _require_text(table, [f.name for f in fields(Finding)], (), ("id", "title"))
+                    found.findings[table["id"]] = Finding(**table)
+                else:
+                    found.known.append(_known(path, bundled, table, found.findings))
+    except (UsageError, TypeError, ValueError) as error:
+        raise UsageError(f"{where}: {error}") from None
+    return found
+
+
+def append(path: Path, rows: Iterable[Row], run_folder: Path) -> int:
+    """Add an entry for each row that broke. Returns how many. What the file holds is kept."""
+    text = (
+        read_text(path, LARGEST_TOML).rstrip() + "\n" if path.exists() else f"format = {FORMAT}\n"
+    )
+    count = 0
+    for row in rows:
+        if row.verdict in ("fail", "warn") and row.failure and row.failure.case_file:
+            saved = casefile.load(run_folder / row.failure.case_file)
+            table = {
+                "backend": row.backend.partition("@")[0],
+                "entry": row.entry,
+                "clause": row.clause,
+                "reason": row.failure.message,
+                # The `many` facet's case need not break the plain function.
+                "case_file": None if saved.swept else casefile.save(path.parent, saved),
+            }
+            text += "\n[[known]]\n" + "".join(
+                f"{key} = {json.dumps(one_line(value), ensure_ascii=False)}\n"
+                for key, value in table.items()
+                if value is not None
+            )
+            text += 'region = "True"  # Narrow this, or it hides the next bug in this clause.\n'
+            count += 1
+    write_text(path, text)
+    return count
+
+
+def _known(path: Path, bundled: bool, table: Any, findings: Mapping[str, Finding]) -> Known:
+    _require_text(table, (*_TEXT, "case_file"), ("also", "case"), ["clause"])
+    known = Known(path, bundled, **table)
+    if not isinstance(known.also, (list, tuple)) or not all(isinstance(p, str) for p in known.also):
+        raise UsageError("also must be a list of clauses")
+    if known.finding is None and not (known.reason or "").strip():
+        raise UsageError("it needs a reason")
+    if known.finding is not None and known.finding not in findings:
+        raise unknown("finding", known.finding, findings)
+    try:
+        SpecifierSet(known.versions or "")
+    except InvalidSpecifier:
+        raise UsageError(f'versions is {known.versions!r}, not a range like ">=1.2,<2"') from None
+    if not bundled:
+        known.validate()
+    return known
+
+
+def _require_text(
+    table: Any, text: Sequence[str], others: Sequence[str], required: Sequence[str]
+) -> None:
+    require_keys(table, [*text, *others], required)
+    for key in text:
+        if not isinstance(table.get(key, ""), str):
+            raise UsageError(f"{key} must be text, in quotes")

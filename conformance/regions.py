@@ -1,0 +1,59 @@
+"""A known failure's region: a Python expression over a case's arguments, of a harmless kind."""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from portproof.conformance.errors import UsageError, unknown
+
+_LONGEST = 2000
+FUNCTIONS: dict[str, Any] = {
+    **{f.__name__: f for f in (abs, all, any, float, int, len, max, min, round, str, sum, zip)},
+    "ceil": math.ceil,
+    "floor": math.floor,
+    "isnan": np.isnan,
+}
+ATTRIBUTES = ("all", "any", "dtype", "kind", "max", "min", "name", "ndim", "shape", "size", "sum")
+_NODES = (
+    *(ast.Expression, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.Call),
+    *(ast.Constant, ast.Name, ast.Attribute, ast.Subscript, ast.Slice, ast.Tuple, ast.List),
+    *(ast.GeneratorExp, ast.comprehension, ast.keyword),
+    *(ast.boolop, ast.operator, ast.unaryop, ast.cmpop, ast.expr_context),
+)
+
+
+def compile_region(
+    text: str, arguments: Collection[str], functions: Mapping[str, Any]
+) -> Callable[[Mapping[str, Any]], bool]:
+    """A test of whether a case lies in the region. `functions` may be called beside `FUNCTIONS`."""
+    if len(text) > _LONGEST:
+        raise UsageError(f"the region is longer than {_LONGEST} characters")
+    try:
+        tree = ast.parse(f"({text}\n)", mode="eval")
+    except (SyntaxError, ValueError, RecursionError) as error:
+        raise UsageError(f"the region {text!r} is not an expression: {error}") from None
+    known = {**FUNCTIONS, **functions}
+    nodes = list(ast.walk(tree))
+    bound = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    for node in nodes:
+        if not isinstance(node, _NODES):
+            raise UsageError(f"a region may not hold a {type(node).__name__}")
+        if isinstance(node, ast.Attribute) and node.attr not in ATTRIBUTES:
+            raise unknown("attribute", node.attr, ATTRIBUTES)
+        if isinstance(node, ast.Name) and node.id not in {*known, *arguments, *bound}:
+            raise unknown("name in the region,", node.id, arguments)
+    code = compile(tree, "<region>", "eval")
+
+    def covers(case: Mapping[str, Any]) -> bool:
+        try:
+            return bool(eval(code, {"__builtins__": {}, **known, **case}))
+        except Exception:
+            # Such as a comparison with None. A case that cannot be placed is never excused.
+            return False
+
+    return covers

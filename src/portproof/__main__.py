@@ -1,0 +1,5 @@
+"""`python -m portproof`"""
+
+from portproof.conformance.cli import main
+
+main()

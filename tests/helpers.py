@@ -1,0 +1,75 @@
+"""Runs the command line as a user would, and reads what it wrote."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+PORTPROOF = [sys.executable, "-m", "portproof"]
+
+
+@dataclass
+class Ran:
+    code: int
+    #: Standard output and standard error together.
+    text: str
+    #: The folder given as --out, if any.
+    out: Path | None = None
+
+    @property
+    def results(self):
+        return json.loads((self.out / "results.json").read_text())
+
+    @property
+    def rows(self):
+        return self.results["results"]
+
+    def row(self, clause, **fields):
+        """The one row of this clause, named with or without its op."""
+        (row,) = [
+            row
+            for row in self.rows
+            if clause in (row["clause"], row["clause"].partition(".")[2])
+            and all(row[name] == value for name, value in fields.items())
+        ]
+        return row
+
+    def with_verdict(self, verdict):
+        return [row["clause"] for row in self.rows if row["verdict"] == verdict]
+
+
+def run(command, cwd, env=None, timeout=1800, input=""):
+    done = subprocess.run(
+        [str(word) for word in command],
+        cwd=cwd,
+        env={**os.environ, "COLUMNS": "200", "NO_COLOR": "1", **(env or {})},
+        input=input,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=timeout,
+    )
+    return Ran(done.returncode, done.stdout)
+
+
+def portproof(*arguments, cwd, **options):
+    return run([*PORTPROOF, *arguments], cwd, **options)
+
+
+def check(*arguments, cwd, **options):
+    """`portproof check`, into a new folder under `cwd`."""
+    out = Path(tempfile.mkdtemp(prefix="run-", dir=cwd))
+    ran = portproof("check", *arguments, "--out", out, cwd=cwd, **options)
+    ran.out = out
+    return ran
+
+
+def write_port(folder, source, name="port.py"):
+    path = Path(folder) / name
+    path.write_text(textwrap.dedent(source))
+    return path
