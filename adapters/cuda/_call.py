@@ -80,9 +80,9 @@ class Call:
         if self._guards:
             poison = _FLOAT_POISON if "float" in name else _INTEGER_POISON
             guarded = self._device.empty((size + 2 * GUARD_BYTES,), "uint8")
-            guarded[:GUARD_BYTES], guarded[-GUARD_BYTES:] = _GUARD, _GUARD
             inside = guarded[GUARD_BYTES:-GUARD_BYTES]
-            inside[:] = poison
+            self._device.fill(guarded, _GUARD)
+            self._device.fill(inside, poison)
             array = self._device.cast(inside, sizes, name)
         else:
             array = self._device.empty(sizes, name)
@@ -94,10 +94,9 @@ class Call:
     def refusal(self, message: str) -> Any:
         """An `int*` that holds 0. If a kernel sets it, the result raises `ValueError(message)`."""
         flag = self.output(1, "int32")
-        if (
-            not is_timed()
-        ):  # A timed call repeats one that was not refused, and clearing is a launch.
-            flag[:] = 0
+        # Clearing it is a launch of its own, and a timed call repeats one that was not refused.
+        if not is_timed():
+            self._device.fill(flag, 0)
             self._flags.append((flag, message))
         return flag
 

@@ -62,6 +62,9 @@ class Gpu:
     def cast(self, data: Any, shape: tuple[int, ...], dtype: str) -> Any:
         return data.view(getattr(self.torch, dtype)).view(shape)
 
+    def fill(self, array: Any, value: int) -> None:
+        array.fill_(value)
+
     def resident(self, array: Any) -> Any:
         if isinstance(array, np.ndarray):
             array = to_tensor(np.require(array, requirements="CW"), "cpu")

@@ -118,6 +118,8 @@ class Device(Protocol):
     def cast(self, data: Any, shape: tuple[int, ...], dtype: str) -> Any:
         """A flat array of bytes, seen as another array."""
 
+    def fill(self, array: Any, value: int) -> None: ...
+
     def resident(self, array: Any) -> Any:
         """The array, contiguous and where kernels can reach it. It is copied only if it must be."""
 

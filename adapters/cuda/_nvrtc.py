@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import functools
+import itertools
 import os
 import re
 import shutil
@@ -18,8 +19,8 @@ _INSTALL = (
     "Install it with `pip install cuda-bindings nvidia-cuda-nvrtc nvidia-cuda-runtime`, "
     "in the major version of CUDA that torch was built for"
 )
-#: NVRTC has no standard library, but the emulator does, and few kernels do without these types.
-_STANDARD_HEADERS = Path(__file__).with_name("nvrtc_include")
+_STANDARD = Path(__file__).with_name("standard.h")
+_C_HEADERS = ("assert", "float", "limits", "math", "stddef", "stdint", "stdio", "string")
 _INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">\n]+)', re.MULTILINE)
 
 
@@ -30,8 +31,8 @@ def version() -> str:
 
 def cubin(source: Path, architecture: str) -> bytes:
     """The file's machine code for an architecture such as "sm_90", compiled once."""
-    key = [version(), *_options(source, architecture), *_texts(source).values()]
-    key += [header.read_bytes() for header in sorted(_STANDARD_HEADERS.iterdir())]
+    texts = [_STANDARD.read_bytes(), source.read_bytes(), *(text for _, text in _included(source))]
+    key: list[bytes | str] = [version(), *_options(source, architecture), *texts]
     path = cached(".cubin", key, lambda to: to.write_bytes(compile_file(source, architecture)[0]))
     return path.read_bytes()
 
@@ -40,7 +41,10 @@ def compile_file(source: Path, architecture: str, *extra: str) -> tuple[bytes, s
     """The cubin and the compiler's log."""
     nvrtc = _nvrtc()
     text = source.read_bytes().removeprefix(codecs.BOM_UTF8)
-    status, program = nvrtc.nvrtcCreateProgram(text, os.fsencode(source), 0, [], [])
+    headers = _given_headers(source)
+    status, program = nvrtc.nvrtcCreateProgram(
+        text, os.fsencode(source), len(headers), list(headers.values()), list(headers)
+    )
     if status != nvrtc.nvrtcResult.NVRTC_SUCCESS:
         raise CannotCheck(f"NVRTC did not take {source}: {status.name}")
     try:
@@ -79,7 +83,7 @@ def _fetch(program: Any, get_size: Any, get: Any) -> bytes:
 
 
 def _options(source: Path, architecture: str) -> list[str]:
-    folders = [source.parent, _STANDARD_HEADERS, *_headers()]
+    folders = [source.parent, *_headers()]
     includes = (f"--include-path={folder}" for folder in folders)
     return [f"--gpu-architecture={architecture}", "--std=c++17", "-lineinfo", *includes]
 
@@ -97,13 +101,26 @@ def _headers() -> list[Path]:
     return [f for folder in found for f in (folder, folder / "cccl") if f.is_dir()]
 
 
-def _texts(source: Path) -> dict[Path, bytes]:
-    """The file, and each of its own that it might include."""
-    texts: dict[Path, bytes] = {}
-    waiting = [source.resolve()]
+def _given_headers(source: Path) -> dict[bytes, bytes]:
+    """Those that NVRTC cannot read from disk: the standard ones, and any with a byte-order mark."""
+    names = [form.format(name).encode() for name in _C_HEADERS for form in ("{}.h", "c{}")]
+    headers = dict.fromkeys(names, _STANDARD.read_bytes())
+    for name, text in _included(source):
+        if text.startswith(codecs.BOM_UTF8):
+            headers[name] = text.removeprefix(codecs.BOM_UTF8)
+    return headers
+
+
+def _included(source: Path) -> list[tuple[bytes, bytes]]:
+    """Each file of its own that the source might include: its name as written, and its text."""
+    found: dict[Path, tuple[bytes, bytes]] = {}
+    waiting = [source]
     while waiting:
-        if (path := waiting.pop()) not in texts and path.is_file():
-            texts[path] = path.read_bytes().removeprefix(codecs.BOM_UTF8)
-            for name in map(os.fsdecode, _INCLUDE.findall(texts[path])):
-                waiting += [(folder / name).resolve() for folder in (path.parent, source.parent)]
-    return texts
+        including = waiting.pop()
+        names = _INCLUDE.findall(including.read_bytes().removeprefix(codecs.BOM_UTF8))
+        for name, folder in itertools.product(names, (including.parent, source.parent)):
+            path = (folder / os.fsdecode(name)).resolve()
+            if path not in found and path.is_file():
+                found[path] = name, path.read_bytes()
+                waiting.append(path)
+    return list(found.values())

@@ -46,6 +46,7 @@ extern "C" __attribute__((visibility("default"))) void portproof_run_{0}(void** 
 extern "C" __attribute__((visibility("default"))) const char* portproof_signature_{0}() {{
   return portproof::signature({0});
 }}
+extern "C" __attribute__((visibility("default"))) int portproof_threads_{0}() {{ return {1}; }}
 """
 _INSTALL = "Install GCC 11 or newer: `apt install g++` or `dnf install gcc-c++`"
 _OLDEST_GCC = 11
@@ -69,14 +70,15 @@ def compiler() -> tuple[str, str]:
     return path, version
 
 
-def build(source: Path) -> tuple[Path, dict[str, list[str]]]:
-    """The library, and each kernel's parameter names."""
+def build(source: Path) -> tuple[Path, dict[str, sources.Kernel]]:
+    """The library, and the kernels in it."""
     headers = ["-isystem", str(sources.HEADERS), "-include", "cuda_runtime.h", f"-I{source.parent}"]
     text = _gxx(source, *_KERNEL, *headers, "-E", "-x", "c++", source)
     if feature := sources.lacking_in_source(text):
         raise _lacks(source, feature)
     kernels = sources.kernels(text)
-    text += '# 1 "<kernel entries>"' + "".join(map(_EXPORT.format, kernels))
+    text += '# 1 "<kernel entries>"'
+    text += "".join(_EXPORT.format(name, kernel.most_threads) for name, kernel in kernels.items())
     runtime = _runtime()
 
     def make(library: Path) -> None:

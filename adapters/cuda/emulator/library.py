@@ -62,6 +62,9 @@ class Emulator:
     def cast(self, data: Any, shape: tuple[int, ...], dtype: str) -> Any:
         return (bfloat16(data) if dtype == "bfloat16" else data.view(dtype)).reshape(shape)
 
+    def fill(self, array: Any, value: int) -> None:
+        array.fill(value)
+
     def resident(self, array: Any) -> Any:
         if isinstance(array, np.ndarray):
             return np.ascontiguousarray(array)
@@ -83,7 +86,7 @@ class Library:
             raise CannotCheck(f"{source.name} was built, but does not load: {error}") from error
         symbols = _elf.symbols(self._path.read_bytes())
         unmangled = {symbol.name for symbol in symbols}
-        self._names = {name: names for name, names in declared.items() if name in unmangled}
+        self._names = {name: declared[name].parameters for name in declared if name in unmangled}
         shared = [symbol for symbol in symbols if symbol.thread_local]
         base = next(symbol.value for symbol in shared if symbol.name == build.DYNAMIC_SHARED)
         self._shared = [
@@ -105,6 +108,10 @@ class Library:
         if "x" in signature:
             raise CannotCheck(f"{launch.kernel} takes a struct by value, which cannot be passed")
         words = launch.pack(signature)
+        if math.prod(launch.block) > (
+            most := self._library[f"portproof_threads_{launch.kernel}"]()
+        ):
+            raise launch.invalid(f"its __launch_bounds__ allow {most} threads, not {launch.block}")
         buffers = [*self._buffers(launch, len(signature)), *self._shared]
         if launch.shared_bytes:
             buffers.append(_Buffer(b"dynamic shared memory", 0, launch.shared_bytes, _SHARED, 1))

@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-HEADERS = Path(__file__).with_name("include")
+HEADERS = Path(__file__).resolve().with_name("include")
 
 _MARKER = re.compile(r'^# (\d+) "(.*)"((?: \d)*)$', re.MULTILINE)
 _LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*"')
-#: cuda_runtime.h turns __global__ into this attribute.
-_KERNEL = re.compile(r"([^;{}]*)__attribute__\(\(noipa\)\)[^;{}(]*?(\w+)\s*\(([^{;]*)\)\s*\{")
+#: cuda_runtime.h turns __global__ and __launch_bounds__ into these.
+_GLOBAL = "__attribute__((noipa))"
+_BOUNDS = re.compile(r"__attribute__\(\(portproof_threads(\(.*?\)), portproof_end\)\)", re.DOTALL)
+_HEAD = re.compile(r"(\w+)\s*\((.*)\)", re.DOTALL)
 _LACKING = {
     "inline PTX": r"\b(?:asm|__asm__|__asm)\b",
     "launches with <<< >>>": r"<<<",
@@ -37,14 +40,22 @@ _CUDA_HEADER = re.compile(
 )
 
 
-def kernels(preprocessed: str) -> dict[str, list[str]]:
-    """Each kernel that is no template, with the names of its parameters."""
-    text = "\n".join(line for _, line in _own_lines(preprocessed))
-    return {
-        name: [(re.findall(r"\w+", part) or [""])[-1] for part in parameters.split(",")]
-        for before, name, parameters in _KERNEL.findall(text)
-        if not re.search(r"\btemplate\b", before)
-    }
+class Kernel(NamedTuple):
+    parameters: list[str]
+    #: The C++ expression in its __launch_bounds__.
+    most_threads: str
+
+
+def kernels(preprocessed: str) -> dict[str, Kernel]:
+    """Each kernel that is no template."""
+    found = {}
+    for statement in re.split("[;{}]", "\n".join(line for _, line in _own_lines(preprocessed))):
+        before, _, after = _BOUNDS.sub(" ", statement).partition(_GLOBAL)
+        if (head := _HEAD.search(after)) and not re.search(r"\btemplate\b", before):
+            names = [(re.findall(r"\w+", part) or [""])[-1] for part in head[2].split(",")]
+            bounds = _BOUNDS.search(statement)
+            found[head[1]] = Kernel(names, bounds[1] if bounds else "1024")
+    return found
 
 
 def lacking_in_source(preprocessed: str) -> str | None:

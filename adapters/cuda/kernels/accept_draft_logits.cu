@@ -125,7 +125,7 @@ __device__ __forceinline__ void accept(const int* draft_ids, const int* draft_le
 }
 
 #define ACCEPT_DRAFT_LOGITS(name, T)                                                                       \
-  extern "C" __global__ void __launch_bounds__(kMaxThreads)                                                \
+  extern "C" __global__ void __launch_bounds__(kMaxThreads, 2)                                             \
       name(const int* draft_ids, const int* draft_lengths, const T* draft_probs, const T* target_probs,    \
            const float* accept_draws, const float* sample_draws, const int* batch_slots, int* ids,         \
            int* lengths, int* bad, int slots, int max_drafts, int vocabulary) {                            \

@@ -12,15 +12,15 @@
 #define __CUDACC__ 1
 #define __CUDA_ARCH__ 800
 
-// source.py finds the kernels by this attribute.
+// source.py finds the kernels and their limits by these attributes.
 #define __global__ __attribute__((noipa))
+#define __launch_bounds__(threads, ...) __attribute__((portproof_threads(threads), portproof_end))
 #define __device__
 #define __host__
 #define __constant__
 #define __grid_constant__
 #define __forceinline__ inline __attribute__((always_inline))
 #define __noinline__
-#define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_assume(condition) ((void)0)
 // Blocks run one after another on one host thread, whose thread-local storage is their shared
