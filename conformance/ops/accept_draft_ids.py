@@ -2,6 +2,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from portproof.conformance.clause import Call, Op
 from portproof.conformance.compare import require
 from portproof.conformance.drafts import emitted, read_tokens, same_tokens
@@ -31,11 +33,17 @@ op.matches(
 )
 
 
-def _has_end_ids(case: Case) -> bool:
-    return bool((case["end_ids"][case["batch_slots"]] != -1).any())
+def _is_cut_short(case: Case) -> bool:
+    endless = case.but(end_ids=np.full_like(case["end_ids"], -1))
+    return bool((accept_draft_ids(**case)[1] < accept_draft_ids(**endless)[1]).any())
 
 
-@op.must("nothing-follows-the-end-id", cases=few(fixtures.DRAFTS, _has_end_ids, 2**9))
+def _has_placeholders(case: Case) -> bool:
+    drafts = (case["draft_ids"][s, : case["draft_lengths"][s]] for s in case["batch_slots"])
+    return any(-1 in draft for draft in drafts)
+
+
+@op.must("nothing-follows-the-end-id", cases=few(fixtures.DRAFTS, _is_cut_short, 2**10))
 def nothing_follows_the_end_id(call: Call, case: Case) -> None:
     """No token follows an end id, though the draft goes on and is right."""
     slots = case["batch_slots"]
@@ -49,7 +57,7 @@ def nothing_follows_the_end_id(call: Call, case: Case) -> None:
         )
 
 
-@op.must("rejects-placeholders", cases=few(fixtures.DRAFTS, lambda c: -1 in c["draft_ids"], 2**8))
+@op.must("rejects-placeholders", cases=few(fixtures.DRAFTS, _has_placeholders, 2**10))
 def rejects_placeholders(call: Call, case: Case) -> None:
     """An id of −1 in a draft is never accepted, and never emitted."""
     slots = case["batch_slots"]
