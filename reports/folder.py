@@ -57,7 +57,7 @@ def owned(folder: Path) -> dict[Path, str]:
 def write(
     folder: Path, files: Mapping[str, bytes], inputs: Collection[Path], overwrite: bool
 ) -> None:
-    """Replace the report in `folder`. Raises `Occupied` before anything is written, or `OSError`."""
+    """Replace the report in `folder`. Raises `Occupied`, before any write, or `OSError`."""
     if folder.exists() and not folder.is_dir():
         raise Occupied(one_line(f"{folder} is not a folder"))
     root = Path(os.path.realpath(folder))

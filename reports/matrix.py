@@ -29,7 +29,7 @@ STATES: dict[State, tuple[str, str, str]] = {
     "unrun": ("·", "not run", "left out of that run"),
 }
 #: Portproof's own ports come last and apart, since that they pass is no news.
-KINDS = {"upstream": "Upstream", "port": "Other ports", "ours": "Portproof’s own ports"}
+KINDS = {"upstream": "Upstream", "port": "Other ports", "ours": "Portproof's own ports"}
 PLACES = {"cpu": "CPU", "gpu": "GPU", "emulated": "emulated"}
 
 

@@ -44,8 +44,8 @@ class Scale:
 
 
 def short(value: float) -> str:
-    """A tick's label, such as "16k"."""
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if abs(value) >= size:
-            return f"{value / size:.4g}{suffix}"
-    return f"{value:.4g}"
+    """A tick's label, such as "4,096" or "1.5M"."""
+    if abs(value) < 100_000:
+        return f"{value:,.0f}"
+    size, suffix = next(u for u in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if abs(value) >= u[0])
+    return f"{value / size:.3g}{suffix}"

@@ -34,6 +34,14 @@ dialog.addEventListener("click", (event) => {
     dialog.close();
   }
 });
+// Following the link itself would drop the focus, which the dialog gives back when it closes.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#cell-']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState(null, "", link.hash);
+  follow();
+});
 addEventListener("hashchange", follow);
 follow();
 

@@ -1,0 +1,74 @@
+"""`portproof report`"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from portproof.conformance.errors import UsageError
+from portproof.reports.text import one_line, plural
+
+
+def must_exist(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if not path.exists():
+            raise UsageError(one_line(f"{path}: no such file or folder"))
+
+
+def cannot(*causes: str) -> int:
+    """Say what stood in the way, and give the exit code for it."""
+    for cause in causes:
+        typer.secho(f"error: {one_line(cause)}", fg="red", err=True)
+    return 3
+
+
+def command(
+    run_dirs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="RUN_DIR...",
+            help="Folders of check or bench runs, folders of such folders, or results files.",
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the report.")],
+    title: Annotated[str, typer.Option(help="The page's heading.")] = "",
+    exit_code: Annotated[
+        bool, typer.Option("--exit-code", help="Exit as the gravest of the runs did.")
+    ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace files that no earlier report wrote.")
+    ] = False,
+) -> int:
+    """Turn runs into a static site, Markdown, JUnit XML and a badge. Shards are merged."""
+    from portproof.reports import badge, collect, folder, matrix, publish, status
+    from portproof.reports.store import ResultsError
+
+    must_exist(run_dirs)
+    try:
+        runs = collect.collect(run_dirs, copies=folder.owned(out))
+        grid = matrix.build([check.run for check in runs.checks])
+        title = title or "Which backend is right" + (", and how fast" if runs.benches else "")
+        folder.write(out, publish.files(runs, grid, title), runs.files, overwrite)
+    except folder.Occupied as error:
+        raise UsageError(str(error)) from None
+    except ResultsError as error:
+        return cannot(str(error))
+    except OSError as error:
+        return cannot(f"the report could not be written: {error}")
+    counts = [
+        plural(len(some), noun)
+        for some, noun in ((runs.checks, "run"), (runs.benches, "benchmark"))
+        if some
+    ]
+    typer.echo(f"{' and '.join(counts)}: {badge.verdict(runs, grid)[0]}")
+    for line in status.case_sets([check.run for check in runs.checks]):
+        typer.secho(f"different cases in {one_line(line)}", fg="yellow")
+    typer.echo(f"wrote {one_line(str(out / 'index.html'))}, summary.md, junit.xml and badge.svg")
+    for gap in status.gaps(runs):
+        typer.secho(f"not checked: {one_line(gap)}", fg="yellow", err=True)
+    if exit_code:
+        return status.exit_code(runs)
+    return 0 if status.complete(runs) else 3

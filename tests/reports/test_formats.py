@@ -1,0 +1,210 @@
+"""What the page, the Markdown and the XML say, as their parsers read them."""
+
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from report_samples import HARDWARE, NASTY, bench, everything, report, row, run, timed
+
+from portproof.reports import latency, markdown
+from portproof.reports.bench_model import Decision, Gate
+from portproof.reports.diff import compare
+from portproof.reports.model import BackendRecord, Failure, SweepRecord
+from portproof.reports.site import charts
+from portproof.reports.site.counterexamples import figures
+from portproof.reports.text import one_line
+
+GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+
+
+class Parsed(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], [], ""
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return report(*everything("plain"))
+
+
+@pytest.fixture(scope="module")
+def nasty():
+    return report(*everything(NASTY))
+
+
+def test_text_stays_text_in_the_page(plain, nasty):
+    before, after = (Parsed(files["index.html"]) for files in (plain, nasty))
+    inline = {"wbr", "code"}  # long names wrap, and backticks in prose are set as code
+    assert sorted(t for t in after.tags if t not in inline) == sorted(
+        t for t in before.tags if t not in inline
+    )
+    assert {name for name, _ in after.attributes} == {name for name, _ in before.attributes}
+    assert "<script>window.hit=1</script>" in after.text
+    assert "\\x1b[2J\\x00\\u202e\\ud800" in after.text
+
+
+def test_no_file_has_a_control_character(nasty):
+    for name, text in nasty.items():
+        assert not re.search("[\x00-\x08\x0b-\x1f\u202e\uffff]", text), name
+
+
+def test_every_link_leads_into_the_report(nasty):
+    attributes = Parsed(nasty["index.html"]).attributes
+    ids = [value for name, value in attributes if name == "id"]
+    assert len(ids) == len(set(ids))
+    known = {f"#{id}" for id in ids} | {*nasty} | {f"./{name}" for name in nasty}
+    links = {value for name, value in attributes if name in ("href", "src")}
+    assert {link for link in links if not link.startswith("data:")} <= known
+
+
+def test_text_stays_text_in_markdown(plain, nasty):
+    before, after = (Parsed(GITHUB.render(files["summary.md"])) for files in (plain, nasty))
+    assert after.tags == before.tags
+    assert "<script>window.hit=1</script>" in after.text
+
+
+def test_text_stays_text_in_the_markdown_of_a_diff():
+    def tags(text):
+        diff = compare([run(row(backend=text))], [everything(text)[0]])
+        return Parsed(GITHUB.render(markdown.render_diff(diff))).tags
+
+    assert tags(NASTY) == tags("plain")
+
+
+@SEEDED
+@given(st.text("`|\\<>&;#[]()*_~!a \n", min_size=1).filter(str.strip))
+def test_a_markdown_cell_shows_exactly_its_text(text):
+    cell = Parsed(GITHUB.render(f"| {markdown.code(text)} |\n| - |"))
+    assert cell.tags == ["table", "thead", "tr", "th", "code"]
+    assert cell.text.strip() == one_line(text)
+
+
+def test_markdown_fits_a_comment_and_leads_with_the_verdict():
+    rows = [row("fail", f"op{n}" * 20) for n in range(1000)]
+    text = report(run(*rows))["summary.md"]
+    assert len(text) < 65_536
+    assert text.startswith("## Portproof: 1,000 ops failing")
+    assert "975 more clauses" in text
+
+
+def outcomes(files):
+    root = ElementTree.fromstring(files["junit.xml"])
+    tags = ("failure", "error", "skipped")
+    found = [next((c.tag for c in case if c.tag in tags), None) for case in root.iter("testcase")]
+    counts = [int(root.get(name)) for name in ("tests", "failures", "errors", "skipped")]
+    assert counts == [len(found), *map(found.count, tags)]
+    return found
+
+
+@pytest.mark.parametrize(("strict", "soft"), [(False, "skipped"), (True, "failure")])
+def test_in_junit_a_failure_is_a_failure(strict, soft):
+    verdicts = ("pass", "fail", "error", "unsupported", "warn", "known")
+    made = run(*(row(verdict, clause=verdict) for verdict in verdicts), strict=strict)
+    assert outcomes(report(made)) == [None, "failure", "error", "skipped", soft, soft]
+
+
+def test_in_junit_a_slowdown_is_a_failure():
+    results = ("slower", "missing", "inconclusive", "same")
+    gate = Gate("a", "b", 0.05, 0.99, 1, 1, [Decision("op", "e", "e", r, r) for r in results])
+    made = bench(timed(1, status="wrong", timing=None), gates=[gate], exit_code=1)
+    assert outcomes(report(made)) == ["failure", "failure", "error", "skipped", None]
+
+
+def test_text_stays_text_in_xml(nasty):
+    failure = ElementTree.fromstring(nasty["junit.xml"]).find(".//failure")
+    assert "<script>window.hit=1</script>" in failure.text
+    assert ElementTree.fromstring(nasty["badge.svg"]).get("role") == "img"
+
+
+def test_the_page_leads_with_findings_and_draws_each_kind_of_figure(plain):
+    page = plain["index.html"]
+    places = [page.index(f'<section id="{name}"') for name in ("findings", "matrix", "latency")]
+    assert places == sorted(places)
+    for part in ('class="timeline"', 'class="map"', 'class="chart"', "not serving throughput"):
+        assert part in page
+
+
+@pytest.mark.parametrize("change", [{"seed": 1}, {"profile": "full"}, {"cases_digest": "other"}])
+def test_runs_with_different_cases_are_flagged(change):
+    for name in ("index.html", "summary.md"):
+        assert "different cases" in report(run(row()), run(row(), **change))[name]
+        assert "different cases" not in report(run(row()), run(row(), started="later"))[name]
+
+
+def test_times_from_different_hardware_are_never_ranked_together():
+    gpu = [BackendRecord("c", "port", device="cuda", gpu="H100")]
+    runs = [
+        bench(timed(1, "a")),
+        bench(timed(2, "b"), hardware=replace(HARDWARE, cpu="Another")),
+        bench(timed(3, "c", ran_on="gpu"), backends=gpu),
+        bench(timed(4, "d"), cores=1),
+    ]
+    assert [machine.standings() for machine in latency.machines(runs)] == [[]] * 4
+    (together,) = latency.machines([runs[0], bench(timed(2, "b"), timed(1.01, "tie"))])
+    assert together.standings() == [("a", 1, 1), ("tie", 1, 1), ("b", 0, 1)]
+
+
+@pytest.mark.parametrize("change", [{"ran_on": "emulated"}, {"status": "wrong"}])
+def test_a_wrong_or_emulated_answer_shows_no_time(change):
+    for name in ("index.html", "summary.md"):
+        assert "123 ms" in report(bench(timed(0.123)))[name]
+        assert "123 ms" not in report(bench(timed(0.123, **change)))[name]
+
+
+def test_a_chart_rises_with_time_and_shows_the_noise():
+    series = [timed(n / 1000, workload=f"w{n}", series="s", size=n) for n in (100, 1, 10)]
+    ((chart,),) = [charts.of_op(m, "chunk_spans") for m in latency.machines([bench(*series)])]
+    small, middle, large = chart.lines[0].points
+    assert small.x < middle.x < large.x
+    assert small.y - middle.y == pytest.approx(middle.y - large.y, abs=0.2)
+    assert middle.high < middle.y < middle.low
+
+
+def spans(expected, actual):
+    failure = Failure("wrong", "", expected_value=expected, actual_value=actual)
+    return figures(row("fail", failure=failure))
+
+
+def test_a_long_timeline_closes_in_on_the_first_difference():
+    expected = [[n * 100, n * 100 + 100] for n in range(500)]
+    (timeline,) = spans(expected, [*expected, [50_000, 50_001]])
+    (odd,) = [bar for bar in timeline.bars if bar.differs]
+    assert (odd.span, odd.width, len(timeline.bars)) == ((50_000, 50_001), 3, 9)
+    assert "number 501: expected nothing, got 50,000 to 50,001" in timeline.caption
+
+
+def test_a_map_has_width_across_and_height_up():
+    sweep = SweepRecord(9, False, 2, ["height", "width"], [[176, 198], [900, 20]])
+    (drawn,) = figures(row("fail", sweep=sweep))
+    (left, top), (right, bottom) = drawn.points
+    assert (drawn.x_name, drawn.y_name) == ("width", "height")
+    assert left < right
+    assert top < bottom
+
+
+NUMBERS = st.integers(-3, 3) | st.integers() | st.sampled_from([2**63, 2**63 + 1, 10**200])
+PAIRS = st.lists(st.lists(NUMBERS, min_size=2, max_size=2), max_size=3)
+
+
+@SEEDED
+@given(PAIRS, PAIRS | st.lists(st.none() | st.lists(st.floats() | st.text())) | st.text())
+def test_any_answer_can_be_drawn_or_is_left_out(expected, actual):
+    sweep = SweepRecord(9, False, 2, ["a", "b"], expected)
+    for figure in spans(expected, actual) + figures(row("fail", sweep=sweep)):
+        across = [b.x for b in figure.bars] if figure.kind == "timeline" else dict(figure.points)
+        assert all(0 <= x <= 400 for x in across)
