@@ -1,0 +1,24 @@
+"""For upstream code that scores one beam at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from portproof.adapters.backend import Function
+
+
+def each_beam(score: Callable[[float, int, int, float], float]) -> Function:
+    """The op `beam_score`, from a function of one beam's four numbers."""
+
+    def beam_score(
+        cum_log_probs: Any, lengths: Any, prompt_lengths: Any, length_penalties: Any
+    ) -> Any:
+        scores = np.frompyfunc(score, 4, 1)(
+            cum_log_probs, lengths, prompt_lengths[:, None], length_penalties[:, None]
+        )
+        return scores.astype(np.float32)
+
+    return beam_score
