@@ -105,6 +105,7 @@ class Driver:
                 checker.session.close()
         planned = plan.make(self.options, self.ops, descriptions)
         runner.tasks, recorder.problems = planned.tasks, planned.problems
+        recorder.shard = planned.shard
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

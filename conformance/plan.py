@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from portproof.adapters.backend import DEFAULT_ENTRY, MANY
@@ -13,6 +14,7 @@ from portproof.conformance import registry
 from portproof.conformance.errors import UsageError, unknown
 from portproof.conformance.options import Options, matches
 from portproof.reports.model import Shard
+from portproof.reports.store import MAX_SHARDS
 
 
 class Task(NamedTuple):
@@ -37,6 +39,7 @@ class Plan:
     tasks: list[Task]
     #: What was asked for and cannot be done.
     problems: list[str]
+    shard: Shard | None = None
 
 
 def chosen_ops(options: Options) -> list[str]:
@@ -55,6 +58,8 @@ def shard(options: Options) -> Shard | None:
     found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", options.shard)
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise UsageError(f"--shard is {options.shard!r}; it must be I/N, with I from 1 to N")
+    if int(found[2]) > MAX_SHARDS:
+        raise UsageError(f"--shard is {options.shard!r}; the limit is {MAX_SHARDS:,} shards")
     return Shard(int(found[1]), int(found[2]))
 
 
@@ -79,7 +84,8 @@ def make(options: Options, ops: Sequence[str], descriptions: Mapping[str, Descri
             problems.append(f"{backend} offers none of the ops")
     groups = offered + absent
     if part := shard(options):
+        part = replace(part, plan=hashlib.sha256(repr(groups).encode()).hexdigest()[:16])
         groups = groups[part.index - 1 :: part.count]
     order = {backend: number for number, backend in enumerate(descriptions)}
     groups.sort(key=lambda tasks: (order[tasks[0].backend], ops.index(tasks[0].op)))
-    return Plan([task for tasks in groups for task in tasks], problems)
+    return Plan([task for tasks in groups for task in tasks], problems, part)

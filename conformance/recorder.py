@@ -28,6 +28,8 @@ class Recorder:
         self.expected: list[Task] = []
         self.rows: dict[Task, Row] = {}
         self.problems: list[str] = []
+        self.shard = plan.shard(options)
+        ops = [registry.op(name) for name in plan.chosen_ops(options)]
         self._began = self._saved = time.monotonic()
         self._empty = Run(
             started=records.now(),
@@ -39,7 +41,9 @@ class Recorder:
             versions=records.versions("hypothesis", "numpy"),
             ops=list(options.ops),
             strict=options.strict,
-            shard=plan.shard(options),
+            shard=self.shard,
+            groups={op.group: [o.name for o in ops if o.group == op.group] for op in ops},
+            clause_counts={op.name: len(op.clauses) for op in ops},
         )
         write_run(folder, self._empty)
 
@@ -91,6 +95,7 @@ class Recorder:
             self._empty,
             backends=list(self.backends.values()),
             results=rows,
+            shard=self.shard,
             findings=self._findings(rows),
             problems=list(dict.fromkeys(self.problems)),
             seconds=round(time.monotonic() - self._began, 2),

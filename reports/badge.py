@@ -32,6 +32,7 @@ def verdict(runs: Runs, matrix: Matrix) -> tuple[str, str]:
         "known to fail": counts["known"],
         "partial": counts["partial"],
         "declined": counts["declined"],
+        "unfinished": counts["unfinished"],
     }
     words += [f"{number:,} {word}" for word, number in short.items() if number]
     places = {row.ran_on for check in runs.checks for row in check.run.results} - {None}

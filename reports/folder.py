@@ -67,8 +67,10 @@ def write(
         path = root / name
         if path not in before and os.path.lexists(path):
             if _holds(path, _digest(data)):
-                continue  # such as the run's own results.json, which stays the run's
+                continue  # such as the run's own cases, which stay the run's
             if path in read:
+                if store.dumps(store.read_either(path)).encode() == data:
+                    continue  # the same run, as another release wrote it
                 raise Occupied(one_line(f"{folder / name} is an input; choose another --out"))
             taken.append(str(folder / name))
         ours[name] = [_digest(data)]

@@ -23,7 +23,11 @@ STATES: dict[State, tuple[str, str, str]] = {
     "known": ("◆", "known", "breaks as a known failure says"),
     "fail": ("✕", "fails", "a clause broke"),
     "error": ("?", "error", "could not be checked"),
-    "unfinished": ("…", "unfinished", "nothing broke before the run was cut short"),
+    "unfinished": (
+        "…",
+        "unfinished",
+        "nothing broke, but the run was cut short or left clauses out",
+    ),
     "declined": ("○", "declined", "declined every case"),
     "absent": ("–", "not offered", "the backend has no such op"),
     "unrun": ("·", "not run", "left out of that run"),
@@ -44,13 +48,13 @@ def _places(rows: Iterable[Row]) -> str:
     return " + ".join(word for place, word in PLACES.items() if place in seen)
 
 
-def _state(rows: Sequence[Row], run: Run) -> State:
+def _state(rows: Sequence[Row], strict: bool, whole: bool) -> State:
     verdicts = {row.verdict for row in rows}
     if "fail" in verdicts:
         return "fail"
     if "known" in verdicts:
         return "known"
-    if any(fails(row, run.strict) for row in rows):
+    if any(fails(row, strict) for row in rows):
         return "fail"
     if "error" in verdicts or any(row.verdict == "pass" and row.cases < 1 for row in rows):
         return "error"
@@ -59,7 +63,7 @@ def _state(rows: Sequence[Row], run: Run) -> State:
         offered = any(row.skip in ("needs-gpu", "not-applicable") for row in rows)
         lacking = any(row.skip == "not-offered" for row in rows)
         return "declined" if declined else "unrun" if offered and not lacking else "absent"
-    if not run.complete:
+    if not whole:
         return "unfinished"
     return "partial" if declined else "warn" if "warn" in verdicts else "pass"
 
@@ -71,6 +75,8 @@ class Cell:
     op: str
     state: State
     rows: Sequence[Row] = ()
+    #: Whether every clause was checked, with nothing declined.
+    covered: bool = False
 
     @property
     def places(self) -> str:
@@ -82,12 +88,6 @@ class Cell:
         for row in self.rows:
             found[row.entry].append(row)
         return dict(found)
-
-    @property
-    def covered(self) -> bool:
-        """Whether it was checked, to the end and with nothing declined."""
-        judged = self.state in ("pass", "warn", "known", "fail")
-        return judged and not any(declines(r) or r.verdict == "error" for r in self.rows)
 
 
 @dataclass
@@ -120,7 +120,7 @@ class Column:
 
     @property
     def covered(self) -> int:
-        return sum(cell.covered for cell in self.cells.values()) if self.run.complete else 0
+        return sum(cell.covered for cell in self.cells.values())
 
     @property
     def shortfalls(self) -> list[tuple[State, int]]:
@@ -162,13 +162,21 @@ def natural(text: str) -> list[tuple[int, str]]:
     return [(len(part) if part.isdigit() else 0, part) for part in re.split(r"(\d+)", text)]
 
 
+def _cell(op: str, rows: Sequence[Row], run: Run) -> Cell:
+    fewest = min(Counter(row.entry for row in rows).values())
+    whole = run.complete and fewest >= run.clause_counts.get(op, 0)
+    state = _state(rows, run.strict, whole)
+    holes = not whole or any(declines(row) or row.verdict == "error" for row in rows)
+    return Cell(op, state, rows, state in ("pass", "warn", "known", "fail") and not holes)
+
+
 def _columns(run: Run, number: int) -> Iterable[Column]:
     rows: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in run.results:
         rows[row.backend][row.op].append(row)
     records = {record.name: record for record in run.backends}
     for name in dict.fromkeys([*records, *rows]):
-        cells = {op: Cell(op, _state(same, run), same) for op, same in rows[name].items()}
+        cells = {op: _cell(op, same, run) for op, same in rows[name].items()}
         yield Column(records.get(name) or BackendRecord(name, "port"), run, number, name, cells)
 
 

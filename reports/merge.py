@@ -114,6 +114,10 @@ def merge(shards: Sequence[Run]) -> Run:
         for shard in shards
         if not shard.complete
     ]
+    # What a backend offers decides how the work is divided, and may differ between machines.
+    divided_alike = len({s.shard.plan for s in shards if s.shard and s.complete}) <= 1
+    if not divided_alike:
+        problems.append("the backends offered different entries to different shards")
     rows: dict[tuple[str, str, str], Row] = {}
     records = defaultdict(list)
     for shard in shards:
@@ -122,13 +126,21 @@ def merge(shards: Sequence[Run]) -> Run:
         for row in shard.results:
             kept = rows.get(row.key, row)
             rows[row.key] = min(kept, row, key=lambda one: _GRAVITY.index(one.verdict))
+    backends = [_backend(same) for same in records.values()]
+    complete = not absent and divided_alike and all(shard.complete for shard in shards)
+    tried = {row.backend for row in rows.values() if row.verdict != "unsupported"}
+    if complete and not problems:  # No shard can tell this by itself.
+        idle = [b.name for b in backends if b.name not in tried and b.error is None]
+        problems += [f"nothing was checked for {name}" for name in idle]
+    ops = [op for names in first.groups.values() for op in names]
     order = {name: position for position, name in enumerate(records)}
+    place = {op: position for position, op in enumerate(ops)}
     run = replace(
         first,
         started=min(shard.started for shard in shards),
-        complete=not absent and all(shard.complete for shard in shards),
-        backends=[_backend(same) for same in records.values()],
-        results=sorted(rows.values(), key=lambda row: (order.get(row.backend, 0), row.op, row.key)),
+        complete=complete,
+        backends=backends,
+        results=sorted(rows.values(), key=lambda r: (order.get(r.backend, 0), place.get(r.op, 0))),
         findings=list({f.id: f for shard in shards for f in shard.findings}.values()),
         shard=None,
         problems=problems,

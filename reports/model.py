@@ -148,6 +148,8 @@ class Shard:
     #: From 1 to `count`.
     index: int
     count: int
+    #: A digest of the work that was divided. Shards add up to a run only if theirs are equal.
+    plan: str = ""
 
 
 @dataclass(frozen=True)
@@ -179,4 +181,6 @@ class Run:
     exit_code: int | None = None
     #: The ops in the order for showing them, under the title of each one's group.
     groups: dict[str, list[str]] = field(default_factory=dict)
+    #: How many clauses each op has. An entry with fewer rows was checked only in part.
+    clause_counts: dict[str, int] = field(default_factory=dict)
     format: int = FORMAT

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from portproof.reports import badge, folder, junit, markdown, site, store
 from portproof.reports.bench_model import BENCH_FILE
@@ -12,24 +13,18 @@ from portproof.reports.matrix import Matrix
 
 #: A larger case stays with its run, and the page offers no replay of it.
 MAX_CASE_BYTES = 8 * 2**20
-_CASE_SUFFIXES = (".json", ".safetensors")
+_CASE = re.compile(r"cases/[\w.-]+\.json")
 
 
-def _cases(check: Check) -> Iterator[tuple[str, dict[str, bytes]]]:
-    """Each saved case that is at hand, with the arrays beside it, by paths within the run."""
+def _cases(check: Check) -> Iterator[tuple[str, bytes]]:
+    """Each saved case that is at hand, by its path within the run. Nothing else is published."""
     for file, part in check.parts.items():
         names = {row.failure.case_file for row in part.results if row.failure}
-        for name in sorted(filter(None, names)):
+        for name in sorted(filter(_CASE.fullmatch, filter(None, names))):
             path = folder.inside(file.parent, name)
-            if path is None or path != file.parent.resolve() / name or Path(name).is_absolute():
-                continue
-            found = [path.with_suffix(suffix) for suffix in _CASE_SUFFIXES]
-            try:
-                found = [one for one in found if one.is_file() and not one.is_symlink()]
-                if path in found and sum(one.stat().st_size for one in found) <= MAX_CASE_BYTES:
-                    yield name, {str(Path(name).with_name(f.name)): f.read_bytes() for f in found}
-            except OSError:
-                continue
+            with contextlib.suppress(OSError):
+                if path and path.is_file() and path.stat().st_size <= MAX_CASE_BYTES:
+                    yield name, path.read_bytes()
 
 
 def files(runs: Runs, matrix: Matrix, title: str) -> dict[str, bytes]:
@@ -38,9 +33,9 @@ def files(runs: Runs, matrix: Matrix, title: str) -> dict[str, bytes]:
     cases, data = {}, []
     for number, check in enumerate(runs.checks, 1):
         home = f"runs/{number}/" if len(runs.checks) > 1 else ""
-        for name, parts in _cases(check):
+        for name, content in _cases(check):
             cases[number, name] = home + name
-            made |= {home + path: content for path, content in parts.items()}
+            made[home + name] = content
         data.append(home + store.RESULTS_FILE)
         made[data[-1]] = store.dumps(check.run).encode()
     for number, bench in enumerate(runs.benches, 1):

@@ -56,8 +56,6 @@ def command(
         raise UsageError(str(error)) from None
     except ResultsError as error:
         return cannot(str(error))
-    except OSError as error:
-        return cannot(f"the report could not be written: {error}")
     counts = [
         plural(len(some), noun)
         for some, noun in ((runs.checks, "run"), (runs.benches, "benchmark"))

@@ -78,8 +78,10 @@ def test_coverage_and_correctness_are_apart(other, state, conforming, covered):
     assert (made.conforming, made.covered) == (conforming, covered)
 
 
-def test_nothing_conforms_in_a_run_that_was_cut_short():
-    made = column(row(), complete=False)
+@pytest.mark.parametrize("part", [{"complete": False}, {"clause_counts": {"chunk_spans": 2}}])
+def test_nothing_conforms_in_a_run_that_was_cut_short_or_left_clauses_out(part):
+    assert badge.GREEN not in report(run(row(), **part))["badge.svg"]
+    made = column(row(), **part)
     assert (made.cell("chunk_spans").state, made.conforming, made.covered) == ("unfinished", 0, 0)
 
 

@@ -63,6 +63,18 @@ def test_a_backend_that_did_not_start_on_one_runner_spoils_the_run(tmp_path):
     assert (only.exit_code, only.backends) == (3, found("1", error="no driver"))
 
 
+def test_shards_that_divided_different_work_are_not_a_whole_run(tmp_path):
+    odd = replace(shard(3), shard=Shard(3, 3, "another plan"))
+    (only,) = merged(tmp_path, shard(1), shard(2), odd)
+    assert (only.complete, only.exit_code) == (False, 3)
+
+
+def test_a_backend_that_no_shard_checked_is_named(tmp_path):
+    both = [BackendRecord("port", "port"), BackendRecord("idle", "port")]
+    (only,) = merged(tmp_path, *(shard(n, backends=both) for n in (1, 2, 3)))
+    assert only.problems == ["nothing was checked for idle"]
+
+
 def test_two_nights_of_shards_make_two_runs(tmp_path):
     nights = [shard(n, started=f"2026-01-0{day}") for n in (1, 2, 3) for day in (1, 2)]
     runs = merged(tmp_path, *nights)
