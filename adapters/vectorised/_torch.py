@@ -90,4 +90,9 @@ class Namespace:
 
     def sum_rows(self, table: Any, rows: Any) -> Any:
         """For each line of `rows`, the sum of those rows of `table`. NumPy has no such call."""
-        return torch.nn.functional.embedding_bag(rows, table, mode="sum")
+        starts = torch.arange(0, rows.numel(), rows.shape[1], device=self.device)
+        # F.embedding_bag's checks take longer than summing one frame does.
+        return torch.embedding_bag(table, rows.reshape(-1), starts)[0]
+
+    def array_equal(self, first: Any, second: Any) -> bool:
+        return bool(torch.equal(first, second))

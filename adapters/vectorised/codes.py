@@ -5,25 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from portproof.adapters.vectorised._checks import refuse_any
-
 
 def prepare_embed_codes(xp: Any, text_table: Any, audio_tables: Any) -> Callable[..., Any]:
     codebooks, audio_rows, hidden = audio_tables.shape
-    # Row 0 of the joined table is zeros, and stands for id −1.
+    streams, tables = 1 + codebooks, [text_table, *audio_tables]
+    # A row of zeros stands before each table, so that id −1 needs no step of its own.
     nothing = xp.zeros_like(text_table[:1])
-    table = xp.concatenate([nothing, text_table, *audio_tables])
+    table = xp.concatenate([part for rows in tables for part in (nothing, rows)])
     sizes = xp.asarray([len(text_table)] + [audio_rows] * codebooks)
-    starts = xp.cumsum(sizes) - sizes + 1
+    starts = xp.cumsum(sizes + 1) - sizes
+    lowest, highest = xp.full_like(sizes, -1), sizes - 1
 
     def embed_codes(codes: Any) -> Any:
-        if codes.ndim != 3 or codes.shape[1] != len(sizes):
-            raise ValueError(f"codes must be [B, {len(sizes)}, S], not {list(codes.shape)}")
-        requests, streams, frames = codes.shape
-        ids = xp.moveaxis(codes, 1, 2).reshape(requests * frames, streams)
-        refuse_any(xp, (ids < -1) | (ids >= sizes), "an id is under -1 or past its table")
-        rows = xp.where(ids < 0, 0, ids + starts)
-        return _sum_rows(xp, table, rows).reshape(requests, frames, hidden)
+        # For one frame, each call into the library costs about as much as the sum itself.
+        if codes.ndim != 3 or codes.shape[1] != streams:
+            raise ValueError(f"codes must be [B, {streams}, S], not {list(codes.shape)}")
+        requests, _, frames = codes.shape
+        ids = codes.swapaxes(1, 2).reshape(-1, streams)
+        readable = not getattr(xp, "capturing", False)
+        if readable and not xp.array_equal(ids.clip(lowest, highest), ids):
+            raise ValueError("an id is under -1 or past its table")
+        return _sum_rows(xp, table, ids + starts).reshape(requests, frames, hidden)
 
     return embed_codes
 
