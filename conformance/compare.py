@@ -48,6 +48,12 @@ class Violation(Exception):
         #: The whole results, where the comparison had them.
         self.whole: tuple[Any, Any] = (None, None)
 
+    def in_words(self) -> str:
+        """The message, the first difference and the backend's output, where there is no row."""
+        parts = {"at": self.at, "expected": self.expected, "actual": self.actual}
+        shown = ", ".join(f"{name} {value}" for name, value in parts.items() if value is not None)
+        return "\n".join(filter(None, [self.message + f" ({shown})" * bool(shown), self.detail]))
+
     def when(self, circumstance: str) -> Violation:
         """Put the circumstance in front of the message."""
         self.message = f"{circumstance}, {self.message}"

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from portproof.adapters.signals import timed
 from portproof.adapters.worker import clocks
 from portproof.adapters.worker.binding import Binding
 from portproof.adapters.worker.places import Watch
@@ -50,12 +51,14 @@ def stage(
     return {**first, "clock": clock.name}
 
 
+@timed()
 def answer(server: Server) -> dict[str, Any]:
-    """The staged call's answer, once more."""
+    """The staged call's answer once more, by the path that is timed."""
     staged: _Staged = server.state["staged"]
     return _answer(staged.binding, staged.call)[1]
 
 
+@timed()
 def warm(server: Server) -> float:
     """Let caches and compilers settle. Returns about how long one call then takes."""
     staged: _Staged = server.state["staged"]
@@ -66,12 +69,14 @@ def warm(server: Server) -> float:
     return min(times)
 
 
+@timed()
 def sample(server: Server, count: int, calls: int, lead_in: bool) -> list[float]:
     """`count` samples, each the mean of `calls` calls. A lead-in absorbs the cost of waking."""
     staged: _Staged = server.state["staged"]
     return _samples(server, staged.call, lead_in + count, calls)[lead_in:]
 
 
+@timed()
 def context(server: Server, calls: int, bandwidth: bool) -> dict[str, Any]:
     """The figures to read a time beside: an empty call, peak memory and, if asked, a large copy."""
     staged: _Staged = server.state["staged"]

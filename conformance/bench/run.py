@@ -1,0 +1,175 @@
+"""A benchmark run, from starting the workers to the contents of `bench.json`."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import random
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from portproof.adapters.backend import DEFAULT_ENTRY
+from portproof.adapters.host.messages import Key
+from portproof.adapters.host.session import Session
+from portproof.adapters.signals import CannotCheck
+from portproof.conformance import records
+from portproof.conformance.bench import outcome, statistics
+from portproof.conformance.bench.gate import Match, matched_entries
+from portproof.conformance.bench.heat import run_heat
+from portproof.conformance.bench.plan import Plan
+from portproof.conformance.bench.trial import Judge, Runner, Trial
+from portproof.conformance.errors import UsageError
+from portproof.fixtures.workloads import Workload
+from portproof.reports.bench_model import BenchRun, Gate
+from portproof.reports.model import BackendRecord
+
+Runners = dict[str, Runner]
+
+
+class Bench:
+    """Call `run`, and then `result`, which also serves a run that was cut short."""
+
+    def __init__(self, plan: Plan, progress: Callable[[str], None] = lambda line: None) -> None:
+        self.plan, self._progress = plan, progress
+        self.trials: dict[tuple[str, str, str], Trial] = {}
+        self._matches: list[Match] = []
+        self._heads = list(plan.options.backends)
+        #: Never started. Each turn's sessions are made after them.
+        self._models = [plan.options.session(name, progress) for name in self._heads]
+        self._base: str | None = None
+        if plan.against is not None:
+            base = plan.options.session(plan.against, progress)
+            self._base = plan.against + " (base)" * (plan.against in self._heads)
+            self._models.append(Session(replace(base.target, name=self._base), base.options))
+        if plan.options.source and not any(model.target.source for model in self._models):
+            raise UsageError("--source is for a backend that runs from a source tree")
+        self._names = [model.target.name for model in self._models]
+        self._backends: dict[str, BackendRecord] = {}
+        self._judge, self._order = Judge(), random.Random(plan.options.seed)
+        self._started, self._began = records.now(), time.monotonic()
+        self._complete = False
+        self._allowed = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+        self._cores = min(plan.cores or (1 if plan.against else 0), len(self._allowed))
+
+    def run(self) -> None:
+        if self._base:
+            self._run_gate(self._base)
+        else:
+            self._run_side_by_side()
+        self._complete = True
+
+    def result(self) -> BenchRun:
+        plan = self.plan
+        run = BenchRun(
+            started=self._started,
+            complete=self._complete,
+            seed=plan.options.seed,
+            hardware=records.hardware(),
+            versions=records.versions("numpy", "pytest-benchmark"),
+            backends=[self._backends[name] for name in self._names if name in self._backends],
+            measurements=[trial.measurement() for trial in self.trials.values()],
+            gates=self._gates(),
+            ops=list(plan.options.ops),
+            strict=plan.options.strict,
+            cores=self._cores or None,
+            load=round(os.getloadavg()[0], 2),
+            seconds=round(time.monotonic() - self._began, 3),
+        )
+        if run.complete:
+            run = replace(run, problems=outcome.untimed(run, plan.required))
+        return replace(run, exit_code=outcome.exit_code(run))
+
+    def _run_side_by_side(self) -> None:
+        with self._workers(0) as runners:
+            for index, workload in enumerate(self.plan.workloads, 1):
+                self._progress(f"{workload.id} ({index} of {len(self.plan.workloads)})")
+                columns = [
+                    [
+                        (runner, self._trial(name, entry, workload))
+                        for entry in runner.entries(workload.op)
+                    ]
+                    for name, runner in runners.items()
+                ]
+                if any(columns):
+                    case = workload.case(self.plan.options.seed)
+                    for lanes in itertools.zip_longest(*columns):
+                        run_heat(list(filter(None, lanes)), case, self._order, None)
+
+    def _run_gate(self, base: str) -> None:
+        plan = self.plan
+        for pair in range(plan.pairs):
+            with self._workers(pair) as runners:
+                if len(runners) < len(self._names):
+                    return
+                if pair == 0:
+                    self._matches = list(self._match_up(runners, base))
+                # The first pair also times a side whose rival is missing.
+                due = [match for match in self._matches if match.alive or pair == 0]
+                for workload, matches in itertools.groupby(due, lambda match: match.head.workload):
+                    self._progress(f"pair {pair + 1} of {plan.pairs}: {workload.id}")
+                    case = workload.case(plan.options.seed)
+                    for match in matches:
+                        lanes = [(runners[t.backend], t) for t in (match.head, match.base)]
+                        samples = run_heat(lanes, case, self._order, plan.rounds)
+                        if match.alive:
+                            match.ratios.append(statistics.pair_ratio(*samples))
+            if not any(match.alive for match in self._matches):
+                return
+
+    def _match_up(self, runners: Runners, base: str) -> Iterator[Match]:
+        for workload, head in itertools.product(self.plan.workloads, self._heads):
+            sides = head, base
+            offered = [runners[name].entries(workload.op) for name in sides]
+            for entries in matched_entries(*offered):
+                trials = [self._trial(*side, workload) for side in zip(sides, entries, strict=True)]
+                for trial, names in zip(trials, offered, strict=True):
+                    if (entry := trial.key.entry) not in names:
+                        what = workload.op if not names or entry == DEFAULT_ENTRY else entry
+                        trial.refusal = "not-offered", f"{trial.backend} does not offer {what}"
+                yield Match(*trials)
+
+    def _trial(self, backend: str, entry: str, workload: Workload) -> Trial:
+        fresh = Trial(backend, Key(workload.op, entry), workload)
+        return self.trials.setdefault((backend, entry, workload.id), fresh)
+
+    @contextlib.contextmanager
+    def _workers(self, turn: int) -> Iterator[Runners]:
+        """Fresh workers, for the backends that start. Each turn moves on to the next core."""
+        allowed = self._allowed
+        cores = [allowed[(turn + step) % len(allowed)] for step in range(self._cores)]
+        with contextlib.ExitStack() as stack:
+            started = {}
+            for model in self._order.sample(self._models, len(self._models)):
+                target, options = model.target, replace(model.options, cores=cores)
+                session = stack.enter_context(Session(target, options))
+                try:
+                    runner = started[target.name] = Runner(session, self._judge)
+                    record = records.backend_record(target, runner.description)
+                except CannotCheck as error:
+                    record = records.unstarted_record(target, str(error))
+                self._backends[target.name] = record
+            yield {name: started[name] for name in self._names if name in started}
+
+    def _gates(self) -> list[Gate]:
+        plan = self.plan
+        if self._base is None:
+            return []
+        compared = sum(match.alive for match in self._matches)
+        return [
+            Gate(
+                head,
+                self._base,
+                plan.threshold,
+                1 - statistics.FALSE_ALARMS,
+                plan.pairs,
+                plan.rounds,
+                [
+                    match.decide(plan.pairs, compared, plan.threshold)
+                    for match in self._matches
+                    if match.head.backend == head
+                ],
+            )
+            for head in self._heads
+        ]

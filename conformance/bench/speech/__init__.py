@@ -1,0 +1,1 @@
+"""What chunking costs in words: long-form speech through Whisper."""

@@ -1,0 +1,137 @@
+"""A run of `portproof wer`: every strategy on the same recordings, into `wer.json`."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from rich import box
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from portproof.adapters.host.session import Session
+from portproof.adapters.signals import CannotCheck
+from portproof.conformance import records
+from portproof.conformance.bench.speech import audio
+from portproof.conformance.bench.speech.manifest import Recording
+from portproof.conformance.bench.speech.pipeline import Pipeline
+from portproof.conformance.bench.speech.scores import Score, score, scored
+from portproof.conformance.bench.speech.steps import Step
+from portproof.conformance.bench.speech.strategies import Strategy
+from portproof.conformance.bench.speech.whisper import Whisper
+from portproof.conformance.options import Options
+from portproof.conformance.output import run_folder
+from portproof.reports.store import write_text
+from portproof.reports.text import one_line, plural
+
+FORMAT = 1
+WER_FILE = "wer.json"
+
+
+@dataclass(frozen=True)
+class Job:
+    strategies: Sequence[Strategy]
+    #: The backends that cut and that merge, as typed.
+    spans: str
+    merge: str
+    merge_entry: str | None
+    model: str
+    batch_size: int
+    options: Options
+
+
+def compare(
+    job: Job, recordings: Sequence[Recording], progress: Callable[[str], None]
+) -> list[RenderableType]:
+    """Write the results after each strategy, and return what to show. All that can be checked
+    without the model is checked first."""
+    for recording in recordings:
+        audio.extent(recording)
+    with contextlib.ExitStack() as stack:
+        names = [job.spans, *(job.merge for strategy in job.strategies if strategy.merges)]
+        sessions = {
+            name: stack.enter_context(job.options.session(name, progress))
+            for name in dict.fromkeys(names)
+        }
+        backends = [_start(session) for session in sessions.values()]
+        pipelines = [
+            Pipeline(
+                strategy,
+                Step(sessions[job.spans], strategy.op),
+                Step(sessions[job.merge], "merge_overlap", job.merge_entry)
+                if strategy.merges
+                else None,
+            )
+            for strategy in job.strategies
+        ]
+        progress(f"loading {job.model}")
+        whisper = Whisper(job.model, job.options.device, job.batch_size)
+        kept = scored(recordings, whisper.words)
+        path = stack.enter_context(run_folder(job.options.out, WER_FILE)) / WER_FILE
+        document: dict[str, Any] = {
+            "format": FORMAT,
+            "started": records.now(),
+            "complete": False,
+            "model": job.model,
+            "device": whisper.device,
+            "threads": whisper.threads,
+            "batch_size": job.batch_size,
+            "hardware": asdict(records.hardware()),
+            "versions": records.versions("torch", "transformers", "kaldialign"),
+            "backends": backends,
+            "unscored": len(recordings) - len(kept),
+            "strategies": [],
+        }
+        scores = {}
+        for pipeline in pipelines:
+            transcripts = pipeline.transcribe(whisper, kept, progress)
+            scores[pipeline] = score(transcripts, whisper.words)
+            document["strategies"].append(
+                {
+                    "strategy": pipeline.strategy.name,
+                    "spans": pipeline.spans.record(),
+                    "merge": pipeline.merge and pipeline.merge.record(),
+                    **asdict(scores[pipeline]),
+                    "transcripts": list(map(asdict, transcripts)),
+                }
+            )
+            document["complete"] = len(scores) == len(pipelines)
+            write_text(path, json.dumps(document, indent=1) + "\n")
+
+    total = scores[pipelines[0]]
+    left_out = f" ({document['unscored']} more had no words to score)" * bool(document["unscored"])
+    ending = (
+        f"{plural(len(kept), 'recording')}{left_out}, {total.audio_seconds / 60:.1f} minutes and "
+        f"{plural(total.words, 'word')}, through {job.model} on {whisper.device}. Results: {path}"
+    )
+    return [_table(scores), Text(one_line(ending))]
+
+
+def _start(session: Session) -> dict[str, Any]:
+    try:
+        return asdict(records.backend_record(session.target, session.start()))
+    except CannotCheck as error:
+        raise CannotCheck(f"{session.target.name} did not start: {error}") from None
+
+
+def _table(scores: dict[Pipeline, Score]) -> Table:
+    table = Table("strategy", "spans", "merge", box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in ("chunks", "WER", "substituted", "deleted", "inserted", "RTFx"):
+        table.add_column(heading, justify="right")
+    for pipeline, found in scores.items():
+        table.add_row(
+            Text(pipeline.strategy.name),
+            *(
+                Text(one_line(step.label if step else ""))
+                for step in (pipeline.spans, pipeline.merge)
+            ),
+            str(found.chunks),
+            f"{found.wer:.2%}",
+            *map(str, (found.substitutions, found.deletions, found.insertions)),
+            "emulated" if found.rtfx is None else f"{found.rtfx:.1f}",
+        )
+    return table

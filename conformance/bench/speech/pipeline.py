@@ -1,0 +1,61 @@
+"""Transcribing recordings by one strategy."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from portproof.conformance.bench.speech import audio
+from portproof.conformance.bench.speech.manifest import Recording
+from portproof.conformance.bench.speech.scores import Transcript
+from portproof.conformance.bench.speech.steps import Step, require_heard, require_inside
+from portproof.conformance.bench.speech.strategies import Strategy
+from portproof.conformance.bench.speech.whisper import SAMPLE_RATE, Whisper
+from portproof.conformance.compare import Violation
+from portproof.fixtures.case import Case
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    strategy: Strategy
+    spans: Step
+    #: None when the chunks do not overlap.
+    merge: Step | None
+
+    def transcribe(
+        self, whisper: Whisper, recordings: Sequence[Recording], progress: Callable[[str], None]
+    ) -> list[Transcript]:
+        transcripts = []
+        for number, recording in enumerate(recordings, 1):
+            progress(f"{self.strategy.name}: recording {number} of {len(recordings)}")
+            samples = audio.samples(recording)
+            try:
+                if number == 1:  # Warm up.
+                    self._text(whisper, samples[: 2 * SAMPLE_RATE])
+                start = time.perf_counter()
+                text, chunks = self._text(whisper, samples)
+                seconds = time.perf_counter() - start
+            except Violation as violation:
+                raise violation.when(f"on {recording.where}") from None
+            emulated = self.spans.emulated or (self.merge is not None and self.merge.emulated)
+            duration, timed = len(samples) / SAMPLE_RATE, None if emulated else seconds
+            transcripts.append(
+                Transcript(str(recording.path), duration, timed, recording.text, text, chunks)
+            )
+        return transcripts
+
+    def _text(self, whisper: Whisper, samples: NDArray[np.float32]) -> tuple[str, int]:
+        spans = self.spans(self.strategy.case(samples))
+        require_inside(spans, len(samples))
+        pieces = whisper.transcribe([samples[begin:end] for begin, end in spans if begin < end])
+        if self.merge and pieces:
+            tokens = self.merge(Case(pieces=pieces))
+            require_heard(tokens, pieces)
+        else:
+            tokens = list(itertools.chain.from_iterable(pieces))
+        return whisper.decode(tokens), len(pieces)

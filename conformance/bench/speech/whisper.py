@@ -1,0 +1,69 @@
+"""A Whisper checkpoint, as a function from chunks of audio to token ids."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from portproof.adapters.signals import CannotCheck
+from portproof.conformance.errors import UsageError
+
+SAMPLE_RATE = 16_000
+#: The most that Whisper hears at once. It drops the rest without a word.
+WINDOW_SAMPLES = 30 * SAMPLE_RATE
+
+
+class Whisper:
+    """Transcribes English greedily, in float32, with no timestamps and no earlier text."""
+
+    def __init__(self, name: str, device: str, batch_size: int) -> None:
+        import torch
+        import transformers
+
+        if device == "cuda" and not torch.cuda.is_available():
+            raise CannotCheck("--device cuda found no GPU for Whisper")
+        self.device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+        self.threads: int = torch.get_num_threads()
+        self._batch_size = batch_size
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            kind = transformers.AutoConfig.from_pretrained(name).model_type
+            if kind != "whisper":
+                raise UsageError(f"{name} is a {kind} model, not a Whisper")
+            self._processor = transformers.WhisperProcessor.from_pretrained(name)
+            model = transformers.WhisperForConditionalGeneration.from_pretrained(name)
+        except (OSError, ValueError) as error:
+            raise CannotCheck(f"could not load the model {name}: {error}") from error
+        if self._processor.tokenizer.english_spelling_normalizer is None:
+            raise CannotCheck(f"{name} has no normalizer.json; copy openai/whisper-tiny's to it")
+        self._model = model.float().to(self.device).eval()
+        self._options: dict[str, Any] = {"do_sample": False, "num_beams": 1}
+        if getattr(model.generation_config, "is_multilingual", False):
+            self._options |= {"language": "en", "task": "transcribe"}
+
+    def transcribe(self, chunks: Sequence[NDArray[np.float32]]) -> list[list[int]]:
+        """The text tokens of each chunk."""
+        # Every id from the end of text upwards is a special token or a timestamp.
+        first_special = self._processor.tokenizer.eos_token_id
+        pieces = []
+        for start in range(0, len(chunks), self._batch_size):
+            inputs = self._processor.feature_extractor(
+                list(chunks[start : start + self._batch_size]),
+                sampling_rate=SAMPLE_RATE,
+                return_tensors="pt",
+                return_attention_mask=True,
+            )
+            rows = self._model.generate(**inputs.to(self.device), **self._options).tolist()
+            pieces += [[token for token in row if token < first_special] for row in rows]
+        return pieces
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return str(self._processor.tokenizer.decode(list(tokens))).strip()
+
+    def words(self, text: str) -> list[str]:
+        """The words that are scored, after Whisper's English normaliser."""
+        return str(self._processor.tokenizer.normalize(text)).split()

@@ -1,0 +1,83 @@
+"""`portproof wer`"""
+
+from __future__ import annotations
+
+import importlib.util
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from portproof.adapters.host.session import DEFAULT_TIMEOUT
+from portproof.conformance.cli import flags
+from portproof.conformance.errors import UsageError
+
+_NEEDS = ("kaldialign", "soundfile", "soxr", "torch", "transformers")
+
+
+def command(
+    manifest: Annotated[
+        Path, typer.Argument(help="JSON lines, each with an audio_filepath and its text.")
+    ],
+    backend: Annotated[str, typer.Argument(help="Whose spans to use, as for `check`.")] = "numpy",
+    strategies: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--strategy",
+            metavar="HOW",
+            help="chunk:SECONDS, overlap:SECONDS:OVERLAP or quiet:SECONDS:SEARCH. May be "
+            "repeated. By default chunk:30 and overlap:30:5.",
+        ),
+    ] = None,
+    merge: Annotated[
+        str | None, typer.Option(metavar="BACKEND", help="Whose merge to use, if another's.")
+    ] = None,
+    merge_entry: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which of its merges; by default the first.")
+    ] = None,
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="A Whisper on the Hugging Face Hub, or a folder.")
+    ] = "openai/whisper-small",
+    batch_size: Annotated[
+        int, typer.Option(min=1, max=1024, metavar="N", help="Chunks to transcribe at once.")
+    ] = 8,
+    device: flags.Device = flags.DeviceName.auto,
+    python: flags.Python = None,
+    timeout: flags.Timeout = DEFAULT_TIMEOUT,
+    out: flags.Out = None,
+) -> int:
+    """Measure what chunking costs in words: WER and RTFx of long speech through Whisper."""
+    from portproof.adapters.host.target import BadTarget
+    from portproof.adapters.signals import CannotCheck
+    from portproof.conformance import terminal
+    from portproof.conformance.bench.speech import comparison
+    from portproof.conformance.bench.speech.manifest import read_manifest
+    from portproof.conformance.bench.speech.strategies import DEFAULTS, parse_strategy
+    from portproof.conformance.compare import Violation
+    from portproof.conformance.driver import terminating_as_interrupt
+    from portproof.conformance.options import Options
+    from portproof.conformance.progress import Display
+    from portproof.reports.text import listed, printable
+
+    chosen = list(dict.fromkeys(map(parse_strategy, strategies or DEFAULTS)))
+    if (merge or merge_entry) and not any(strategy.merges for strategy in chosen):
+        raise UsageError("--merge and --merge-entry are for an overlap strategy")
+    recordings = read_manifest(manifest)
+    options = Options(device=device.value, python=python, timeout=timeout, out=out)
+    job = comparison.Job(chosen, backend, merge or backend, merge_entry, model, batch_size, options)
+    try:
+        if missing := [name for name in _NEEDS if importlib.util.find_spec(name) is None]:
+            raise CannotCheck(f"it needs {listed(missing)}: install Portproof's `speech` extra")
+        with terminating_as_interrupt(), Display() as display:
+            shown = comparison.compare(job, recordings, display.say)
+    except BadTarget as error:
+        raise UsageError(str(error)) from None
+    except (Violation, CannotCheck) as error:
+        failed = isinstance(error, Violation)
+        why = error.in_words() if isinstance(error, Violation) else str(error)
+        typer.secho(
+            printable(f"{'failed' if failed else 'could not run'}: {why}"), fg="red", err=True
+        )
+        return 1 if failed else 3
+    terminal.show(shown)
+    return 0
