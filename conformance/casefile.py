@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
+from portproof.adapters.worker.wire import bfloat16
 from portproof.conformance import registry
 from portproof.conformance.clause import Clause, Op
 from portproof.conformance.errors import UsageError
@@ -133,7 +133,8 @@ def decode(value: Any) -> Any:
         return {key: decode(item) for key, item in value.items()}
     source = "zlib" if "zlib" in value else "data"
     require_keys(value, keys := ("$array", "shape", source), required=keys)
-    dtype = np.dtype(ml_dtypes.bfloat16 if value["$array"] == "bfloat16" else value["$array"])
+    name = value["$array"]
+    dtype = bfloat16(np.empty(0, np.uint16)).dtype if name == "bfloat16" else np.dtype(name)
     if dtype.kind not in "biuf" and dtype.name != "bfloat16":
         raise UsageError(f"arrays of {dtype.name} are not supported")
     if source == "data":

@@ -11,7 +11,6 @@ import numpy as np
 
 from portproof.adapters.backend import MAIN
 from portproof.adapters.host.messages import Answer, Mode
-from portproof.adapters.worker.values import arrays_in
 from portproof.conformance.compare import Violation, same
 from portproof.conformance.results import Reader, as_given
 from portproof.fixtures.case import Case, Cases, Profile, Sweep
@@ -118,8 +117,8 @@ class Op:
 
     @property
     def takes_arrays(self) -> bool:
-        first = next(iter(self.cases.fixed("quick")), None)
-        return next(arrays_in(first), None) is not None
+        parameters = inspect.signature(self.reference).parameters.values()
+        return self.sibling is not None and any("NDArray" in str(p.annotation) for p in parameters)
 
     @property
     def specification(self) -> str:

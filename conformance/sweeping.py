@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -116,7 +116,7 @@ class Sweeper:
                 caller.places.add(batch.place)
             self.covered[number][indices[: len(answers)]] = True
             tally.cases += len(answers)
-            for at in self._doubtful(inputs, answers, batch.others):
+            for at in self._doubtful(inputs, answers):
                 if isinstance(other := batch.others.get(at), Declined):
                     tally.cases -= 1
                     tally.decline(other)
@@ -128,18 +128,18 @@ class Sweeper:
                     except Violation as violation:
                         broke(at, violation)
 
-    def _doubtful(
-        self, inputs: Sequence[dict[str, Any]], answers: Sequence[Any], others: Any
-    ) -> Sequence[int]:
-        """The inputs that need the op's comparison: all but counts equal to the reference's."""
-        if type(answers[0]) is not int and not others:
-            return range(len(answers))
-        reference = self.op.reference
-        return [
-            at
-            for at, (arguments, answer) in enumerate(zip(inputs, answers, strict=False))
-            if type(answer) is not int or answer != reference(**arguments)
-        ]
+    def _doubtful(self, inputs: Sequence[dict[str, Any]], answers: Sequence[Any]) -> Iterator[int]:
+        """The inputs that need the op's own comparison, which is slow: all that are not plainly
+        the reference's count or spans."""
+        reference, read = self.op.reference, self.clause.read
+        for at, (arguments, answer) in enumerate(zip(inputs, answers, strict=False)):
+            try:
+                value = answer if type(answer) is int else read(answer)
+                if type(value) in (int, list) and value == reference(**arguments):
+                    continue
+            except (Violation, ValueError):
+                pass
+            yield at
 
 
 def _shares(sizes: Sequence[int], limit: int | None) -> list[int]:
