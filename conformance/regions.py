@@ -19,6 +19,8 @@ FUNCTIONS: dict[str, Any] = {
     "isnan": np.isnan,
 }
 ATTRIBUTES = ("all", "any", "dtype", "kind", "max", "min", "name", "ndim", "shape", "size", "sum")
+#: An array's `min` or `any` imports through its caller's builtins. No region can name this.
+_BUILTINS = {"__import__": __import__}
 _NODES = (
     *(ast.Expression, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.Call),
     *(ast.Constant, ast.Name, ast.Attribute, ast.Subscript, ast.Slice, ast.Tuple, ast.List),
@@ -51,7 +53,7 @@ def compile_region(
 
     def covers(case: Mapping[str, Any]) -> bool:
         try:
-            return bool(eval(code, {"__builtins__": {}, **known, **case}))
+            return bool(eval(code, {"__builtins__": _BUILTINS, **known, **case}))
         except Exception:
             # Such as a comparison with None. A case that cannot be placed is never excused.
             return False
