@@ -1,0 +1,33 @@
+"""The bundled known failures can be read, and their regions mean what they say."""
+
+import sys
+
+import pytest
+from helpers import run
+
+from portproof.conformance import known
+from portproof.conformance.findings import long_audio
+from portproof.reference.overlap_spans import overlap_spans
+
+KNOWN = [k for path in known.bundled_files() for k in known.read(path, bundled=True).known]
+
+
+@pytest.mark.parametrize("entry", KNOWN, ids=lambda k: f"{k.finding}-{k.clause}")
+def test_each_has_a_case_inside_its_region(entry):
+    assert entry.example is not None
+    entry.validate()
+
+
+def test_a_region_may_be_the_first_to_call_an_arrays_method(tmp_path):
+    code = (
+        "import numpy; from portproof.conformance.regions import compile_region;"
+        "print(compile_region('x.min() < 0 and x.any()', ['x'], {})({'x': -numpy.ones(2)}))"
+    )
+    assert run([sys.executable, "-c", code], tmp_path).text == "True\n"
+
+
+def test_room_in_last_chunk_agrees_with_the_spans():
+    for samples in range(1, 30):
+        for overlap in range(6):
+            begin, _ = overlap_spans(samples, 6, overlap)[-1]
+            assert long_audio.room_in_last_chunk(samples, 6, overlap) == begin + 6 - samples
