@@ -33,7 +33,7 @@ def interpreter(target: Target, progress: Progress) -> tuple[str, str]:
         return sys.executable, "current"
     backend = bundled(target.backend)
     needed = "torch" if target.source else backend.package
-    if target.version is None and _installed(needed):
+    if target.version is None and (needed == "portproof" or _installed(needed)):
         return sys.executable, "current"
     name = "torch" if target.source else target.backend
     return build(name, bundled(name).pins(target.version), progress), "pinned"

@@ -140,7 +140,7 @@ def _start_bundled(
     names = dict.fromkeys([backend.package, *owners, *backend.records])
     found = {name: package for name in names if (package := packages.describe(name))}
     found.update({name: dict(package) for name, package in (described or {}).items()})
-    if backend.package not in found:
+    if backend.package not in (*found, "portproof"):
         raise CannotCheck(f"{backend.package} is not installed for {sys.executable}")
     for entry in backend.entries:
         server.add(entry, Hooks())

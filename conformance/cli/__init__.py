@@ -17,7 +17,18 @@ from portproof.conformance.cli import settings
 from portproof.conformance.errors import UsageError
 from portproof.reports.text import printable
 
-COMMANDS = ("check", "replay", "list", "new", "export", "bench", "wer", "report", "diff", "checklist")
+COMMANDS = (
+    "check",
+    "replay",
+    "list",
+    "new",
+    "export",
+    "bench",
+    "wer",
+    "report",
+    "diff",
+    "checklist",
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

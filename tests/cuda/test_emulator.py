@@ -16,8 +16,8 @@ FAULTY, IDIOMS = Kernels(HERE / "faulty.cu"), Kernels(HERE / "idioms.cu")
 NUMBERS = np.arange(128, dtype=np.int32)
 
 FINDINGS = {
-    "reads_past_the_end": r"thread 63 of block \(1, 0, 0\) reads 4 bytes out of bounds, at byte 512 "
-    r"of in, which has 512 \(faulty.cu:6\)",
+    "reads_past_the_end": r"thread 63 of block \(1, 0, 0\) reads 4 bytes out of bounds, "
+    r"at byte 512 of in, which has 512 \(faulty.cu:6\)",
     "reads_before_the_start": "out of bounds, at byte -4 of in",
     "writes_far_away": "writes 4 bytes out of bounds, far from every buffer",
     "writes_an_input": "writes byte 0 of in, which is an input",
