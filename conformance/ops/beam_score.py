@@ -1,3 +1,5 @@
+"""What `beam_score` must do."""
+
 from __future__ import annotations
 
 from typing import Any

@@ -1,3 +1,5 @@
+"""What `image_attention_mask` must do."""
+
 from __future__ import annotations
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""What `load_code_tables` must do."""
+
 from __future__ import annotations
 
 from typing import Any

@@ -1,3 +1,5 @@
+"""What `merge_multimodal` must do."""
+
 from __future__ import annotations
 
 from typing import Any

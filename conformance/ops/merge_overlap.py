@@ -1,3 +1,5 @@
+"""What `merge_overlap` must do."""
+
 from __future__ import annotations
 
 from collections import Counter, defaultdict

@@ -1,3 +1,5 @@
+"""What `quiet_spans` must do."""
+
 from __future__ import annotations
 
 import numpy as np
@@ -5,6 +7,7 @@ import numpy as np
 from portproof.conformance import results
 from portproof.conformance.clause import Call, Op, Refused
 from portproof.conformance.compare import Violation, require
+from portproof.conformance.ops._spans import require_tiling
 from portproof.fixtures import quiet_spans as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.quiet_spans import quiet_spans
@@ -13,15 +16,10 @@ Spans = list[tuple[int, int]]
 
 
 def _require_tiling(case: Case, spans: Spans) -> None:
-    size, most, reached = len(case["samples"]), case["max_samples"], 0
+    require_tiling(spans, len(case["samples"]), "span")
     for index, (begin, end) in enumerate(spans):
-        at = f"result[{index}]"
-        require(begin == reached, "a span is misplaced", at=at, expected=reached, actual=begin)
-        require(
-            0 < end - begin <= most, f"a span is empty or over {most}", at=at, actual=end - begin
-        )
-        reached = end
-    require(reached == size, "the spans do not end with the clip", expected=size, actual=reached)
+        holds = 0 < end - begin <= case["max_samples"]
+        require(holds, "a span is empty or too long", at=f"result[{index}]", actual=(begin, end))
 
 
 def _require_quietest(case: Case, begin: int, cut: int, at: str) -> None:
