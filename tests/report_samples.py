@@ -97,3 +97,15 @@ def everything(text):
     times.append(timed(1, text, text, text, status="wrong", timing=None, message=text))
     gate = Gate(text, text, 0.05, 0.99, 10, 25, [Decision(*[text] * 4, "missing", message=text)])
     return replace(check, groups={text: [rows[0].op]}), bench(*times, **shared, gates=[gate])
+
+
+CORRECT_PORT = """
+def chunk_spans(num_samples, chunk_samples, min_tail_samples):
+    if num_samples < 0 or chunk_samples < 1:
+        raise ValueError("bad size")
+    cuts = list(range(0, num_samples, chunk_samples)) or [0]
+    if len(cuts) > 1 and num_samples - cuts[-1] < min_tail_samples:
+        cuts.pop()
+    return list(zip(cuts, [*cuts[1:], num_samples]))
+"""
+WRONG_PORT = CORRECT_PORT.replace("< min_tail_samples", "<= min_tail_samples")

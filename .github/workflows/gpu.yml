@@ -1,0 +1,47 @@
+name: GPU
+
+# Never on a pull request: a fork's code must not reach a self-hosted runner.
+on:
+  push:
+    branches: [main]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency: gpu
+
+jobs:
+  checklist:
+    # With no such runner the job would wait for a day, so it is off until the variable is set.
+    if: ${{ vars.GPU_RUNNER != '' }}
+    runs-on: [self-hosted, "${{ vars.GPU_RUNNER }}"]
+    timeout-minutes: 180
+    env:
+      # The runner may be offline, so nothing is installed: its own Python runs the checkout.
+      PYTHONPATH: ${{ github.workspace }}/src
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: python3 -m portproof checklist --out "$RUNNER_TEMP/gpu"
+      - name: Report
+        if: ${{ !cancelled() }}
+        run: |
+          # The other steps of the checklist run only some of the clauses.
+          runs=()
+          for step in check vllm tensorrt-llm bench; do
+            if [ -d "$RUNNER_TEMP/gpu/$step" ]; then runs+=("$RUNNER_TEMP/gpu/$step"); fi
+          done
+          python3 -m portproof report "${runs[@]}" --out "$RUNNER_TEMP/gpu-report"
+          cat "$RUNNER_TEMP/gpu-report/summary.md" >> "$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: gpu-report
+          path: ${{ runner.temp }}/gpu-report
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: gpu-checklist
+          path: ${{ runner.temp }}/gpu

@@ -1,0 +1,75 @@
+name: Portproof
+description: Check a port or an inference stack against Portproof's clauses, or gate its latency.
+branding:
+  icon: check-square
+  color: green
+
+inputs:
+  backends:
+    description: Ports, bundled names or name==version, separated by spaces. Quote a path that has one.
+    default: ""
+  command:
+    description: check, bench, or report to merge shards and pass or fail on the whole.
+    default: check
+  runs:
+    description: For report, the folders that hold the runs, separated by spaces.
+    default: ""
+  against:
+    description: For bench, the backend that the gate compares with.
+    default: ""
+  ops:
+    description: The ops, separated by spaces. Empty for all.
+    default: ""
+  python:
+    description: The interpreter that has the backends' dependencies, as a path or a name on PATH.
+    default: ""
+  profile:
+    description: For check, quick or full.
+    default: ""
+  device:
+    description: auto, cpu or cuda.
+    default: ""
+  shard:
+    description: For check, this job's part of the run, such as 2/4.
+    default: ""
+  strict:
+    description: true to fail on warnings, known failures and an inconclusive gate too.
+    default: "false"
+  args:
+    description: More arguments. They are split at spaces, with quotes, and no shell sees them.
+    default: ""
+  artifact:
+    description: The name under which the results and the report are uploaded. Empty for no upload.
+    default: ""
+
+outputs:
+  exit-code:
+    description: Portproof's exit code. The step fails unless it is 0.
+    value: ${{ steps.run.outputs.exit-code }}
+  folder:
+    description: The folder with results.json or bench.json, index.html, summary.md, junit.xml and badge.svg.
+    value: ${{ steps.run.outputs.folder }}
+
+runs:
+  using: composite
+  steps:
+    # Its own environment, so that the job's packages stay as they are.
+    - name: Install Portproof
+      shell: bash
+      run: |
+        python3 -m venv "$RUNNER_TEMP/portproof-env"
+        "$RUNNER_TEMP/portproof-env/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
+    # The inputs travel as one JSON value in a variable, and are never part of a script.
+    - name: Run Portproof
+      id: run
+      shell: bash
+      env:
+        ACTION_INPUTS: ${{ toJSON(inputs) }}
+      run: |
+        "$RUNNER_TEMP/portproof-env/bin/python" "$GITHUB_ACTION_PATH/.github/action.py"
+    - name: Upload the report
+      if: ${{ !cancelled() && inputs.artifact != '' && steps.run.outputs.folder != '' }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ steps.run.outputs.folder }}
