@@ -128,7 +128,7 @@ class Bench:
                     if (entry := trial.key.entry) not in names:
                         what = workload.op if not names or entry == DEFAULT_ENTRY else entry
                         trial.refusal = "not-offered", f"{trial.backend} does not offer {what}"
-                yield Match(*trials)
+                yield Match(trials[0], trials[1])
 
     def _trial(self, backend: str, entry: str, workload: Workload) -> Trial:
         fresh = Trial(backend, Key(workload.op, entry), workload)

@@ -1,4 +1,5 @@
 import json
+import unicodedata
 
 import pytest
 
@@ -52,6 +53,11 @@ def test_a_manifest_as_people_save_it(tmp_path, encoding):
 def test_a_bad_manifest_is_refused_with_its_cause(tmp_path, text, message):
     with pytest.raises(UsageError, match=message):
         manifest(tmp_path, text)
+
+
+def test_accents_spelt_as_on_macos_find_the_file(tmp_path):
+    (found,) = manifest(tmp_path, unicodedata.normalize("NFD", line()))
+    assert found.path.is_file()
 
 
 def test_strategies():

@@ -10,6 +10,7 @@ from helpers import ROOT, portproof, write_port
 from portproof.conformance.bench.speech import audio
 from portproof.conformance.bench.speech.manifest import Recording
 from portproof.conformance.bench.speech.scores import Transcript, score, scored
+from portproof.conformance.bench.speech.whisper import Whisper
 from portproof.conformance.errors import UsageError
 
 pytestmark = pytest.mark.speech
@@ -58,6 +59,15 @@ def test_a_backend_that_cannot_cut_gets_no_score(tmp_path, manifest, port, code,
     ran = wer(tmp_path, manifest, "port.py", "--strategy=chunk")
     assert (ran.code, message in ran.text) == (code, True), ran.text
     assert not (tmp_path / "out/wer.json").exists()
+
+
+def test_words_are_normalised_alike_however_they_were_typed():
+    words = Whisper("openai/whisper-tiny", "cpu", 1).words
+    assert (
+        words("It\u2019s twenty-two\u00a0colours!")
+        == words("it is 22 colors")
+        == ["it", "is", "22", "colors"]
+    )
 
 
 def test_scores_are_totals_and_a_split_compound_is_no_error():

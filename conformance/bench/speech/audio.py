@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,7 +21,7 @@ def extent(recording: Recording) -> tuple[int, int]:
     import soundfile
 
     try:
-        info = soundfile.info(recording.path)
+        info = soundfile.info(os.fsencode(recording.path))
     except soundfile.SoundFileError as error:
         raise _unreadable(recording, error) from error
     end = info.duration if recording.duration is None else recording.offset + recording.duration
@@ -45,7 +47,7 @@ def samples(recording: Recording) -> NDArray[np.float32]:
     start, frames = extent(recording)
     try:
         channels, rate = soundfile.read(
-            recording.path, frames, start, dtype="float32", always_2d=True
+            os.fsencode(recording.path), frames, start, dtype="float32", always_2d=True
         )
     except soundfile.SoundFileError as error:
         raise _unreadable(recording, error) from error

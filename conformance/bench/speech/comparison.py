@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -99,6 +100,7 @@ def compare(
                     "transcripts": list(map(asdict, transcripts)),
                 }
             )
+            document["load"] = round(os.getloadavg()[0], 2)
             document["complete"] = len(scores) == len(pipelines)
             write_text(path, json.dumps(document, indent=1) + "\n")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import json
 import os
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,8 +47,9 @@ def _object(line: str) -> dict[str, Any]:
     try:
         row = json.loads(line, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
-        cause = f"{error.msg} at column {error.colno}" if hasattr(error, "colno") else error
-        raise UsageError(f"not one JSON object on one line: {cause}") from None
+        is_syntax = isinstance(error, json.JSONDecodeError)
+        cause = str(error).replace("line 1 ", "") if is_syntax else "a value is too large"
+        raise UsageError(f"not one JSON object on one line ({cause}): {line[:40]!r}") from None
     if not isinstance(row, dict):
         raise UsageError("not a JSON object; a manifest has one on each line, and no list")
     # Manifests carry keys for other tools, so only a near miss of an absent key is an error.
@@ -69,13 +71,20 @@ def _recording(where: str, folder: Path, row: dict[str, Any]) -> Recording:
     for key in ("audio_filepath", "text"):
         if not isinstance(row.get(key), str):
             raise UsageError(f"{key} must be text" if key in row else f"it has no {key!r}")
-    # As in NeMo, a relative path starts at the manifest, or failing that at the working folder.
-    name = os.path.expanduser(row["audio_filepath"].replace("\0", "\\0"))
-    path = next(filter(os.path.isfile, [folder / name, Path(name)]), None)
-    if path is None:
-        raise UsageError(f"there is no audio file {str(folder / name)!r}")
+    path = _audio_file(folder, row["audio_filepath"])
     offset, duration = (_seconds(row, key) for key in ("offset", "duration"))
     return Recording(where, path, row["text"], offset or 0.0, duration)
+
+
+def _audio_file(folder: Path, written: str) -> Path:
+    """As in NeMo, a relative path starts at the manifest, or failing that at the working folder."""
+    for form in (written, *(unicodedata.normalize(form, written) for form in ("NFC", "NFD"))):
+        # macOS spells accents its own way, and a file's name is UTF-8 whatever the locale.
+        name = os.fsdecode(form.replace("\0", "\\0").encode("utf-8", "backslashreplace"))
+        for path in (folder / os.path.expanduser(name), Path(name)):
+            if os.path.isfile(path):
+                return path
+    raise UsageError(f"there is no audio file {str(folder / written)!r}")
 
 
 def _seconds(row: dict[str, Any], key: str) -> float | None:

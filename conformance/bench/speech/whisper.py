@@ -66,4 +66,5 @@ class Whisper:
 
     def words(self, text: str) -> list[str]:
         """The words that are scored, after Whisper's English normaliser."""
-        return str(self._processor.tokenizer.normalize(text)).split()
+        # It would take a word processor's apostrophe for a space.
+        return str(self._processor.tokenizer.normalize(text.replace("\u2019", "'"))).split()
