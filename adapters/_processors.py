@@ -20,7 +20,7 @@ def upstream(name: str) -> Any:
     return resolve(f"transformers:{name}")
 
 
-def tokenizer(**special: str) -> Any:
+def tokenizer(kind: str = "PreTrainedTokenizerFast", /, **special: str) -> Any:
     """Knows `WORD` and the special tokens. Like Gemma's, it has a token for a run of newlines."""
     from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
@@ -28,8 +28,12 @@ def tokenizer(**special: str) -> Any:
     toy = Tokenizer(models.WordLevel({word: id for id, word in enumerate(words)}, "<unk>"))
     toy.pre_tokenizer = pre_tokenizers.Split(Regex(r"\n+"), "isolated")
     toy.add_special_tokens(list(special.values()))
-    return upstream("PreTrainedTokenizerFast")(
-        tokenizer_object=toy, unk_token="<unk>", pad_token="<pad>", extra_special_tokens=special
+    return upstream(kind)(
+        tokenizer_object=toy,
+        unk_token="<unk>",
+        pad_token="<pad>",
+        extra_special_tokens=special,
+        model_input_names=["input_ids", "attention_mask"],
     )
 
 
@@ -49,11 +53,13 @@ def qwen2_audio() -> Any:
 
 
 def qwen3_omni() -> Any:
+    insists_on_its_own_class = upstream("__version__").startswith("4.")
     return upstream("Qwen3OmniMoeProcessor")(
         image_processor=upstream("Qwen2VLImageProcessor")(),
         video_processor=upstream("Qwen2VLVideoProcessor")(),
         feature_extractor=upstream("WhisperFeatureExtractor")(feature_size=128),
         tokenizer=tokenizer(
+            "Qwen2TokenizerFast" if insists_on_its_own_class else "PreTrainedTokenizerFast",
             audio_token="<|audio_pad|>",
             audio_bos_token="<|audio_start|>",
             audio_eos_token="<|audio_end|>",

@@ -18,7 +18,14 @@ EVERY_SIZE = """The count is right for every image size up to 1024 × 1024, and 
 
 def audio_op(lengths: AudioLengths, compare: Callable[[Case, Any], None] | None = None) -> Op:
     """An op that counts the frames or tokens of a clip."""
-    op = Op(lengths.count, group=GROUP, cases=lengths.cases, read=results.count, compare=compare)
+    op = Op(
+        lengths.count,
+        group=GROUP,
+        cases=lengths.cases,
+        read=results.count,
+        compare=compare,
+        sibling=lengths.sibling,
+    )
     op.matches("matches-reference", "The count is the publisher's, however long the clip.")
     op.sweep(
         "every-length",
@@ -31,7 +38,7 @@ def audio_op(lengths: AudioLengths, compare: Callable[[Case, Any], None] | None 
 
 def tiled_image_op(reference: Callable[[int, int], int], sizes: TiledSizes) -> Op:
     """An op that counts the tokens of an image laid on a canvas of tiles."""
-    op = Op(reference, group=GROUP, cases=sizes.cases, read=results.count)
+    op = Op(reference, group=GROUP, cases=sizes.cases, read=results.count, sibling=sizes.sibling)
     op.matches("matches-reference", "The count is the number of rows that the encoder yields.")
     op.sweep("every-size", EVERY_SIZE, sizes.sweeps)
     return op

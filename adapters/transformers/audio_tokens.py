@@ -10,7 +10,7 @@ from typing import Any
 from portproof.adapters import _processors as processors
 from portproof.adapters import _tiny_models as tiny
 from portproof.adapters._blanks import RATE, silence, too_long
-from portproof.adapters._processors import WORD, upstream
+from portproof.adapters._processors import upstream
 from portproof.adapters.backend import Function
 from portproof.adapters.transformers import BACKEND
 
@@ -52,10 +52,9 @@ def whisper_rows(encoder: Any, device: str) -> Function:
     return lambda num_samples: tiny.rows(model(extract(num_samples).to(device).input_features)[0])
 
 
-def _prompter(processor: Any) -> Callable[..., Any]:
-    """Processes a prompt of a word, a clip and a word, for each length given."""
+def _prompter(processor: Any, text: str) -> Callable[..., Any]:
+    """Processes a batch that has the prompt once for each length given."""
     keyword = "audio" if "audio" in inspect.signature(processor.__call__).parameters else "audios"
-    text = WORD + getattr(processor, "audio_token", "<|AUDIO|>") + WORD
 
     def process(*lengths: int) -> Any:
         options = {"padding": True} if len(lengths) > 1 else {}
@@ -71,7 +70,7 @@ def _prompter(processor: Any) -> Callable[..., Any]:
 
 def _placeholders(processor: Any) -> Callable[..., Any]:
     """Counts those of the first clip."""
-    process = _prompter(processor)
+    process = _prompter(processor, processor.audio_token)
     token = processor.tokenizer.convert_tokens_to_ids(processor.audio_token)
     return lambda num_samples, *more: (process(num_samples, *more)["input_ids"][0] == token).sum()
 
@@ -91,7 +90,7 @@ def qwen2_estimator(_: Any, device: str) -> Function:
 def qwen2_encoder(model_class: Any, device: str) -> Function:
     """Only a whole forward pass picks the clip's rows out of the encoder's 750."""
     processor = processors.qwen2_audio()
-    process = _prompter(processor)
+    process = _prompter(processor, "<|audio_bos|><|AUDIO|><|audio_eos|>")
     model = tiny.build(model_class, tiny.qwen2_audio_config(processor), device)
     return lambda num_samples: tiny.rows(model(**process(num_samples).to(device)).logits[:, 1:-1])
 
@@ -114,7 +113,7 @@ def qwen3_beside_a_longer_clip(_: Any, device: str) -> Function:
     absent="<4.57",
 )
 def qwen3_encoder(encoder: Any, device: str) -> Function:
-    process = _prompter(processors.qwen3_omni())
+    process = _prompter(processors.qwen3_omni(), "<|audio_pad|>")
     config = encoder.config_class(
         **tiny.AUDIO, output_dim=tiny.WIDTH, downsample_hidden_size=1, n_window=50
     )

@@ -85,10 +85,11 @@ def gemma3_one_image_a_sample(_: Any, device: str) -> Function:
 )
 def gemma3_encoder(model_class: Any, device: str) -> Function:
     processor = processors.gemma3()
+    process = partial(processor, text=processor.boi_token, return_tensors="pt")
     encode = tiny.build(model_class, tiny.gemma3_config(), device).get_image_features
 
     def count(size: Sequence[int], scan: bool) -> int:
-        inputs = processor(images=[[picture(*size)]], do_pan_and_scan=scan, return_tensors="pt")
+        inputs = process(images=[[picture(*size)]], do_pan_and_scan=scan)
         output = encode(inputs["pixel_values"].to(device).float())
         return tiny.rows(getattr(output, "pooler_output", output))
 
@@ -125,7 +126,7 @@ def _bind_llava(
         return lambda height, width: process(processor, height, width)["input_ids"].numel()
 
     @BACKEND.entry(
-        op, "encoder", f"transformers:{name}ForConditionalGeneration", absent=absent, limit=10_000
+        op, "encoder", f"transformers:{name}ForConditionalGeneration", absent=absent, limit=6_000
     )
     def encoder(model_class: Any, device: str) -> Function:
         """The vision tower yields the same rows for every tile. So one real forward pass shows
@@ -137,8 +138,10 @@ def _bind_llava(
         model = tiny.build(model_class, make_config(processor), device)
         packer = getattr(model, "model", model)
         pack = packer.pack_image_features
+        inputs = process(processor, tile, tile).to(device)
+        inputs["pixel_values"] = inputs["pixel_values"].float()
         with mock.patch.object(packer, "pack_image_features", wraps=pack) as seen:
-            model(**process(processor, tile, tile).to(device, torch.float32))
+            model(**inputs)
         (features, _), options = seen.call_args
         one_tile, canvases = features[0][:1], model.config.image_grid_pinpoints
 

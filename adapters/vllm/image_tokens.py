@@ -38,7 +38,7 @@ def _gemma3() -> Any:
     "gemma3_image_tokens",
     "estimator",
     f"{_GEMMA3}ProcessingInfo.get_num_image_tokens",
-    limit=6_000,
+    limit=4_000,
 )
 def gemma3_estimator(estimate: Any, device: str) -> Function:
     info = _gemma3().info
@@ -90,7 +90,7 @@ def _bind_llava(
         info = create_processor(resolve(model_symbol), make_config(hf_processor), hf_processor).info
         return lambda height, width: estimate(info, image_height=height, image_width=width)
 
-    @BACKEND.entry(op, "encoder", f"{model_symbol}._merge_image_patch_embeddings", limit=8_000)
+    @BACKEND.entry(op, "encoder", f"{model_symbol}._merge_image_patch_embeddings", limit=6_000)
     def encoder(merge: Any, device: str) -> Function:
         """The step that packs the vision tower's rows. The tower itself needs a running engine."""
         import torch

@@ -5,10 +5,17 @@ from portproof.conformance.clause import Call, Op
 from portproof.conformance.compare import same
 from portproof.conformance.token_counts import EVERY_SIZE, GROUP
 from portproof.fixtures.case import Case
-from portproof.fixtures.gemma3_image_tokens import PROMPTS, SAMPLES, sweeps
+from portproof.fixtures.gemma3_image_tokens import PROMPTS, SAMPLES, sibling, sweeps
 from portproof.reference.gemma3_image_tokens import gemma3_image_tokens
 
-op = Op(gemma3_image_tokens, group=GROUP, cases=SAMPLES, read=results.counts, batched=("sizes",))
+op = Op(
+    gemma3_image_tokens,
+    group=GROUP,
+    cases=SAMPLES,
+    read=results.counts,
+    batched=("sizes",),
+    sibling=sibling,
+)
 op.matches("matches-reference", "Each image takes 256 tokens, and 256 more for each of its crops.")
 op.sweep("every-size", EVERY_SIZE, sweeps)
 
