@@ -1,0 +1,1 @@
+"""Measures how many faults the default profile catches. See docs/trust.md."""
