@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from portproof.adapters._drafts import greedy_limits, one_hot_logits, within
 from portproof.adapters._stand_in import StandIn
-from portproof.adapters.backend import Function, resolve
+from portproof.adapters.backend import Function, Loader, resolve
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.tensorrt_llm import BACKEND, FROM_1_3
 
@@ -106,7 +106,7 @@ def _accepted(
     return int(rejected[0]) if len(rejected) else len(tokens)
 
 
-def _entry(facet: str) -> Any:
+def _entry(facet: str) -> Callable[[Loader], Loader]:
     return BACKEND.entry(
         "accept_draft_logits",
         "torch-sampler",

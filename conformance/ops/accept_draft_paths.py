@@ -29,7 +29,7 @@ def compare(case: Case, answer: Any) -> None:
             same(finished, answer.finished, "finished")
         except Violation as violation:
             wrong = (counted(ids, lengths) != counted(answer.ids, answer.lengths)).any(axis=1)
-            misses.append((np.count_nonzero(wrong | (finished != answer.finished)), violation))
+            misses.append((int((wrong | (finished != answer.finished)).sum()), violation))
         else:
             return
     raise min(misses, key=lambda miss: miss[0])[1]
