@@ -65,7 +65,7 @@ class Call:
         self._guards = not is_timed() and os.environ.get("PORTPROOF_CUDA_GUARDS") != "0"
         self._outputs: list[_Output] = []
         self._flags: list[tuple[Any, str]] = []
-        self._inputs: list[Any] = []
+        self._copies: list[Any] = []
 
     def output(self, shape: int | Sequence[int], dtype: Any) -> Any:
         """A new array that kernels may write: a result, or scratch memory.
@@ -139,19 +139,20 @@ class Call:
     def _argument(self, value: Any) -> Any:
         if value is None:
             return NULL
-        if not (hasattr(value, "data_ptr") or isinstance(value, np.ndarray)):
+        if not (isinstance(value, np.ndarray) or hasattr(value, "data_ptr")):
             return value
+        array, address = self._device.resident(value), _address(value)
         for output in self._outputs:
             if output.array is value:
                 return output.pointer
-        array = self._device.resident(value)
-        for output in self._outputs:
-            if 0 <= _address(value) - output.pointer.begin < output.pointer.size:
-                if _address(array) != _address(value):
+            if 0 <= address - output.pointer.begin < output.pointer.size:
+                if _address(array) != address:
                     raise Fault("a view of an output must be contiguous to be passed to a kernel")
-                return output.pointer._replace(address=_address(value))
-        self._inputs.append(array)  # A copy must outlive the kernel, and any graph's replays.
-        return Pointer(address := _address(array), address, array.nbytes, array.itemsize)
+                return output.pointer._replace(address=address)
+        if array is not value:
+            self._copies.append(array)  # It must outlive the kernel, and any graph's replays.
+            address = _address(array)
+        return Pointer(address, address, array.nbytes, array.itemsize)
 
     def _check_guards(self) -> None:
         for number, output in enumerate(self._outputs, 1):

@@ -154,6 +154,12 @@ def test_16_bit_sums_round_at_each_step():
     assert run("add_pairs", 1, 1, a, b, outputs=[(2, a.dtype)])[0].tolist() == [256, 3]
 
 
+def test_arithmetic_built_ins():
+    call = IDIOMS.call("cpu")
+    call.launch("arithmetic", 1, 1, out := call.output(12, "float64"), 3)
+    assert out.tolist() == [2.5, 7, 1, 0x88115544, 0xC0000000, 20530, 6, 2, 2**31 - 1, 3, 0.5, 125]
+
+
 def begin(folder, body, head=""):
     path = folder / "my kérnel.cu"
     text = f'{head}\nextern "C" __global__ void k(int* out) {{\n{body}\n}}\n'

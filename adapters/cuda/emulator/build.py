@@ -77,8 +77,10 @@ def build(source: Path) -> tuple[Path, dict[str, sources.Kernel]]:
     if feature := sources.lacking_in_source(text):
         raise _lacks(source, feature)
     kernels = sources.kernels(text)
-    text += '# 1 "<kernel entries>"'
-    text += "".join(_EXPORT.format(name, kernel.most_threads) for name, kernel in kernels.items())
+    text = sources.for_gxx(text) + '# 1 "<kernel entries>"\n'
+    for name, kernel in kernels.items():
+        text += "".join(f"namespace {namespace} {{" for namespace in kernel.namespaces)
+        text += _EXPORT.format(name, kernel.most_threads) + "}" * len(kernel.namespaces)
     runtime = _runtime()
 
     def make(library: Path) -> None:

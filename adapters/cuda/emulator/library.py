@@ -16,7 +16,7 @@ from portproof.adapters.cuda.emulator import build
 from portproof.adapters.signals import CannotCheck, Fault, ran_on
 from portproof.adapters.worker.wire import bfloat16
 
-_INPUT, _OUTPUT, _SHARED = range(3)
+_INPUT, _OUTPUT, _SHARED, _GUARD = range(4)
 #: What cudaMalloc promises.
 _ALIGNMENT = 256
 
@@ -89,11 +89,7 @@ class Library:
         self._names = {name: declared[name].parameters for name in declared if name in unmangled}
         shared = [symbol for symbol in symbols if symbol.thread_local]
         base = next(symbol.value for symbol in shared if symbol.name == build.DYNAMIC_SHARED)
-        self._shared = [
-            _Buffer(f"__shared__ {_variable(s.name)}".encode(), s.value - base, s.size, _SHARED, 1)
-            for s in shared
-            if s.size
-        ]
+        self._shared = [_shared_buffer(symbol, base) for symbol in shared if symbol.size]
 
     def signature(self, kernel: str) -> str:
         """Each parameter's letter in the `struct` module."""
@@ -143,6 +139,12 @@ class Library:
             for name, pointer in zip(names, launch.arguments, strict=True)
             if type(pointer) is Pointer and pointer.address
         ]
+
+
+def _shared_buffer(symbol: _elf.Symbol, base: int) -> _Buffer:
+    kind = _GUARD if symbol.name.startswith(("_ZGV", "__tls_guard")) else _SHARED
+    name = f"__shared__ {_variable(symbol.name)}".encode()
+    return _Buffer(name, symbol.value - base, symbol.size, kind, 1)
 
 
 def _variable(symbol: str) -> str:

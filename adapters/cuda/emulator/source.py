@@ -10,11 +10,12 @@ from typing import NamedTuple
 HEADERS = Path(__file__).resolve().with_name("include")
 
 _MARKER = re.compile(r'^# (\d+) "(.*)"((?: \d)*)$', re.MULTILINE)
-_LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*"')
+_LITERAL = re.compile(r"""["](?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'""")
 #: cuda_runtime.h turns __global__ and __launch_bounds__ into these.
 _GLOBAL = "__attribute__((noipa))"
 _BOUNDS = re.compile(r"__attribute__\(\(portproof_threads(\(.*?\)), portproof_end\)\)", re.DOTALL)
 _HEAD = re.compile(r"(\w+)\s*\((.*)\)", re.DOTALL)
+_SHARED_ALIGNAS = re.compile(r"(aligned\(256\)\)\) *)alignas *\((?:[^()\n]|\([^()\n]*\))*\)")
 _LACKING = {
     "inline PTX": r"\b(?:asm|__asm__|__asm)\b",
     "launches with <<< >>>": r"<<<",
@@ -44,18 +45,33 @@ class Kernel(NamedTuple):
     parameters: list[str]
     #: The C++ expression in its __launch_bounds__.
     most_threads: str
+    namespaces: list[str]
 
 
 def kernels(preprocessed: str) -> dict[str, Kernel]:
     """Each kernel that is no template."""
-    found = {}
-    for statement in re.split("[;{}]", "\n".join(line for _, line in _own_lines(preprocessed))):
+    text = _LITERAL.sub("", "\n".join(line for _, line in _own_lines(preprocessed)))
+    found: dict[str, Kernel] = {}
+    scopes: list[list[str]] = []
+    for statement, ending in re.findall(r"([^;{}]*)([;{}])", text):
         before, _, after = _BOUNDS.sub(" ", statement).partition(_GLOBAL)
-        if (head := _HEAD.search(after)) and not re.search(r"\btemplate\b", before):
+        head = _HEAD.search(after)
+        if head and ending == "{" and not re.search(r"\btemplate\b", before):
             names = [(re.findall(r"\w+", part) or [""])[-1] for part in head[2].split(",")]
             bounds = _BOUNDS.search(statement)
-            found[head[1]] = Kernel(names, bounds[1] if bounds else "1024")
+            namespaces = [name for scope in scopes for name in scope]
+            found[head[1]] = Kernel(names, bounds[1] if bounds else "1024", namespaces)
+        if ending == "{":
+            scopes.append(re.findall(r"\bnamespace\s+([\w:]+)", statement))
+        elif ending == "}":
+            del scopes[-1:]
     return found
+
+
+def for_gxx(preprocessed: str) -> str:
+    """Without the `alignas` after `__shared__`, which g++ takes only before it. Shared variables
+    are aligned more strictly here in any case."""
+    return _SHARED_ALIGNAS.sub(r"\1", preprocessed)
 
 
 def lacking_in_source(preprocessed: str) -> str | None:

@@ -1,16 +1,22 @@
 // Correct uses of CUDA, which the emulator must neither blame nor get wrong.
 
+#include <cuda.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
+#include <device_launch_parameters.h>
+#include <math_constants.h>
 
+#include <cfloat>
+#include <cmath>
 #include <cstdint>
 
 __constant__ int kPrimes[4] = {2, 3, 5, 7};
+__shared__ __nv_bfloat162 staged_at_file_scope[4];
 
 template <class T, int N>
 __device__ T block_sum(T value) {
-  __shared__ T sums[N];
+  __shared__ alignas(4 * sizeof(T)) T sums[N];
   sums[threadIdx.x] = value;
   for (int half = N / 2; half > 0; half /= 2) {
     if (half < 32) {
@@ -103,7 +109,10 @@ __global__ void widen(const __half* halves, const __nv_bfloat16* bfloats, float2
 }
 
 __global__ void add_pairs(const __nv_bfloat162* a, const __nv_bfloat162* b, __nv_bfloat162* out) {
-  __nv_bfloat162 sum = a[threadIdx.x];
+  __shared__ __nv_bfloat162 staged[4];
+  staged[threadIdx.x] = a[threadIdx.x];
+  staged_at_file_scope[threadIdx.x] = staged[threadIdx.x];
+  __nv_bfloat162 sum = staged_at_file_scope[threadIdx.x];
   sum += b[threadIdx.x];
   out[threadIdx.x] = __hadd2(sum, b[threadIdx.x]);
 }
@@ -118,3 +127,26 @@ __global__ void echo(double* out, bool flag, int8_t tiny, uint16_t small, int pl
 __global__ void __launch_bounds__((32 + 32) * 2, 1) fill(unsigned char* out, int first) { out[first + int(threadIdx.x)] = 1; }
 
 }  // extern "C"
+
+namespace outer::inner {
+
+constexpr int kThreads = 1;
+
+extern "C" void __global__ __launch_bounds__(kThreads) arithmetic(double* out, int three) {
+  const half2 pair = __hfma2(__half2half2(half(three)), __floats2half2_rn(0.5f, 2.f), __float2half2_rn(1.f));
+  const double values[] = {__half2float(__low2half(pair)),
+                           __high2float(pair),
+                           double(__hgt(pair.y, pair.x)),
+                           double(__byte_perm(0x44332211, 0x88776655, 0x7040 + three)),
+                           double(__brev(three)),
+                           double(__clz(three) + 100 * __ffs(three << 4) + 10000 * __popc(three)),
+                           double(__umulhi(three << 30, 8)),
+                           double(__float2int_rn(three - 0.5f)),
+                           double(__float2int_rz(FLT_MAX)),
+                           min(NAN, float(three)),
+                           max(-CUDART_INF_F, rsqrtf(three + 1.f)),
+                           '}'};
+  for (double value : values) *out++ = value;
+}
+
+}  // namespace outer::inner

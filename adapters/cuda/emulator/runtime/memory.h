@@ -52,9 +52,9 @@ Region* region_at_site[256];
 void open_regions() {
   for (int i = 0; i < launch->buffer_count; ++i) {
     Region region{launch->buffers[i], __builtin_ctz(launch->buffers[i].item_size), nullptr};
-    if (region.kind == Buffer::kShared) region.begin += uintptr_t(portproof_dynamic_shared);
+    if (region.kind >= Buffer::kShared) region.begin += uintptr_t(portproof_dynamic_shared);
     const uint64_t items = region.size >> region.item_shift;
-    if (region.kind != Buffer::kInput && items <= kMaxTrackedItems) {
+    if ((region.kind == Buffer::kOutput || region.kind == Buffer::kShared) && items <= kMaxTrackedItems) {
       region.cells = static_cast<Cell*>(calloc(items, sizeof(Cell)));
     }
     regions.push_back(region);

@@ -18,9 +18,10 @@ extern __thread char portproof_dynamic_shared[];
 
 // Buffer and Launch are mirrored in library.py.
 struct Buffer {
-  enum Kind : int32_t { kInput, kOutput, kShared };
+  // kGuard is the flag with which g++ marks a shared variable of class type as constructed.
+  enum Kind : int32_t { kInput, kOutput, kShared, kGuard };
   const char* name;
-  uintptr_t begin;  // For shared memory: relative to portproof_dynamic_shared.
+  uintptr_t begin;  // For the last two kinds: relative to portproof_dynamic_shared.
   uint64_t size;
   Kind kind;
   int32_t item_size;

@@ -66,6 +66,17 @@ template <int N> portproof::Narrow<N> __habs(portproof::Narrow<N> a) { return fa
 template <int N> portproof::Narrow<N> __hmin(portproof::Narrow<N> a, portproof::Narrow<N> b) { return fminf(a, b); }
 template <int N> portproof::Narrow<N> __hmax(portproof::Narrow<N> a, portproof::Narrow<N> b) { return fmaxf(a, b); }
 template <int N> bool __hisnan(portproof::Narrow<N> a) { return a != a; }
+template <int N> bool __heq(portproof::Narrow<N> a, portproof::Narrow<N> b) { return a == b; }
+template <int N> bool __hlt(portproof::Narrow<N> a, portproof::Narrow<N> b) { return a < b; }
+template <int N> bool __hle(portproof::Narrow<N> a, portproof::Narrow<N> b) { return a <= b; }
+template <int N> bool __hgt(portproof::Narrow<N> a, portproof::Narrow<N> b) { return a > b; }
+template <int N> bool __hge(portproof::Narrow<N> a, portproof::Narrow<N> b) { return a >= b; }
+template <int N> auto __hfma(portproof::Narrow<N> a, portproof::Narrow<N> b, portproof::Narrow<N> c) {
+  return portproof::Narrow<N>(double(a) * double(b) + double(c));
+}
+template <int N> auto __hfma2(portproof::NarrowPair<N> a, portproof::NarrowPair<N> b, portproof::NarrowPair<N> c) {
+  return portproof::NarrowPair<N>{__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)};
+}
 template <int N> float __low2float(portproof::NarrowPair<N> a) { return a.x; }
 template <int N> float __high2float(portproof::NarrowPair<N> a) { return a.y; }
 
@@ -80,6 +91,9 @@ template <int N> float __high2float(portproof::NarrowPair<N> a) { return a.y; }
   inline Pair __floats2##name##2_rn(float a, float b) { return {a, b}; }                    \
   inline Pair __float22##name##2_rn(float2 a) { return {a.x, a.y}; }                        \
   inline Pair __halves2##name##2(T a, T b) { return {a, b}; }                               \
+  inline Pair __##name##2##name##2(T a) { return {a, a}; }                                  \
+  inline T __low2##name(Pair a) { return a.x; }                                             \
+  inline T __high2##name(Pair a) { return a.y; }                                            \
   inline Pair make_##name##2(T a, T b) { return {a, b}; }                                   \
   inline unsigned short __##name##_as_ushort(T a) { return a.bits; }                        \
   inline T __ushort_as_##name(unsigned short a) { return portproof::bits_as<T>(a); }

@@ -1,0 +1,2 @@
+// Often included, but the driver API is for the host.
+#pragma once
