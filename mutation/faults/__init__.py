@@ -1,0 +1,1 @@
+"""Faults that porters make. Each module is named after an op, and has `FAULTS`, by name."""
