@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from portproof.conformance.compare import Violation, require, show
 
 Reader = Callable[[Any], Any]
+_NUMPY = (np.ndarray, np.generic)
 
 
 def nonsense(answer: Any, wanted: str) -> Violation:
@@ -27,7 +28,7 @@ def count(answer: Any) -> int:
     """One integer, of any integer type."""
     if type(answer) is int:
         return answer
-    if isinstance(answer, np.ndarray) and answer.dtype.kind in "iu" and answer.size == 1:
+    if isinstance(answer, _NUMPY) and answer.dtype.kind in "iu" and answer.size == 1:
         return int(answer.item())
     raise nonsense(answer, "an integer")
 
