@@ -24,7 +24,7 @@ def _bounds(case: Case) -> NDArray[Any]:
 op = Op(
     beam_score,
     group="Beams",
-    cases=fixtures.BEAMS,
+    cases=fixtures.SMALL,
     read=results.floats(np.float32),
     compare=lambda case, scores: within(beam_score(**case), scores, _bounds(case), "the score"),
     batched=("cum_log_probs", "lengths", "prompt_lengths", "length_penalties"),

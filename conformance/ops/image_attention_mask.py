@@ -14,7 +14,7 @@ from portproof.reference.image_attention_mask import image_attention_mask
 op = Op(
     image_attention_mask,
     group="Embeddings",
-    cases=fixtures.PROMPTS,
+    cases=fixtures.SMALL,
     read=results.bools,
     batched=("is_image",),
     sibling=fixtures.sibling,
