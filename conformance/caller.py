@@ -100,6 +100,8 @@ class Caller:
 
     def blame(self, trouble: Trouble, *, last: bool = True) -> Violation:
         """The violation for a call that gave no answer. Only the last can have lost the worker."""
+        if trouble.place:
+            self.places.add(trouble.place)
         if self.session.running or not last:
             kind = Refused if trouble.kind == "raised" else Violation
             return kind(trouble.message, kind="raised", detail=trouble.detail)

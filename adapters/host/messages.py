@@ -86,8 +86,11 @@ class Trouble(Exception):
         message: str,
         detail: str | None = None,
         index: int = 0,
+        place: Place | None = None,
     ) -> None:
         super().__init__(message)
         self.kind, self.message, self.detail = kind, message, detail
         #: Which call of a batch was under way.
         self.index = index
+        #: Where it had launched a kernel by then, if it had.
+        self.place = place

@@ -221,7 +221,8 @@ class Session:
             return Declined(message["message"])
         if message["fatal"]:
             self.close(gently=False)
-        return Trouble(message["ended"], message["message"], message["detail"])
+        place = message.get("place")
+        return Trouble(message["ended"], message["message"], message["detail"], place=place)
 
     def _require_version(self, description: Description) -> None:
         if self.target.version and self.target.backend:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from portproof.adapters.backend import MANY, Function
-from portproof.adapters.signals import CannotCheck, Fault
+from portproof.adapters.signals import CannotCheck, Fault, take_places
 from portproof.adapters.worker import gpu, storage, values
 from portproof.adapters.worker.binding import Binding, finished
 from portproof.adapters.worker.places import Watch
@@ -60,7 +60,8 @@ def call(
         try:
             outcomes.append(calls.step(arguments, keep=watch or len(steps) > 1))
         except BaseException as error:
-            outcomes.append(_failure(calls.binding, error))
+            launched = min(take_places(), default=None)  # "emulated" comes before "gpu".
+            outcomes.append({**_failure(calls.binding, error), "place": launched})
             if outcomes[-1].get("fatal"):
                 break
     return outcomes

@@ -39,7 +39,9 @@ def test_a_planted_defect_breaks_a_clause(tmp_path, kind):
     variables = {**NO_GPU, "PORTPROOF_CUDA_KERNELS": str(path.parent)}
     ran = check("cuda", *flags, "--no-shrink", "--strict", cwd=tmp_path, env=variables)
     assert ran.code == 1, ran.text
-    failure = ran.row(defect["clause"])["failure"]
+    row = ran.row(defect["clause"])
+    failure = row["failure"]
+    assert row["ran_on"] == "emulated"
     assert defect["says"] in failure["message"] if "says" in defect else failure["kind"] == "wrong"
 
 
