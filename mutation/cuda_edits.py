@@ -23,8 +23,8 @@ _WORD = re.compile(rf"\b(?:{'|'.join(_WORDS)})\b")
 _INTEGER = re.compile(r"(?<![\w.])\d+(?=(?:u|ll|ull)?\b(?!\.))", re.I)
 #: A barrier, another call whose value is unused, or a way out.
 _STATEMENT = re.compile(r"(?:^ +|\) )(\w+\(.*\)|return|break|continue);", re.M)
-_PARAGRAPH = re.compile(r"^\S.*?(?=\n\n\s*^\S|\Z)", re.M | re.S)
-_DEFINED = re.compile(r"^(?!template)\S.*?(\w+) ?[(={]", re.M)
+_DEFINITION = re.compile(r"^(?:template.*\n)?\w.*(?:\n(?!\w).*)*", re.M)
+_DEFINED = re.compile(r"^(?!template)(?:struct alignas\(.*\)|\w).*?(\w+) ?[(={]", re.M)
 
 
 def edits(source: str) -> list[Edit]:
@@ -46,17 +46,16 @@ def _edits(code: str) -> Iterator[Edit]:
 
 
 def reached(kernel: str, header: str) -> list[range]:
-    """The top-level paragraphs of a header that define something which `kernel` names, directly or
-    through others."""
-    paragraphs = {
+    """The top-level definitions of a header that `kernel` names, directly or through others."""
+    definitions = {
         range(*found.span()): set(_DEFINED.findall(found[0]))
-        for found in _PARAGRAPH.finditer(_code(header))
+        for found in _DEFINITION.finditer(_code(header))
     }
     found: list[range] = []
     text = _code(kernel)
     while new := [
         span
-        for span, names in paragraphs.items()
+        for span, names in definitions.items()
         if span not in found and names & set(re.findall(r"\w+", text))
     ]:
         found += new

@@ -11,6 +11,8 @@ _HOUR = 57_600_000
 
 
 def salm_tokens(xp: Any, num_samples: int, chunk_samples: int | None) -> Any:
+    if chunk_samples is not None and chunk_samples < 1:
+        raise ValueError(f"chunk_samples is under 1: {chunk_samples}")
     return salm_tokens_many(xp, num_samples, chunk_samples)
 
 
@@ -18,8 +20,6 @@ def salm_tokens_many(xp: Any, num_samples: Any, chunk_samples: Any) -> Any:
     samples = xp.asarray(num_samples, dtype=xp.int64)
     if chunk_samples is None:
         return _one_pass(xp, samples)
-    if (xp.asarray(chunk_samples) < 1).any():
-        raise ValueError(f"chunk_samples is under 1: {chunk_samples}")
     chunk = xp.maximum(chunk_samples, _MIN_CHUNK)
     cuts = xp.maximum(samples - _MIN_CHUNK, 0) // chunk
     return cuts * _one_pass(xp, chunk) + _one_pass(xp, samples - cuts * chunk)
