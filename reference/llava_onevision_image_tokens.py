@@ -18,7 +18,8 @@ def llava_onevision_image_tokens(height: int, width: int) -> int:
     are 1×1, 1×2, ... 1×6, 2×1, ... 6×6.
 
     1. Choose the canvas and cut off its padding as `llava_next_image_tokens` does, which leaves
-       h × w patches.
+       h × w patches. Here the float64 shows: 704 × 4223 pixels get a 1×6 canvas, where exact
+       arithmetic would choose 2×6.
     2. Let `r = sqrt(h * w / (9 * 27**2))`. If `r > 1.1`, h becomes `h // r` and w becomes `w // r`.
        r is a float64, and `//` is Python's: the floor of the exact quotient by that rounded r,
        which is not always `floor(h / r)`. The encoder shrinks its grid just so, and thus
