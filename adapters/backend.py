@@ -67,6 +67,8 @@ class Pins:
     requirements: Sequence[str]
     #: Installed afterwards, without their dependencies.
     without_deps: Sequence[str] = ()
+    #: The last Python that the pins have wheels for. Under a later one, uv finds or fetches this.
+    newest_python: tuple[int, int] | None = None
 
 
 @dataclass

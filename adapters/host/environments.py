@@ -46,6 +46,8 @@ def build(name: str, pins: Pins, progress: Progress) -> str:
     begun again. uv inherits the lock, which therefore outlives a host that is killed.
     """
     base = os.path.realpath(sys.executable)
+    if pins.newest_python and sys.version_info[:2] > pins.newest_python:
+        base = ".".join(map(str, pins.newest_python))
     identity = repr([base, list(pins.requirements), list(pins.without_deps)])
     folder = cache_dir() / "envs" / f"{name}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
     python = folder / "bin" / "python"

@@ -7,28 +7,15 @@ from portproof.adapters.backend import Backend, Pins
 
 DEFAULT_VERSION = "5.27.1"
 _TORCH = ("torch==2.13.0", "torchvision==0.28.0", "pillow")
-_WITHOUT_TOKENIZERS = (
-    "filelock",
-    "huggingface-hub<1",
-    "numpy",
-    "packaging",
-    "pyyaml",
-    "regex",
-    "requests",
-    "safetensors",
-    "tqdm",
-)
 
 
 def pins(version: str | None) -> Pins:
-    """Releases before 4.34 pin a `tokenizers` that has no wheels past Python 3.11. They run
-    without it, and offer no op that needs it."""
+    """Releases before 4.34 pin a `tokenizers` that has no wheels past Python 3.11."""
     from packaging.version import Version
 
     wanted = Version(version or DEFAULT_VERSION)
-    if wanted < Version("4.34"):
-        return Pins((*_TORCH, *_WITHOUT_TOKENIZERS), without_deps=(f"transformers=={wanted}",))
-    return Pins((f"transformers=={wanted}", *_TORCH))
+    newest_python = (3, 11) if wanted < Version("4.34") else None
+    return Pins((f"transformers=={wanted}", *_TORCH), newest_python=newest_python)
 
 
 def start(device: str, source: str | None) -> None:

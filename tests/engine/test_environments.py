@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,13 @@ def test_it_is_built_once():
     assert build(first.append) == build(second.append)
     assert works(build())
     assert (any("building" in line for line in first), second) == (True, [])
+
+
+def test_pins_may_ask_for_an_older_python(monkeypatch):
+    monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
+    assert works(environments.build("toy", replace(PINS, newest_python=(3, 99)), print))
+    with pytest.raises(CannotCheck, match=r"3\.1\b"):
+        environments.build("toy", replace(PINS, newest_python=(3, 1)), print)
 
 
 def test_two_builds_at_once_make_one():
