@@ -67,7 +67,7 @@ class Gpu:
 
     def resident(self, array: Any) -> Any:
         if isinstance(array, np.ndarray):
-            array = to_tensor(np.require(array, requirements="CW"), "cpu")
+            array = to_tensor(np.require(array, requirements=("C", "W")), "cpu")
         return (array if array.is_cuda else array.to(self.memory)).contiguous()
 
     def synchronize(self) -> None:

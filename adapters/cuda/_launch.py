@@ -69,7 +69,7 @@ class Launch:
             raise self.invalid(f"it takes {len(parameters)} arguments, and was given {count}")
         words = (ctypes.c_uint64 * (2 * count))()
         values = ctypes.addressof(words) + count * _SLOT_BYTES
-        words[:count] = range(values, values + count * _SLOT_BYTES, _SLOT_BYTES)
+        words[:count] = [values + index * _SLOT_BYTES for index in range(count)]
         for index, (value, letters) in enumerate(zip(self.arguments, parameters, strict=True)):
             if type(value) is Pointer and "P" in letters:
                 words[count + index] = value.address

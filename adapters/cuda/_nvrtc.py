@@ -21,6 +21,8 @@ _INSTALL = (
 )
 _STANDARD = Path(__file__).with_name("standard.h")
 _C_HEADERS = ("assert", "float", "limits", "math", "stddef", "stdint", "stdio", "stdlib", "string")
+#: NVRTC has what kernels want from these built in, and cannot compile the rest of them.
+_HOST_HEADERS = (b"cuda.h", b"cuda_runtime.h", b"device_launch_parameters.h")
 _INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">\n]+)', re.MULTILINE)
 
 
@@ -104,7 +106,7 @@ def _headers() -> list[Path]:
 def _given_headers(source: Path) -> dict[bytes, bytes]:
     """Those that NVRTC cannot read from disk: the standard ones, and any with a byte-order mark."""
     names = [form.format(name).encode() for name in _C_HEADERS for form in ("{}.h", "c{}")]
-    headers = dict.fromkeys([*names, b"cuda.h"], _STANDARD.read_bytes())
+    headers = dict.fromkeys([*names, *_HOST_HEADERS], _STANDARD.read_bytes())
     for name, text in _included(source):
         if text.startswith(codecs.BOM_UTF8):
             headers[name] = text.removeprefix(codecs.BOM_UTF8)

@@ -109,7 +109,7 @@ def source_line(library: Path, offset: int) -> str | None:
 def _runtime() -> Path:
     main = _RUNTIME / "runtime.cpp"
     flags = [*_COMMON, "-O2"]
-    key = [*compiler(), platform.machine(), *flags]
+    key: list[bytes | str] = [*compiler(), platform.machine(), *flags]
     key += [path.read_bytes() for path in sorted(_RUNTIME.iterdir())]
     return cached(".o", key, lambda to: _gxx(main, *flags, "-c", main, "-o", to))
 
