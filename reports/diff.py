@@ -104,7 +104,7 @@ def _pairs(old: list[Column], new: list[Column]) -> Iterator[tuple[Column | None
     keys: list[Callable[[Column], object]] = [
         lambda column: (column.backend.name, column.backend.device),
         lambda column: column.backend.name,
-        lambda column: alone or column.backend.family or column.backend.name,
+        lambda column: alone or column.family,
     ]
     for key in keys:
         sides: dict[object, tuple[list[Column], list[Column]]] = defaultdict(lambda: ([], []))

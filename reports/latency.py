@@ -38,6 +38,8 @@ class Machine:
     backends: dict[str, int] = field(default_factory=dict)
     #: The backends that are Portproof's own ports.
     ours: set[str] = field(default_factory=set)
+    #: Whether a run ended with a load of more than twice the machine's cores.
+    busy: bool = False
 
     def standings(self) -> list[tuple[str, int, int]]:
         """For each backend: in how many workloads with a rival it was fastest, and of how many."""
@@ -95,6 +97,7 @@ def machines(runs: Sequence[BenchRun]) -> list[Machine]:
             workloads = machine.ops.setdefault(m.op, {})
             workloads.setdefault(m.workload, []).append(Time(name, m, _timing(m)))
             machine.backends.setdefault(name, len(machine.backends))
+            machine.busy |= (runs[number - 1].load or 0) > 2 * runs[number - 1].hardware.cores
             if is_ours:
                 machine.ours.add(name)
         for times in (times for workloads in machine.ops.values() for times in workloads.values()):

@@ -46,8 +46,10 @@ def _score(column: Column, ops: int) -> list[str]:
         short = ["? did not start"]
     name = " ".join(filter(None, [code(column.label), code(column.version)]))
     covered = f"{column.covered} of {ops}"
+    covered += f", and {column.covered_in_part} in part" if column.covered_in_part else ""
+    where = " ".join(filter(None, [column.places, code(column.caveat)]))
     kind = KINDS[column.backend.kind]
-    return [name, kind, str(column.conforming), ", ".join(short), covered, column.places]
+    return [name, kind, str(column.conforming), ", ".join(short), covered, where]
 
 
 def _failure(column: Column, row: Row) -> Iterator[str]:

@@ -119,8 +119,18 @@ class Column:
         return self.counts["pass"] + self.counts["warn"]
 
     @property
+    def conforming_in_part(self) -> int:
+        return self.counts["partial"]
+
+    @property
     def covered(self) -> int:
         return sum(cell.covered for cell in self.cells.values())
+
+    @property
+    def covered_in_part(self) -> int:
+        """The ops of which something was checked, but not all."""
+        ran = (c for c in self.cells.values() if any(row.verdict in CHECKED for row in c.rows))
+        return sum(not cell.covered for cell in ran)
 
     @property
     def shortfalls(self) -> list[tuple[State, int]]:
@@ -133,10 +143,21 @@ class Column:
         return _places(row for cell in self.cells.values() for row in cell.rows)
 
     @property
+    def family(self) -> str:
+        """What the releases of one backend have in common."""
+        return self.backend.family or self.backend.name
+
+    @property
+    def caveat(self) -> str:
+        """How the code that ran differs from a release, such as "source tree, not built"."""
+        labels = (package.label for package in self.backend.packages.values())
+        return "; ".join(dict.fromkeys(filter(None, labels)))
+
+    @property
     def version(self) -> str:
         """Of the package that the backend is named after."""
         packages = self.backend.packages
-        family = (self.backend.family or "").replace("_", "-")
+        family = self.family.replace("_", "-")
         named = [p for name, p in packages.items() if name.replace("_", "-") == family]
         return named[0].version if named else ""
 
@@ -194,10 +215,14 @@ def _tell_apart(columns: Sequence[Column]) -> None:
 def build(runs: Sequence[Run]) -> Matrix:
     columns = [column for n, run in enumerate(runs, 1) for column in _columns(run, n)]
     _tell_apart(columns)
+    breadth = Counter[str]()  # Backends that offer the most ops come first.
+    for c in columns:
+        breadth[c.family] = max(breadth[c.family], len(c.cells) - c.counts["absent"])
     columns.sort(
         key=lambda c: (
             list(KINDS).index(c.backend.kind),
-            c.backend.family or c.backend.name,
+            -breadth[c.family],
+            c.family,
             natural(c.version),
         )
     )

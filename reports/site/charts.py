@@ -90,11 +90,12 @@ def of_op(machine: Machine, op: str) -> list[Chart]:
 
 
 def headline(machine: Machine, op: str, charts: Sequence[Chart]) -> dict[str, list[Time]]:
-    """The workloads shown as bars: all that no chart has, and any with a fault to tell."""
+    """The workloads shown as bars: all that no chart has and any with a fault, or else the last."""
     charted = {chart.series for chart in charts}
-    return {
+    chosen = {
         name: times
         for name, times in machine.ops[op].items()
         if times[0].measurement.series not in charted
         or any(time.measurement.status in ("wrong", "failed", "error") for time in times)
     }
+    return chosen or dict([*machine.ops[op].items()][-1:])

@@ -19,6 +19,17 @@ class Story:
     seen: dict[tuple[int, str], list[tuple[Column, Row]]] = field(default_factory=dict)
 
     @property
+    def minor(self) -> bool:
+        """Whether all that it was seen to break is a *should* clause."""
+        levels = {row.level for same in self.seen.values() for _, row in same}
+        return levels == {"should"}
+
+    @property
+    def weight(self) -> int:
+        """A wrong answer outweighs a missing refusal, and what is still open what is fixed."""
+        return 1 if self.minor or not self.seen else 2 if self.finding.fixed_in else 8
+
+    @property
     def figures(self) -> list[Figure]:
         """The pictures of the first row that has any, and that names no other finding."""
         rows = (row for same in self.seen.values() for _, row in same if len(row.findings) == 1)
@@ -26,7 +37,7 @@ class Story:
 
 
 def by_model(matrix: Matrix) -> dict[str, list[Story]]:
-    """Models with the most defects still open come first, and so do those defects."""
+    """The models with the weightiest defects come first, and so do those defects."""
     runs = {column.number: column.run for column in matrix.columns}
     oldest_first = sorted(runs.values(), key=lambda run: run.started)
     stories = {f.id: Story(f) for run in oldest_first for f in run.findings}
@@ -36,10 +47,10 @@ def by_model(matrix: Matrix) -> dict[str, list[Story]]:
                 story = stories.setdefault(name, Story(Finding(name, row.message or name)))
                 story.seen.setdefault((column.position, row.op), []).append((column, row))
     models = defaultdict(list)
-    for story in sorted(stories.values(), key=lambda s: (bool(s.finding.fixed_in), s.finding.id)):
+    for story in sorted(stories.values(), key=lambda s: (-s.weight, s.finding.id)):
         models[story.finding.model or "Any model"].append(story)
-    still_open = {m: sum(not s.finding.fixed_in for s in same) for m, same in models.items()}
-    return {model: models[model] for model in sorted(models, key=lambda m: (-still_open[m], m))}
+    weights = {m: sum(story.weight for story in same) for m, same in models.items()}
+    return {model: models[model] for model in sorted(models, key=lambda m: (-weights[m], m))}
 
 
 def unexplained(matrix: Matrix) -> list[tuple[Column, list[Row]]]:

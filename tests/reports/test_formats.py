@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from report_samples import HARDWARE, NASTY, bench, everything, report, row, run, timed
 
-from portproof.reports import latency, markdown
+from portproof.reports import latency, markdown, matrix
 from portproof.reports.bench_model import Decision, Gate
 from portproof.reports.diff import compare
-from portproof.reports.model import BackendRecord, Failure, SweepRecord
+from portproof.reports.model import BackendRecord, Failure, Finding, Package, SweepRecord
 from portproof.reports.site import charts
 from portproof.reports.site.counterexamples import figures
+from portproof.reports.site.findings import by_model
 from portproof.reports.text import one_line
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -144,6 +145,26 @@ def test_runs_with_different_cases_are_flagged(change):
     for name in ("index.html", "summary.md"):
         assert "different cases" in report(run(row()), run(row(), **change))[name]
         assert "different cases" not in report(run(row()), run(row(), started="later"))[name]
+
+
+def test_code_that_did_not_run_as_released_says_so_beside_its_score():
+    tree = BackendRecord("port", "upstream", packages={"x": Package("1", label="source tree")})
+    files = report(run(row(), backends=[tree]))
+    assert "source tree" in files["summary.md"]
+    assert "source tree" in files["index.html"].partition('<section id="matrix"')[0]
+
+
+def test_open_defects_lead_and_minor_ones_follow():
+    findings = [Finding("a", "", model="A"), Finding("b", "", model="B", fixed_in="2")]
+    findings += [Finding("c", "", model="C")]
+    rows = [row("known", clause=id, findings=[id]) for id in "abc"]
+    made = run(replace(rows[0], level="should"), *rows[1:], findings=findings)
+    assert list(by_model(matrix.build([made]))) == ["C", "B", "A"]
+
+
+def test_a_busy_machine_is_flagged():
+    assert "busy" in report(bench(timed(1), load=9.0))["index.html"]
+    assert "busy" not in report(bench(timed(1), load=1.0))["index.html"]
 
 
 def test_times_from_different_hardware_are_never_ranked_together():
