@@ -13,7 +13,7 @@ from portproof.reference.load_code_tables import load_code_tables
 
 
 def _names(answer: Any) -> list[str]:
-    names = results.items(answer, "a collection of names")
+    names = answer if isinstance(answer, set) else results.items(answer, "a collection of names")
     if not all(isinstance(name, str) for name in names):
         raise results.nonsense(answer, "a collection of names")
     return sorted(names)
