@@ -1,0 +1,1 @@
+"""Correct ports that use every freedom which the ops allow. See docs/trust.md."""

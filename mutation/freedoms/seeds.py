@@ -1,0 +1,49 @@
+"""Checking a port under many seeds, without doing again what no seed changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from portproof.adapters.host.session import Session
+from portproof.conformance import known, registry
+from portproof.conformance.checker import Checker
+from portproof.conformance.clause import Clause
+from portproof.conformance.options import Options
+from portproof.fixtures.case import Case, Cases
+from portproof.reports.model import Row
+
+PORT = "mutation.freedoms.port"
+OPTIONS = Options(device="cpu", no_known=True, no_shrink=True)
+
+
+def rows(session: Session, op: str, seed: int) -> Iterator[Row]:
+    """The rows of each of the op's entries. Under any seed but 0, of the drawn cases alone.
+
+    A seed chooses only the drawn cases, and the sample of a sweep that is too costly for a port.
+    Seed 0 runs the fixed cases and the whole of each sweep, and so all that a sample could hold.
+    """
+    keys = [offer.key for offer in session.start().entries if offer.key.op == op]
+    checker = _checker(session, seed)
+    for clause in registry.op(op).clauses:
+        entries = [key.entry for key in keys if key.facet == clause.facet]
+        if clause.needs_gpu or not entries or (seed and clause.cases.drawn is None):
+            continue
+        if seed:
+            clause = _drawn_once(clause, _checker(session, seed), entries[0])
+        yield from (checker.row(clause, entry) for entry in entries)
+
+
+def _checker(session: Session, seed: int) -> Checker:
+    options = replace(OPTIONS, seed=seed)
+    return Checker(session, options, known.ledger(options))
+
+
+def _drawn_once(clause: Clause, checker: Checker, entry: str) -> Clause:
+    """The clause with just the cases that the engine draws, which are the same for every entry."""
+    drawn: list[Case] = []
+    only_drawn = replace(clause.cases, fixed=lambda profile: ())
+    noting = replace(clause, cases=only_drawn, check=lambda call, case: drawn.append(case))
+    if (row := checker.row(noting, entry)).verdict == "error":
+        raise RuntimeError(f"could not draw for {clause.id}: {row.message}")
+    return replace(clause, cases=Cases(lambda profile: drawn))
