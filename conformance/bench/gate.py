@@ -12,9 +12,11 @@ from portproof.reports.bench_model import Decision
 from portproof.reports.text import one_line
 
 
-def matched_entries(head: Sequence[str], base: Sequence[str]) -> list[tuple[str, str]]:
+def matched_entries(
+    head: Sequence[str], base: Sequence[str], *, one_stack: bool
+) -> list[tuple[str, str]]:
     """Builds of one stack meet by name, so that a lost entry shows. Strangers all meet."""
-    if head and base and not set(head) & set(base):
+    if head and base and not one_stack:
         return list(itertools.product(head, base))
     return [(name, name) for name in dict.fromkeys([*base, *head])]
 

@@ -122,7 +122,8 @@ class Bench:
         for workload, head in itertools.product(self.plan.workloads, self._heads):
             sides = head, base
             offered = [runners[name].entries(workload.op) for name in sides]
-            for entries in matched_entries(*offered):
+            one_stack = runners[head].description.family == runners[base].description.family
+            for entries in matched_entries(*offered, one_stack=one_stack):
                 trials = [self._trial(*side, workload) for side in zip(sides, entries, strict=True)]
                 for trial, names in zip(trials, offered, strict=True):
                     if (entry := trial.key.entry) not in names:

@@ -58,7 +58,7 @@ def test_two_wild_pairs_give_finite_bounds():
 
 
 def test_builds_of_one_stack_meet_by_name_and_strangers_all_meet():
-    assert matched_entries(["a"], ["a", "b"]) == [("a", "a"), ("b", "b")]
-    assert matched_entries(["default"], ["a", "b"]) == [("default", "a"), ("default", "b")]
-    assert matched_entries([], ["a"]) == [("a", "a")]
-    assert matched_entries([], []) == []
+    assert matched_entries(["a"], ["a", "b"], one_stack=True) == [("a", "a"), ("b", "b")]
+    assert matched_entries(["a"], ["a", "b"], one_stack=False) == [("a", "a"), ("a", "b")]
+    assert matched_entries([], ["a"], one_stack=False) == [("a", "a")]
+    assert matched_entries([], [], one_stack=False) == []
