@@ -56,20 +56,20 @@ each_bug = pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.op)
 
 
 @each_bug
-@pytest.mark.parametrize("tagged", [True, False], ids=["tagged", "no-tagged"])
-def test_the_old_release_fails_and_the_new_one_passes(bug, tagged, tmp_path):
-    ran = bug.check(tmp_path, "--no-known", *([] if tagged else ["--no-tagged"]))
+def test_the_old_release_fails_without_the_tagged_case(bug, tmp_path):
+    ran = bug.check(tmp_path, "--no-known", "--no-tagged")
     old, new = bug.rows(ran, bug.old), bug.rows(ran, bug.new)
     assert ran.code == 1, ran.text
-    for clause in ["matches-reference", bug.sweep] if tagged else [bug.sweep]:
-        assert (old[clause]["verdict"], new[clause]["verdict"]) == ("fail", "pass"), ran.text
-    assert old[bug.sweep]["sweep"]["failed"] > 0
-    assert (bug.tag in str(old)) == tagged
+    assert (old[bug.sweep]["verdict"], new[bug.sweep]["verdict"]) == ("fail", "pass"), ran.text
+    assert bug.tag not in str(old)
 
 
 @each_bug
-def test_the_findings_account_for_every_failure(bug, tmp_path):
-    ran = bug.check(tmp_path)
-    assert ran.code == 0, ran.text
-    old, new = (bug.rows(ran, backend)[bug.sweep] for backend in (bug.old, bug.new))
-    assert (old["verdict"], new["verdict"]) == ("known", "pass")
+def test_the_tagged_case_breaks_and_the_findings_cover_every_failure(bug, tmp_path):
+    ran = bug.check(tmp_path, "--strict")
+    old, new = bug.rows(ran, bug.old), bug.rows(ran, bug.new)
+    assert ran.code == 1, ran.text
+    assert ran.with_verdict("fail") + ran.with_verdict("error") == [], ran.text
+    for clause in ("matches-reference", bug.sweep):
+        assert (old[clause]["verdict"], new[clause]["verdict"]) == ("known", "pass"), ran.text
+    assert f"breaks on the case written after {bug.tag}" in old["matches-reference"]["notes"]

@@ -55,5 +55,5 @@ def test_the_full_sweep_covers_what_its_sentence_says(op):
         assert seen[1:, 8192].all()
     else:
         lengths = np.concatenate([block["num_samples"] for block in blocks])
-        assert np.isin(np.arange(400, 60 * 16_000 + 1), lengths).all()
+        assert np.bincount(lengths[lengths <= 60 * 16_000], minlength=60 * 16_000 + 1)[400:].all()
         assert lengths.max() > 3 * 3600 * 16_000
