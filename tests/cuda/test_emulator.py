@@ -30,6 +30,7 @@ FINDINGS = {
     "races_between_blocks": "another block gave another value",
     "copies_too_much": "reads 513 bytes out of bounds",
     "overruns_a_local_array": r"index 4 into 'int \[4\]'",
+    "overruns_the_last_array_of_a_struct": r"index 4 into '(const )?int \[4\]'",
     "overruns_shared_memory": "at byte 252 of __shared__ tile, which has 252",
     "overruns_dynamic_shared_memory": "at byte 256 of dynamic shared memory",
     "never_clears_shared_memory": "__shared__ total, which is uninitialised",

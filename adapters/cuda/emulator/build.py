@@ -36,7 +36,7 @@ _KERNEL = [
     "-ftrack-macro-expansion=0",
     "-fmax-errors=10",
     # Only the hooks are wanted. runtime.cpp defines them, and no sanitizer's library is linked.
-    "-fsanitize=thread,alignment,bounds,integer-divide-by-zero",
+    "-fsanitize=thread,alignment,bounds-strict,integer-divide-by-zero",
     "--param=tsan-instrument-func-entry-exit=0",
 ]
 _EXPORT = """

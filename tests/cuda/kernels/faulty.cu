@@ -22,6 +22,16 @@ KERNEL(overruns_a_local_array) {
   out[ME] = mine[0];
 }
 
+struct Tail {
+  int head, last[4];
+};
+__device__ int nth(const Tail& tail, int index) { return tail.last[index]; }
+
+KERNEL(overruns_the_last_array_of_a_struct) {
+  Tail tails[2] = {};
+  out[ME] = nth(tails[0], in[ME]);
+}
+
 KERNEL(overruns_shared_memory) {
   __shared__ int tile[63];
   int* through_a_pointer = tile;
