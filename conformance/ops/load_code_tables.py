@@ -52,7 +52,7 @@ def says_which_were_loaded(call: Call, case: Case) -> None:
     """A checkpoint that lacks a table is refused, or that table is not listed as loaded."""
     (answer,) = call.in_turn([case])
     if isinstance(answer, Refused):
-        call(**case.valid or {})
+        call(**case.valid or Case())
     elif isinstance(answer, Violation):
         raise answer
     else:
