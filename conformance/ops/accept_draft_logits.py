@@ -3,6 +3,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from portproof.conformance import results, sampling
 from portproof.conformance.clause import Call, Op
 from portproof.conformance.drafts import read_tokens
@@ -75,7 +77,12 @@ def samples_are_possible(call: Call, case: Case) -> None:
 def samples_follow_the_target(call: Call, case: Case) -> None:
     """A sampler that makes its own draws accepts at the rate `min(1, p / q)`, and its output
     follows p. A right one fails a case less than once in 10^9 tries."""
-    answer = call(**case)
-    compare(case, answer)
-    sampling.require_frequencies(sampling.Batch(case), answer)
-    call.notes["requests"] = f"frequencies in batches of up to {len(case['batch_slots'])} requests"
+    tables = Case({name: value for name, value in case.items() if name != "seeds"})
+    answers = [call(**tables, seed=seed) for seed in case["seeds"]]
+    for answer in answers:
+        compare(tables, answer)
+    pooled = tables.but(batch_slots=np.tile(tables["batch_slots"], len(answers)))
+    joined = [np.concatenate(parts) for parts in zip(*answers, strict=True)]
+    sampling.require_frequencies(sampling.Batch(pooled), read_tokens(joined))
+    call.memo["most"] = max(call.memo.get("most", 0), len(pooled["batch_slots"]))
+    call.notes["requests"] = f"frequencies over as many as {call.memo['most']:,} requests"

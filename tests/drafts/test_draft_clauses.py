@@ -3,6 +3,7 @@
 import importlib
 import inspect
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -25,18 +26,25 @@ def broken(name, port, facet="", cases=None):
     for clause in op_named(name).clauses:
         if clause.facet != facet or clause.common or clause.id.endswith("storage-is-separate"):
             continue
-
-        def call(read=clause.read, **arguments):
-            with np.errstate(all="ignore"):
-                return read(port(**arguments))
-
-        call.notes = {}
+        call = in_process(port, clause)
         for case in cases or clause.cases.fixed("quick"):
             try:
                 clause.check(call, case)
             except (Violation, IndexError) as violation:
                 return f"{clause.id}: {case.name}: {violation}"
     return None
+
+
+(FOLLOWS,) = (c for c in op_named("accept_draft_logits").clauses if "follow-the-target" in c.id)
+
+
+def in_process(port, clause=FOLLOWS):
+    def call(**arguments):
+        with np.errstate(all="ignore"):
+            return clause.read(port(**arguments))
+
+    call.notes, call.memo = {}, {}
+    return call
 
 
 def altered(name, old, new):
@@ -206,4 +214,14 @@ def test_a_fair_sampler_passes_on_any_seed():
     port = partial(drafts.accept_draft_logits_sampled, np)
     assert broken("accept_draft_logits", port, "sampled") is None
     cases = [draft_samples.batch(seed, 1024, 3, alike=True) for seed in range(50)]
-    assert broken("accept_draft_logits", port, "sampled", cases) is None
+    for case in map(draft_samples.with_seeds, cases):
+        FOLLOWS.check(in_process(port), case)
+
+
+def test_pooled_calls_show_a_bias_that_one_small_batch_cannot():
+    port = altered("accept_draft_logits_sampled", "draws[:, :depth],", "draws[:, :depth] ** 2,")
+    once, _, _, pooled = islice(draft_samples.ALIKE.fixed("full"), 4)
+    FOLLOWS.check(in_process(port), once)
+    FOLLOWS.check(in_process(partial(drafts.accept_draft_logits_sampled, np)), pooled)
+    with pytest.raises(Violation, match="of 1536 requests, too"):
+        FOLLOWS.check(in_process(port), pooled)
