@@ -1,7 +1,7 @@
 """The publishers' processors, built without a download, for the backends that run on them.
 
-Every setting that bears on a count is the published checkpoint's. The tokenizer is a toy, and
-pixels are resized the cheapest way.
+Settings that bear on a count are the classes' defaults, or the tile and patch sizes of the
+published models. The tokenizer is a toy, and pixels are resized the cheapest way.
 """
 
 from __future__ import annotations

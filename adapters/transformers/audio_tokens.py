@@ -12,6 +12,7 @@ from portproof.adapters import _tiny_models as tiny
 from portproof.adapters._blanks import RATE, silence, too_long
 from portproof.adapters._processors import upstream
 from portproof.adapters.backend import Function
+from portproof.adapters.signals import Missing
 from portproof.adapters.transformers import BACKEND
 
 _MODELS = "transformers.models"
@@ -25,10 +26,11 @@ def _extract(extractor: Any, num_samples: int, **options: Any) -> Any:
     return extractor(silence(num_samples), sampling_rate=RATE, return_tensors="pt", **options)
 
 
-# Before 4.27 the mask had an element for each sample, and was no count of frames.
 @entry("whisper_frames", "mask", _WHISPER, absent="<4.27")
 def whisper_mask(extractor: Any, device: str) -> Function:
     extract = partial(_extract, extractor(), padding="longest", return_attention_mask=True)
+    if extract(RATE)["attention_mask"].shape[-1] == RATE:
+        raise Missing(f"{_WHISPER} has no mask of frames, only one of samples")
     return lambda num_samples: extract(num_samples)["attention_mask"].sum()
 
 
@@ -70,14 +72,16 @@ def _prompter(processor: Any, text: str) -> Callable[..., Any]:
 
 def _placeholders(processor: Any) -> Callable[..., Any]:
     """Counts those of the first clip."""
+    if not hasattr(processor, "audio_token"):
+        raise Missing(f"{type(processor).__name__}.audio_token was not found")
     process = _prompter(processor, processor.audio_token)
     token = processor.tokenizer.convert_tokens_to_ids(processor.audio_token)
     return lambda num_samples, *more: (process(num_samples, *more)["input_ids"][0] == token).sum()
 
 
-# Before 4.48 the model made room for a clip itself, and the processor reserved nothing.
 @entry("qwen2_audio_tokens", "estimator", "transformers:Qwen2AudioProcessor", absent="<4.48")
 def qwen2_estimator(_: Any, device: str) -> Function:
+    """Before 4.48 the model made room for a clip itself, and the processor reserved nothing."""
     return _placeholders(processors.qwen2_audio())
 
 

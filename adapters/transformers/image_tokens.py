@@ -108,21 +108,24 @@ def _bind_llava(
 ) -> None:
     """`dropped` is the class tokens that the estimate counts, and the processor then takes off."""
     op = f"{family}_image_tokens"
+    counter = f"transformers:{name}Processor._get_number_of_features"
+
+    def expanding_processor() -> Any:
+        resolve(counter)  # An older processor has no such method, and leaves the prompt as it is.
+        return make_processor()
 
     def process(processor: Any, height: int, width: int) -> Any:
         image = picture(height, width)
         return processor(images=image, text=processor.image_token, return_tensors="pt")
 
-    @BACKEND.entry(
-        op, "estimator", f"transformers:{name}Processor._get_number_of_features", absent=absent
-    )
+    @BACKEND.entry(op, "estimator", counter, absent=absent)
     def estimator(estimate: Any, device: str) -> Function:
         processor = make_processor()
         return lambda height, width: estimate(processor, height, width, tile, tile) - dropped
 
     @costly(op, "processor", f"transformers:{name}Processor", absent=absent)
     def placeholders(_: Any, device: str) -> Function:
-        processor = make_processor()
+        processor = expanding_processor()
         return lambda height, width: process(processor, height, width)["input_ids"].numel()
 
     @BACKEND.entry(
@@ -134,7 +137,7 @@ def _bind_llava(
         import torch
 
         num_tiles = resolve(f"{model_class.__module__}:image_size_to_num_patches")
-        processor = make_processor()
+        processor = expanding_processor()
         model = tiny.build(model_class, make_config(processor), device)
         packer = getattr(model, "model", model)
         pack = packer.pack_image_features

@@ -30,9 +30,23 @@ def float64_spoils_padding(family: str, height: int, width: int) -> bool:
 
 
 def float32_spoils_padding(family: str, height: int, width: int) -> bool:
-    """The same for sides that are integer tensors, by which torch divides with a reciprocal."""
+    """The same when the sides are integer tensors."""
+    return spoils_padding(_TILINGS[family], (height, width), _scale_tensor)
 
-    def scale(side: int, over: int, under: int) -> np.float32:
-        return np.float32(side) * (np.float32(1) / np.float32(under) * np.float32(over))
 
-    return spoils_padding(_TILINGS[family], (height, width), scale)
+def float32_changes_canvas(family: str, height: int, width: int) -> bool:
+    """Whether another canvas is chosen when the sides are integer tensors."""
+    tiling = _TILINGS[family]
+
+    def merit(grid: tuple[int, int]) -> tuple[int, int]:
+        rows, columns = (tiles * tiling.tile for tiles in grid)
+        scale = min(_scale_tensor(1, rows, height), _scale_tensor(1, columns, width))
+        kept = int(np.float32(height) * scale) * int(np.float32(width) * scale)
+        return min(kept, height * width), -rows * columns
+
+    return max(tiling.grids, key=merit) != tiling.best_grid(height, width)
+
+
+def _scale_tensor(side: int, over: int, under: int) -> np.float32:
+    """torch divides a number by an integer tensor by way of its float32 reciprocal."""
+    return np.float32(side) * (np.float32(1) / np.float32(under) * np.float32(over))
