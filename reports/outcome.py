@@ -16,7 +16,7 @@ def fails(row: Row, strict: bool) -> bool:
 
 def gaps(run: Run) -> list[str]:
     """Why the run cannot vouch for its backends, beside any rows that say `error`."""
-    found = [] if run.complete else ["the run was cut short"]
+    found = [] if run.complete else ["the run is incomplete"]
     found += [f"{b.name} did not start: {b.error}" for b in run.backends if b.error is not None]
     found += run.problems
     empty = sum(row.verdict == "pass" and row.cases < 1 for row in run.results)

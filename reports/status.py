@@ -14,7 +14,7 @@ from portproof.reports.text import listed
 
 def bench_gaps(run: BenchRun) -> list[str]:
     """Why a benchmark run is not whole."""
-    found = [] if run.complete else ["the run was cut short"]
+    found = [] if run.complete else ["the run is incomplete"]
     found += [f"{b.name} did not start: {b.error}" for b in run.backends if b.error is not None]
     return found + run.problems
 
