@@ -18,6 +18,7 @@ from portproof.fixtures.case import Case
 from portproof.reference.embed_codes import embed_codes, terms
 
 Sums = NDArray[np.float64]
+_finfo: Any = ml_dtypes.finfo
 
 #: Ways to add up the terms, which come text first.
 _ORDERS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
@@ -32,7 +33,7 @@ _ORDERS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
 def _sums_and_bounds(case: Case) -> tuple[Sums, Sums]:
     """Each element's exact sum, and how far from it a sum in any order may lie."""
     rows = terms(**case).astype(np.float64)
-    precision = ml_dtypes.finfo(case["text_table"].dtype).nmant + 1
+    precision = _finfo(case["text_table"].dtype).nmant + 1
     magnitudes = np.abs(rows).sum(axis=0)
     additions = np.maximum((case["codes"] != -1).sum(axis=1) - 1, 0)[..., None]
     bounds = np.expm1(additions * np.log1p(2.0**-precision)) * magnitudes
@@ -60,6 +61,7 @@ op = Op(
     compare=_compare,
     batched=("codes",),
     sibling=fixtures.sibling,
+    independent=("codes", "text_table", "audio_tables"),
     bounds=_bounds_around_reference,
 )
 
