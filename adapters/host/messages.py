@@ -8,7 +8,9 @@ from typing import Any, Literal, NamedTuple
 from portproof.adapters.backend import DEFAULT_ENTRY, MAIN
 from portproof.adapters.signals import Place
 
-Mode = Literal["plain", "strided", "transposed", "misaligned", "side-stream", "graph"]
+#: The last two misalign every other array, since a kernel may look at only one of its pointers.
+Layout = Literal["strided", "transposed", "misaligned", "misaligned-even", "misaligned-odd"]
+Mode = Literal["plain", "side-stream", "graph", Layout]
 
 
 class Key(NamedTuple):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -79,8 +78,8 @@ class _Calls:
         binding = self.binding
         original = values.plain(arguments) if keep else arguments
         fresh = binding.convert(arguments)
-        if self.mode in ("strided", "transposed", "misaligned"):
-            fresh = values.map_arrays(partial(storage.laid_out, mode=self.mode), fresh)
+        if self.mode not in ("plain", "side-stream", "graph"):
+            fresh = storage.laid_out(fresh, self.mode)
         if reason := binding.declines(fresh):
             return {"ended": "declined", "message": reason}
         weights = [original.get(name) for name in binding.weights]

@@ -9,11 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from portproof.adapters.worker.values import arrays_in, is_tensor
+from portproof.adapters.worker.values import arrays_in, is_tensor, map_arrays
 
 
-def laid_out(array: Any, mode: str) -> Any:
-    """A copy of an array or tensor that is strided, transposed or misaligned."""
+def laid_out(arguments: dict[str, Any], layout: str) -> dict[str, Any]:
+    """The arguments with their arrays in one of `messages.Layout`."""
+    mode, _, which = layout.partition("-")
+    chosen = itertools.cycle([which != "odd", which != "even"])
+    return dict(map_arrays(lambda a: _laid_out(a, mode) if next(chosen) else a, arguments))
+
+
+def _laid_out(array: Any, mode: str) -> Any:
     shape = tuple(array.shape)
     if not shape:
         return array

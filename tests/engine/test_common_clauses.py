@@ -35,7 +35,8 @@ FLAWS = {
     """,
     "takes-misaligned-inputs": """
         def backtrack_beams(**case):
-            return beams(**case) + (case["step_ids"].ctypes.data % 16 != 0)
+            steps, parents = (case[name].ctypes.data % 16 for name in ("step_ids", "parent_ids"))
+            return beams(**case) + (steps == 0 and parents != 0)
     """,
 }
 
