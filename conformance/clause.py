@@ -94,18 +94,21 @@ class Op:
         batched: Sequence[str] = (),
         requests: Callable[[Case], Sequence[Case]] | None = None,
         sibling: Callable[[Case, np.random.Generator], Mapping[str, Any]] | None = None,
+        independent: Sequence[str] = (),
         bounds: Callable[[Case], Any] | None = None,
     ) -> None:
         """
         `compare` raises `Violation` for a result that no freedom of the op allows; without it
         the result must equal the reference's. `batched` names the arguments whose first axis is
         the request, or else `requests` splits a batch. `sibling` makes a valid case with the
-        same shapes and new contents. `bounds` gives, for exported cases, how far each element
-        of a floating result may lie from the reference's.
+        same shapes and new contents, and `independent` names the arguments that a case can take
+        from its sibling, one after another, and stay valid. `bounds` gives, for exported cases,
+        how far each element of a floating result may lie from the reference's.
         """
         self.name: str = reference.__name__
         self.reference, self.group, self.cases, self.read = reference, group, cases, read
         self.batched, self.sibling, self.bounds = tuple(batched), sibling, bounds
+        self.independent = tuple(independent)
         self.exact = compare is None
         self.compare = compare or (lambda case, answer: same(reference(**case), answer))
         self.requests = requests or (self._each_request if batched else None)

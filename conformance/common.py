@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from portproof.adapters.backend import MAIN
 from portproof.adapters.host.messages import Mode
 from portproof.adapters.worker.values import arrays_in
 from portproof.conformance.clause import Call, Clause, Op, Refused, Skipped
@@ -24,6 +25,8 @@ from portproof.reports.model import Level
 #: How many of the op's fixed cases each of these clauses takes, and the most bytes in one.
 _TAKEN = {"quick": 10, "full": 100}
 _LARGEST = {"quick": 2**20, "full": 2**25}
+#: The most bytes in a case whose arguments are changed one at a time.
+_SMALL = 2**12
 #: A batch is checked against this many of its requests, from both ends.
 _ALONE = 4
 
@@ -39,7 +42,8 @@ def add_common_clauses(op: Op) -> None:
         clause = Clause(f"{op.name}.{id}", level, sentence, partial(check, op), cases, op.read)
         op.add(replace(clause, common=True, needs_gpu=gpu))
 
-    add("leaves-inputs-unchanged", "must", _leaves_inputs_unchanged)
+    every_kind = replace(cases, fixed=partial(_of_every_clause, op))
+    add("leaves-inputs-unchanged", "must", _leaves_inputs_unchanged, every_kind)
     add("repeats", "must", _repeats)
     add("nothing-leaks", "must", _nothing_leaks)
     if requests := op.requests:
@@ -86,9 +90,24 @@ def _nothing_leaks(op: Op, call: Call, case: Case) -> None:
                 op.sibling
                 and not isinstance(trial[2], Violation)
                 and _equal(trial[2], trials[0][2])
+                # A known failure may cover the sibling alone, and give just that answer.
+                and (call.excuses(case) or not call.excuses(trial[1]))
             ):
                 raise violation
             _judge(op, call, [trial, ("in new buffers", trial[1], *call.in_turn([trial[1]]))])
+    _change_one_at_a_time(op, call, case, others[0])
+
+
+def _change_one_at_a_time(op: Op, call: Call, case: Case, sibling: Case) -> None:
+    """A cache whose key leaves out one argument shows only when that argument alone changes."""
+    if not op.independent or sum(array.nbytes for array in arrays_in(case)) > _SMALL:
+        return
+    steps = [case]
+    for name in op.independent:
+        steps.append(steps[-1].but(**{name: sibling[name]}))
+    for name, step, result in zip(op.independent, steps[1:], call.in_turn(steps)[1:], strict=True):
+        if _wrong(op, trial := (f"after a call that differed only in {name}", step, result)):
+            _judge(op, call, [trial, ("in new buffers", step, *call.in_turn([step]))])
 
 
 def _ignores_batch_neighbours(op: Op, call: Call, case: Case) -> None:
@@ -115,7 +134,7 @@ def _takes_strided_inputs(op: Op, call: Call, case: Case) -> None:
 
 def _takes_misaligned_inputs(op: Op, call: Call, case: Case) -> None:
     """Inputs that start one element past an aligned address are answered rightly, or refused."""
-    _in_layouts(op, call, case, ["misaligned"])
+    _in_layouts(op, call, case, ["misaligned", "misaligned-even", "misaligned-odd"])
 
 
 def _works_on_a_side_stream(op: Op, call: Call, case: Case) -> None:
@@ -131,10 +150,10 @@ def _replays_in_a_graph(op: Op, call: Call, case: Case) -> None:
 def _in_layouts(op: Op, call: Call, case: Case, modes: Sequence[Mode]) -> None:
     _require_right(op, call, case)
     for mode in modes:
-        (result,) = call.in_turn([case], mode)
+        (result,), kind = call.in_turn([case], mode), mode.partition("-")[0]
         if isinstance(result, Refused):
-            call.notes[mode] = f"refuses {mode} inputs"
-        elif violation := _wrong(op, (f"with {mode} inputs", case, result)):
+            call.notes[kind] = f"refuses {kind} inputs"
+        elif violation := _wrong(op, (f"with {kind} inputs", case, result)):
             raise violation
 
 
@@ -203,6 +222,16 @@ def _spread(cases: Cases, profile: Profile) -> list[Case]:
     ]
     steps = np.linspace(0, len(small) - 1, min(len(small), _TAKEN[profile]))
     return [small[round(step)] for step in steps]
+
+
+def _of_every_clause(op: Op, profile: Profile) -> Iterator[Case]:
+    """An input may be written to only when it needs cleaning, as when it holds a NaN."""
+    yield from _spread(op.cases, profile)
+    own = (c for c in op.clauses if not (c.common or c.refusal) and c.facet == MAIN)
+    sets = {clause.cases.fixed: clause.cases for clause in own if clause.level == "must"}
+    for cases in sets.values() if op.takes_arrays else ():
+        if cases.fixed != op.cases.fixed:
+            yield from (case for case in _spread(cases, "quick") if case.valid is None)
 
 
 def _equal(one: Any, other: Any) -> bool:

@@ -14,6 +14,7 @@ op = Op(
     read=results.ints,
     batched=("step_ids", "parent_ids", "lengths", "end_ids"),
     sibling=fixtures.sibling,
+    independent=("step_ids", "parent_ids", "lengths", "end_ids"),
 )
 
 op.matches("matches-reference", "Each beam is the path back from its slot, at any B, W and L.")

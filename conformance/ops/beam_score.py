@@ -29,6 +29,7 @@ op = Op(
     compare=lambda case, scores: within(beam_score(**case), scores, _bounds(case), "the score"),
     batched=("cum_log_probs", "lengths", "prompt_lengths", "length_penalties"),
     sibling=fixtures.sibling,
+    independent=("cum_log_probs", "length_penalties"),
     bounds=_bounds,
 )
 

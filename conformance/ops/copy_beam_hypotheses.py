@@ -45,6 +45,7 @@ op = Op(
     compare=compare,
     batched=tuple(_BUFFERS),
     sibling=fixtures.sibling,
+    independent=tuple(_BUFFERS),
 )
 op.matches(
     "copies-every-bit",

@@ -29,6 +29,7 @@ op = Op(
     compare=require_ranking,
     batched=list(inspect.signature(gather_tree).parameters),
     sibling=fixtures.sibling,
+    independent=("parent_ids", "cum_log_probs", "end_ids", "length_penalties"),
 )
 
 

@@ -23,6 +23,7 @@ op = Op(
     compare=_compare,
     requests=fixtures.requests,
     sibling=fixtures.sibling,
+    independent=("text_embeds", "token_types", "items"),
 )
 
 op.matches(

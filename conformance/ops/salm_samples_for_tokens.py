@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from portproof.conformance import results
 from portproof.conformance.clause import Call, Op
 from portproof.conformance.compare import require
@@ -19,7 +17,7 @@ op = Op(
 op.matches("matches-reference", "The answer is the shortest clip with at least that many tokens.")
 
 
-@op.must("inverts-the-count", cases=replace(fixtures.TARGETS, draws=20))
+@op.must("inverts-the-count", cases=fixtures.TO_INVERT)
 def inverts_the_count(call: Call, case: Case) -> None:
     """A clip of that length reaches the target, and one a sample shorter does not."""
     samples, target, chunk = call(**case), case["tokens"], case["chunk_samples"]
