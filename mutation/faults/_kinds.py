@@ -56,6 +56,23 @@ def cached(op: Fault, key: Callable[[SimpleNamespace], Hashable]) -> Fault:
     return fault
 
 
+def memoised_without(op: Fault, name: str) -> Fault:
+    """Results are kept under the contents of every array but one, whose shape alone counts."""
+    return cached(
+        op,
+        lambda case: tuple(
+            (x.shape, x.dtype, key == name or hash(x.tobytes()))
+            for key, x in vars(case).items()
+            if isinstance(x, np.ndarray)
+        ),
+    )
+
+
+def through_seconds(samples: int | None) -> int | None:
+    """A length is configured in seconds, and turned back into samples by truncation."""
+    return samples and (int(samples / 16_000 * 16_000) or samples)
+
+
 def stale(op: Fault, name: str) -> Fault:
     """An argument is uploaded again only when its address, or some argument's shape, changes."""
     kept: dict[Hashable, Array] = {}

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from mutation.faults._kinds import Array, Fault, as_dense, given, overwriting, variants
+from mutation.faults._kinds import (
+    Array,
+    Fault,
+    as_dense,
+    given,
+    memoised_without,
+    overwriting,
+    variants,
+)
 from mutation.faults._slots import by_request, by_slot
 from portproof.reference.accept_draft_ids import accept_draft_ids as right
 
@@ -47,4 +55,5 @@ FAULTS: dict[str, Fault] = {
     "clamps-placeholders-in-place": overwriting(
         right, "draft_ids", lambda c, _: c.draft_ids.clip(0)
     ),
+    "memo-ignores-the-draft": memoised_without(right, "draft_ids"),
 }

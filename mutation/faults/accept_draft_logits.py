@@ -4,7 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from mutation.faults._kinds import BFLOAT16, Array, Fault, given, variants, via, wrapped
+from mutation.faults._kinds import (
+    BFLOAT16,
+    Array,
+    Fault,
+    given,
+    memoised_without,
+    variants,
+    via,
+    wrapped,
+)
 from mutation.faults._slots import by_request, by_slot
 from portproof.reference.accept_draft_logits import accept_draft_logits as right
 
@@ -72,4 +81,5 @@ FAULTS: dict[str, Fault] = {
     "one-warp-of-draws": given(right, accept_draws=wrapped(32, 1)),
     "float16-draws": given(right, accept_draws=via(np.float16)),
     "bfloat16-draft-probs": given(right, draft_probs=via(BFLOAT16)),
+    "memo-ignores-the-draft-probs": memoised_without(right, "draft_probs"),
 }

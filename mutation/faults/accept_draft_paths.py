@@ -4,7 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from mutation.faults._kinds import Array, Fault, as_dense, given, giving, stale, variants, via
+from mutation.faults._kinds import (
+    Array,
+    Fault,
+    as_dense,
+    given,
+    giving,
+    memoised_without,
+    stale,
+    variants,
+    via,
+)
 from mutation.faults._slots import by_request, by_slot
 from portproof.reference.accept_draft_paths import accept_draft_paths as right
 
@@ -55,4 +65,5 @@ FAULTS: dict[str, Fault] = {
     "int8-best-path": giving(right, via(np.int8), part=2),
     "ignores-strides": given(right, target_ids=as_dense),
     "stale-tree": stale(right, "paths"),
+    "memo-ignores-the-paths": memoised_without(right, "paths"),
 }

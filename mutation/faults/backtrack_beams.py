@@ -6,9 +6,11 @@ from mutation.faults._kinds import (
     Array,
     Fault,
     as_dense,
+    deriving,
     first,
     given,
     giving,
+    memoised_without,
     only,
     overwriting,
     stale,
@@ -35,9 +37,9 @@ def _beams(flaw: str, step_ids: Array, parent_ids: Array, lengths: Array, end_id
     return np.where((last_end >= steps // tile * tile) | (ids == -1), ends, ids)
 
 
-def _restarting(parent_ids: Array) -> Array:
+def _restarting(parent_ids: Array, tile: int = 2048) -> Array:
     parents = parent_ids.copy()
-    parents[..., 2048::2048] = np.arange(parents.shape[1])[:, None]
+    parents[..., tile::tile] = np.arange(parents.shape[1])[:, None]
     return parents
 
 
@@ -59,4 +61,12 @@ FAULTS: dict[str, Fault] = {
     "ignores-strides": given(right, step_ids=as_dense),
     "stale-parents": stale(right, "parent_ids"),
     "backtracks-in-place": overwriting(right, "step_ids", lambda _, result: result),
+    "memo-ignores-the-end-ids": memoised_without(right, "end_ids"),
+    "memo-ignores-the-parents": memoised_without(right, "parent_ids"),
+    "wide-beams-have-short-tiles": given(
+        right, parent_ids=lambda p: _restarting(p, 256) if p.shape[1] > 32 else p
+    ),
+    "zero-means-unwritten": deriving(
+        right, step_ids=lambda c: np.where(c.step_ids, c.step_ids, c.end_ids[:, None, None])
+    ),
 }

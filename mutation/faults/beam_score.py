@@ -11,6 +11,7 @@ from mutation.faults._kinds import (
     first,
     given,
     giving,
+    memoised_without,
     only,
     overwriting,
     stale,
@@ -55,4 +56,5 @@ FAULTS: dict[str, Fault] = {
     "ignores-strides": given(right, cum_log_probs=as_dense),
     "stale-penalties": stale(right, "length_penalties"),
     "divides-in-place": overwriting(right, "cum_log_probs", lambda _, result: result),
+    "memo-ignores-the-log-probs": memoised_without(right, "cum_log_probs"),
 }

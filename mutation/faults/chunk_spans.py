@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from mutation.faults._kinds import Fault, cached, given, giving, variants, via
+from mutation.faults._kinds import (
+    Fault,
+    cached,
+    deriving,
+    given,
+    giving,
+    through_seconds,
+    variants,
+    via,
+)
 from portproof.reference.chunk_spans import chunk_spans as right
 
 
@@ -43,4 +52,10 @@ FAULTS: dict[str, Fault] = {
     "empty-clip-has-no-span": giving(right, lambda spans: [s for s in spans if s[1]]),
     "negative-length-is-empty": given(right, num_samples=lambda size: max(size, 0)),
     "cache-ignores-the-tail": cached(right, lambda c: (c.num_samples, c.chunk_samples)),
+    "uint16-span-count": giving(right, lambda spans: spans[: len(spans) % 2**16]),
+    "chunk-through-seconds": given(right, chunk_samples=through_seconds),
+    "length-through-seconds": given(right, num_samples=through_seconds),
+    "tail-at-most-a-chunk": deriving(
+        right, min_tail_samples=lambda c: min(c.min_tail_samples, c.chunk_samples)
+    ),
 }

@@ -12,6 +12,7 @@ from mutation.faults._kinds import (
     flushed,
     given,
     giving,
+    memoised_without,
     only,
     overwriting,
     stale,
@@ -53,4 +54,5 @@ FAULTS: dict[str, Fault] = {
     "ignores-strides": given(right, finished_log_probs=as_dense),
     "stale-counts": stale(right, "finished_counts"),
     "resets-the-counts": overwriting(right, "finished_counts", lambda *_: 0),
+    "memo-ignores-done": memoised_without(right, "done"),
 }

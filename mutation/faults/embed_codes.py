@@ -10,6 +10,7 @@ from mutation.faults._kinds import (
     flushed,
     given,
     giving,
+    memoised_without,
     only,
     overwriting,
     stale,
@@ -67,4 +68,14 @@ FAULTS: dict[str, Fault] = {
     "ignores-strides": given(right, text_table=as_dense),
     "stale-audio-tables": stale(right, "audio_tables"),
     "clamps-ids-in-place": overwriting(right, "codes", lambda c, _: c.codes.clip(0)),
+    "memo-ignores-the-text-table": memoised_without(right, "text_table"),
+    "memo-ignores-the-codes": memoised_without(right, "codes"),
+    "prefill-of-4096-at-most": giving(right, only(4096, 1)),
+    "width-of-8192-at-most": giving(right, only(8192, 2)),
+    "cleans-nan-in-place": overwriting(
+        right, "text_table", lambda c, _: np.where(c.text_table == c.text_table, c.text_table, 0)
+    ),
+    "checks-the-last-request-only": given(
+        right, codes=lambda ids: np.concatenate([ids[:-1].clip(-1), ids[-1:]])
+    ),
 }

@@ -13,6 +13,7 @@ from mutation.faults._kinds import (
     first,
     given,
     giving,
+    memoised_without,
     only,
     overwriting,
     stale,
@@ -83,4 +84,18 @@ FAULTS: dict[str, Fault] = {
     "ignores-strides": given(right, finished_ids=as_dense),
     "stale-prompt-lengths": stale(right, "prompt_lengths"),
     "sorts-lengths-in-place": overwriting(right, "lengths", lambda _, result: result[1]),
+    "memo-ignores-the-penalties": memoised_without(right, "length_penalties"),
+    "zero-means-unwritten": deriving(
+        right, step_ids=lambda c: np.where(c.step_ids, c.step_ids, c.end_ids[:, None, None])
+    ),
+    "zero-log-prob-ends-the-row": giving(
+        right, lambda x: x * np.logical_and.accumulate(x != 0, axis=2), part=3
+    ),
+    "log-probs-clamped-at-minus-100": giving(right, lambda x: x.clip(-100), part=3),
+    "int8-counts": given(right, finished_counts=lambda counts: via(np.int8)(counts).clip(0)),
+    "uint16-prompts": given(right, prompt_lengths=via(np.uint16)),
+    "wide-beams-have-short-rows": giving(
+        right, lambda x: only(256, 2)(x) if x.shape[1] > 32 else x, part=0
+    ),
+    "penalties-rounded-to-hundredths": given(right, length_penalties=lambda p: p.round(2)),
 }

@@ -8,6 +8,7 @@ from mutation.faults._kinds import (
     as_dense,
     given,
     giving,
+    memoised_without,
     only,
     overwriting,
     stale,
@@ -27,8 +28,9 @@ def _ranks(flaw: str, places: Array) -> Array:
     if flaw == "scan-restarts-in-each-block":
         blocks = np.flatnonzero(places) // 1024
         return ranks - np.searchsorted(blocks, blocks)
-    narrow = {"int16-ranks": np.int16, "float16-ranks": np.float16}.get(flaw, np.int64)
-    return np.asarray(via(narrow)(ranks).clip(max=len(ranks) - 1))
+    if flaw == "float16-ranks":
+        return ranks.astype(np.float16).astype(np.float32).clip(max=len(ranks) - 1).astype(int)
+    return ranks.astype(np.int16 if flaw == "int16-ranks" else np.int64)
 
 
 def _merge(
@@ -71,4 +73,10 @@ FAULTS: dict[str, Fault] = {
     "ignores-strides": given(right, text_embeds=as_dense),
     "stale-placeholders": stale(right, "token_types"),
     "merges-in-place": overwriting(right, "text_embeds", lambda _, result: result),
+    "memo-ignores-the-items": memoised_without(right, "items"),
+    "cleans-nan-in-place": overwriting(
+        right,
+        "text_embeds",
+        lambda c, _: np.where(c.text_embeds == c.text_embeds, c.text_embeds, 0),
+    ),
 }

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from mutation.faults._kinds import Fault, cached, deriving, given, giving, variants, via
+from mutation.faults._kinds import (
+    Fault,
+    cached,
+    deriving,
+    given,
+    giving,
+    through_seconds,
+    variants,
+    via,
+)
 from portproof.reference.overlap_spans import overlap_spans as right
 
 
@@ -48,4 +57,8 @@ FAULTS: dict[str, Fault] = {
     "one-block-of-spans": giving(right, lambda spans: spans[:1024]),
     "empty-clip-has-a-span": giving(right, lambda spans: spans or [(0, 0)]),
     "cache-ignores-the-overlap": cached(right, lambda c: (c.num_samples, c.chunk_samples)),
+    "uint16-span-count": giving(right, lambda spans: spans[: len(spans) % 2**16]),
+    "length-through-seconds": given(right, num_samples=through_seconds),
+    "overlap-through-seconds": given(right, overlap_samples=through_seconds),
+    "float32-overlap": given(right, overlap_samples=via(np.float32)),
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mutation.faults._kinds import Fault, cached, given, giving, variants, via
+from mutation.faults._kinds import Fault, cached, given, giving, through_seconds, variants, via
 from portproof.reference.salm_samples_for_tokens import HOUR_SAMPLES
 from portproof.reference.salm_samples_for_tokens import salm_samples_for_tokens as right
 from portproof.reference.salm_tokens import salm_tokens
@@ -40,4 +40,8 @@ FAULTS: dict[str, Fault] = {
     "float32-answer": giving(right, via(np.float32)),
     "small-chunk-means-none": given(right, chunk_samples=lambda c: c if c and c >= 320 else None),
     "cache-ignores-the-chunk": cached(right, lambda c: c.tokens),
+    "chunk-through-seconds": given(right, chunk_samples=through_seconds),
+    "int32-chunk": given(right, chunk_samples=via(np.int32)),
+    "float32-chunk": given(right, chunk_samples=via(np.float32)),
+    "targets-of-16-bits-at-most": given(right, tokens=lambda n: n if n < 2**16 else 2**40),
 }
