@@ -55,9 +55,10 @@ class Caller:
         key: Key,
         losses: Losses,
         excuses: Callable[[Case], bool] = lambda case: False,
+        known_to_fail: Callable[[Case], bool] = lambda case: False,
     ) -> None:
         self.session, self.op, self.clause, self.key = session, op, clause, key
-        self.losses, self._excuses = losses, excuses
+        self.losses, self._excuses, self._known_to_fail = losses, excuses, known_to_fail
         self.memo: dict[str, Any] = {}
         self.notes: dict[str, str] = {}
         self.places: set[Place] = set()
@@ -78,6 +79,9 @@ class Caller:
 
     def excuses(self, case: Case) -> bool:
         return self._excuses(case)
+
+    def known_to_fail(self, case: Case) -> bool:
+        return self._known_to_fail(case)
 
     def check(self, case: Case) -> None:
         """Apply the clause to one case."""

@@ -159,16 +159,19 @@ class Checker:
 
     def _caller(self, clause: Clause, key: Key, known: list[Known]) -> Caller:
         op = registry.op(key.op)
+        own = [c for c in op.clauses if not c.common and not c.refusal and c.level == "must"]
+
+        def known_to_fail(case: Case) -> bool:
+            return any(k.covers(case) for k in known if any(map(k.excuses, own)))
 
         def excuses(case: Case) -> bool:
-            own = [c for c in op.clauses if not c.common and not c.refusal and c.level == "must"]
-            if any(k.covers(case) for k in known if any(map(k.excuses, own))):
+            if known_to_fail(case):
                 return True
             # With --clause or -k, the clause that answers for it may not be part of the run.
             chosen = (c for c in own if self.chosen is None or (c.id, key.entry) in self.chosen)
             return any(self.row(c, key.entry).verdict == "fail" for c in chosen)
 
-        return Caller(self.session, op, clause, key, self._losses, excuses)
+        return Caller(self.session, op, clause, key, self._losses, excuses, known_to_fail)
 
     def _try_examples(self, caller: Caller, tally: Tally) -> list[Known]:
         """Reproduce each known failure of this clause. Those that hold no longer excuse."""

@@ -39,6 +39,9 @@ class Call(Protocol):
     def excuses(self, case: Case) -> bool:
         """Whether one of the op's own clauses already answers for a wrong result on this case."""
 
+    def known_to_fail(self, case: Case) -> bool:
+        """Whether a known failure of one of those clauses covers this case."""
+
 
 class Refused(Violation):
     """The backend raised an ordinary exception, which is a failure unless the input is bad."""

@@ -90,8 +90,7 @@ def _nothing_leaks(op: Op, call: Call, case: Case) -> None:
                 op.sibling
                 and not isinstance(trial[2], Violation)
                 and _equal(trial[2], trials[0][2])
-                # A known failure may cover the sibling alone, and give just that answer.
-                and (call.excuses(case) or not call.excuses(trial[1]))
+                and not call.known_to_fail(trial[1])
             ):
                 raise violation
             _judge(op, call, [trial, ("in new buffers", trial[1], *call.in_turn([trial[1]]))])

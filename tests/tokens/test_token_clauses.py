@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import check
+from helpers import check, write_port
 
 from portproof.conformance import registry
 from portproof.conformance.token_counts import GROUP
@@ -57,3 +57,23 @@ def test_the_full_sweep_covers_what_its_sentence_says(op):
         lengths = np.concatenate([block["num_samples"] for block in blocks])
         assert np.bincount(lengths[lengths <= 60 * 16_000], minlength=60 * 16_000 + 1)[400:].all()
         assert lengths.max() > 3 * 3600 * 16_000
+
+
+def test_a_known_cut_at_30_s_is_not_taken_for_a_leak(tmp_path):
+    """Past the cut the answer stays the same, as it would if it were left over from a call."""
+    port = write_port(
+        tmp_path,
+        """
+        from portproof.reference.phi4_audio_tokens import phi4_audio_tokens as whole
+
+        def phi4_audio_tokens(num_samples):
+            return whole(min(num_samples, 480_000))
+        """,
+    )
+    (tmp_path / "known.toml").write_text(
+        '[[known]]\nclause = "phi4_audio_tokens.matches-reference"\nreason = "cuts at 30 s"\n'
+        'case = { num_samples = 960000 }\nregion = "num_samples > 480000"\n'
+    )
+    ran = check(port, "--known", "known.toml", "--clause", "*.nothing-leaks", cwd=tmp_path)
+    assert ran.code == 0, ran.text
+    assert ran.row("phi4_audio_tokens.nothing-leaks")["verdict"] == "pass"
