@@ -29,8 +29,8 @@ def _extract(extractor: Any, num_samples: int, **options: Any) -> Any:
 @entry("whisper_frames", "mask", _WHISPER, absent="<4.27")
 def whisper_mask(extractor: Any, device: str) -> Function:
     extract = partial(_extract, extractor(), padding="longest", return_attention_mask=True)
-    if extract(RATE)["attention_mask"].shape[-1] == RATE:
-        raise Missing(f"{_WHISPER} has no mask of frames, only one of samples")
+    if "attention_mask" not in extract(RATE):
+        raise Missing(f"{_WHISPER} returns no attention mask")
     return lambda num_samples: extract(num_samples)["attention_mask"].sum()
 
 
