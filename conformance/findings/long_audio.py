@@ -36,3 +36,12 @@ def a_square_overflows(samples: NDArray[Any]) -> bool:
 def a_piece_outgrows_the_rest(pieces: Sequence[Sequence[int]]) -> bool:
     """Whether a piece has two tokens or more, and more than all before it once merged."""
     return any(len(pieces[n]) > max(1, len(_merge(pieces[:n]))) for n in range(1, len(pieces)))
+
+
+def agrees_past_the_piece_before(pieces: Sequence[Sequence[int]]) -> bool:
+    """Whether two of a piece's tokens agree in an overlap longer than the piece before it."""
+    return any(
+        sum(a == b for a, b in zip(_merge(pieces[:n])[-k:], pieces[n], strict=False)) >= 2
+        for n in range(2, len(pieces))
+        for k in range(len(pieces[n - 1]) + 1, len(pieces[n]) + 1)
+    )
