@@ -19,20 +19,19 @@ def measure(kind: str, op: str, most: int | None, fresh: bool) -> None:
     if (subject := SUBJECTS[kind](op)) is None:
         return
     before = record.load(kind).get(op, Measured())
-    chosen = set(_shuffled(subject.mutants, op)[:most])
-    equivalents, trials = record.equivalents(), None
-    outcomes = {}
-    for name, install in subject.mutants.items():
-        old = before.outcomes.get(name)
-        explained = any(group.covers(kind, op, name) for group in equivalents)
-        if old and not fresh and before.digest == subject.digest and (explained or not old.missed):
-            outcomes[name] = old
-        elif name in chosen:
-            trials = trials or Trials(subject.backend, op)
-            outcomes[name] = outcome = trials.run(install, old.clause if old else None)
-            if outcome.missed and not explained:
-                print(f"  {outcome}: {name}", flush=True)
-    record.save(kind, op, Measured(subject.digest, len(subject.mutants), outcomes))
+    groups, trials = record.equivalents(), None
+    explained = {name for name in subject.mutants if any(g.covers(kind, op, name) for g in groups)}
+    outcomes = {} if fresh or before.digest != subject.digest else dict(before.outcomes)
+    # In this order, what a run has saved when it is cut short is a fair sample too.
+    for name in _shuffled(subject.mutants, op)[:most]:
+        if name in outcomes and (name in explained or not outcomes[name].missed):
+            continue
+        trials, old = trials or Trials(subject.backend, op), before.outcomes.get(name)
+        outcomes[name] = outcome = trials.run(subject.mutants[name], old.clause if old else None)
+        if outcome.missed and name not in explained:
+            print(f"  {outcome}: {name}", flush=True)
+        in_order = {name: outcomes[name] for name in subject.mutants if name in outcomes}
+        record.save(kind, op, Measured(subject.digest, len(subject.mutants), in_order))
     caught = sum(outcome.caught for outcome in outcomes.values())
     print(f"{kind} {op}: {caught} caught of {len(outcomes)} tried", flush=True)
 
