@@ -93,7 +93,7 @@ def _nothing_leaks(op: Op, call: Call, case: Case) -> None:
                 and not call.known_to_fail(trial[1])
             ):
                 raise violation
-            _judge(op, call, [trial, ("in new buffers", trial[1], *call.in_turn([trial[1]]))])
+            _judge(op, call, [trial, _try(call, "in new buffers", trial[1])])
     _change_one_at_a_time(op, call, case, others[0])
 
 
@@ -106,7 +106,7 @@ def _change_one_at_a_time(op: Op, call: Call, case: Case, sibling: Case) -> None
         steps.append(steps[-1].but(**{name: sibling[name]}))
     for name, step, result in zip(op.independent, steps[1:], call.in_turn(steps)[1:], strict=True):
         if _wrong(op, trial := (f"after a call that differed only in {name}", step, result)):
-            _judge(op, call, [trial, ("in new buffers", step, *call.in_turn([step]))])
+            _judge(op, call, [trial, _try(call, "in new buffers", step)])
 
 
 def _ignores_batch_neighbours(op: Op, call: Call, case: Case) -> None:
@@ -114,15 +114,15 @@ def _ignores_batch_neighbours(op: Op, call: Call, case: Case) -> None:
     requests = list(op.requests(case)) if op.requests else []
     if len(requests) < 2:
         raise Skipped
-    whole = ("in the batch, though not alone", case, *call.in_turn([case]))
+    whole = _try(call, "in the batch, though not alone", case)
     if len(requests) > _ALONE and not _wrong(op, whole):
         requests = requests[: _ALONE // 2] + requests[-_ALONE // 2 :]
-    alone = [("for a request alone", one, *call.in_turn([one])) for one in requests]
+    alone = [_try(call, "for a request alone", one) for one in requests]
     worst = next((trial for trial in alone if _wrong(op, trial)), alone[0])
     trials = [whole, worst]
     if op.batched:
         backwards = _backwards(op, case)
-        trials.append(("with the batch reversed", backwards, *call.in_turn([backwards])))
+        trials.append(_try(call, "with the batch reversed", backwards))
     _judge(op, call, trials)
 
 
@@ -172,7 +172,7 @@ def _with_new_contents(op: Op, call: Call, case: Case, mode: Mode, words: str) -
 
 
 def _require_right(op: Op, call: Call, case: Case) -> None:
-    _judge(op, call, [("on a plain call", case, *call.in_turn([case]))])
+    _judge(op, call, [_try(call, "on a plain call", case)])
 
 
 def _others(op: Op, call: Call, case: Case) -> Iterator[Case]:
@@ -187,6 +187,11 @@ def _others(op: Op, call: Call, case: Case) -> Iterator[Case]:
     if call.weights and op.batched and len(case[op.batched[0]]) > 1:
         yield case
         yield _backwards(op, case)
+
+
+def _try(call: Call, words: str, case: Case) -> Trial:
+    (result,) = call.in_turn([case])
+    return words, case, result
 
 
 def _judge(op: Op, call: Call, trials: Sequence[Trial]) -> None:

@@ -15,6 +15,7 @@ Array = NDArray[Any]
 Fault = Callable[..., Any]
 Change = Callable[[Any], Any]
 BFLOAT16: Any = ml_dtypes.bfloat16
+_finfo: Any = ml_dtypes.finfo
 
 
 def variants(op: Fault, flaws: str) -> dict[str, Fault]:
@@ -153,7 +154,7 @@ def as_dense(array: Array) -> Array:
 def flushed(array: Array) -> Array:
     """Subnormal numbers become zero."""
     with np.errstate(invalid="ignore"):
-        tiny = np.abs(array) < ml_dtypes.finfo(array.dtype).tiny
+        tiny = np.abs(array) < _finfo(array.dtype).tiny
     return np.where(tiny & (array != 0), np.zeros_like(array), array)
 
 

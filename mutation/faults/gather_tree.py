@@ -25,7 +25,7 @@ from portproof.reference.gather_tree import Beam, pools
 from portproof.reference.gather_tree import gather_tree as right
 
 #: What the beams are sorted by, in place of their scores.
-_KEYS: dict[str, Callable[[float], float]] = {
+_KEYS: dict[str, Callable[[float], Any]] = {
     "float16-scores": via(np.float16),
     "index-packed-into-the-score": lambda s: (np.float32(s).view(np.int32) | 255).view(np.float32),
     "ties-within-1e-6": lambda score: round(score, 6),

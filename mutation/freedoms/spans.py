@@ -16,7 +16,7 @@ from portproof.reference.overlap_spans import overlap_spans
 Array = NDArray[Any]
 
 
-def _strides(left_share: int, overlap_samples: int, **clip: int) -> list[tuple[int, ...]]:
+def _strides(left_share: int, overlap_samples: int, **clip: int) -> list[Any]:
     spans = overlap_spans(overlap_samples=overlap_samples, **clip)
     left, strides = left_share * overlap_samples, []
     for begin, end in spans:
