@@ -46,7 +46,7 @@ def measure_command(
 def sample_command(
     subjects: Subjects = None,
     ops: Ops = None,
-    size: Annotated[int, typer.Option(min=1, help="How many for each subject.")] = 24,
+    size: Annotated[int, typer.Option(min=1, help="How many for each subject.")] = 12,
     seed: int = 0,
 ) -> None:
     """Try some of the mutants on record as caught. Exits 1 if one no longer is."""

@@ -40,8 +40,10 @@ def _scores(results: Results, groups: Sequence[Equivalent]) -> Iterator[str]:
     for kind, ops in results.items():
         for op, measured in ops.items():
             counts = Counter(_fates(kind, op, measured, groups).values())
-            totals[kind] += counts + Counter(all=measured.mutants, tried=len(measured.outcomes))
-            by_op.setdefault(op, {})[kind] = _score(counts)
+            tried = len(measured.outcomes)
+            totals[kind] += counts + Counter(all=measured.mutants, tried=tried)
+            part = f", {tried} of {measured.mutants} tried" if tried < measured.mutants else ""
+            by_op.setdefault(op, {})[kind] = _score(counts) + part
     columns = ("all", "tried", "unbuilt", "equivalent", "fail", "warn", "missed")
     yield from ("## Scores", "")
     yield from _table(
