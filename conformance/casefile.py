@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from portproof.adapters.backend import MAIN
 from portproof.adapters.worker.wire import bfloat16
 from portproof.conformance import registry
 from portproof.conformance.clause import Clause, Op
@@ -80,9 +81,10 @@ def load(path: Path) -> Saved:
         clause = registry.clause(document["clause"])
         case = as_case(clause, decode(document["arguments"]))
         case.name, case.tag = document.get("name"), document.get("tag")
-        if clause.refusal:
+        if clause.refusal or "valid" in document:
             require_keys(document, _KEYS, required=["valid"])
             case.valid = as_case(clause, decode(document["valid"]))
+        require_valid(clause, case if case.valid is None else case.valid)
         require_keys(dict.fromkeys(swept := document.get("swept", ())), case)
         return Saved(clause, document.get("entry", "default"), document.get("backend"), case, swept)
     except (
@@ -103,6 +105,16 @@ def as_case(clause: Clause, arguments: Any) -> Case:
     allowed = {name for case in own for name in case} | set(op.parameters)
     require_keys(arguments, allowed, [name for name in allowed if all(name in c for c in own)])
     return Case(arguments)
+
+
+def require_valid(clause: Clause, case: Case) -> None:
+    """A backend must not be blamed for raising on a case that someone has edited into nonsense."""
+    if clause.facet == MAIN:
+        try:
+            with np.errstate(all="ignore"):
+                registry.op(clause.op).reference(**case)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            raise UsageError(f"the case is not valid input for {clause.op}: {error}") from None
 
 
 def encode(value: Any) -> Any:

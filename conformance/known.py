@@ -81,6 +81,7 @@ class Known:
         if not isinstance(self.case, str):
             case = casefile.as_case(clause, casefile.decode(self.case))
             if not clause.refusal:
+                casefile.require_valid(clause, case)
                 return case
         for fixed in clause.cases.each("quick"):
             if self.case in (fixed.name, casefile.encode(fixed) if clause.refusal else None):

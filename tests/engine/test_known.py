@@ -106,6 +106,7 @@ def test_a_file_from_windows_is_read(tmp_path, encoding):
         ("matches-reference", "matches_reference", "did you mean 'chunk_spans.matches-reference'"),
         ("num_samples ==", "num_sample ==", "did you mean 'num_samples'"),
         ("{ num_samples", "{ samples", "unknown key 'samples'"),
+        ("chunk_samples = 1", 'chunk_samples = "1"', "not valid input"),
         ("== 1", "== 2", "does not lie in its region"),
         ("== 1", "==", "not an expression"),
         ("== 1", ".__class__", "unknown attribute"),

@@ -37,11 +37,11 @@ def test_a_value_comes_back_bit_for_bit(name):
 @pytest.mark.parametrize("name", registry.names())
 def test_a_case_of_every_clause_can_be_saved(tmp_path, name):
     for clause in registry.op(name).clauses:
-        for case in list(clause.cases.each("quick"))[:1]:
+        for case in list(clause.cases.each("quick"))[:3]:
             path = casefile.save(tmp_path, casefile.Saved(clause, "default", "numpy", case))
             loaded = casefile.load(tmp_path / path)
             assert casefile.encode(loaded.case) == casefile.encode(case)
-            assert (loaded.case.valid is None) == (not clause.refusal)
+            assert (loaded.case.valid is None) == (case.valid is None)
 
 
 def test_files_of_format_1_still_open(tmp_path):
@@ -63,6 +63,7 @@ def test_files_of_format_1_still_open(tmp_path):
         ("follows-parents", "follows", "unknown clause"),
         ('"int32"', '"object"', "not supported"),
         ("[1, 2, 2]", "[5]", "reshape"),
+        ('"data": [2]', '"data": [9]', "not valid input"),
         ("\n}", "", "Expecting"),
     ],
 )
