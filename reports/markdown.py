@@ -44,7 +44,8 @@ def _score(column: Column, ops: int) -> list[str]:
     short = [f"{STATES[state][0]} {n} {STATES[state][1]}" for state, n in column.shortfalls]
     if column.backend.error is not None:
         short = ["? did not start"]
-    name = " ".join(filter(None, [code(column.label), code(column.version)]))
+    version = "" if column.version in column.label else column.version
+    name = " ".join(filter(None, [code(column.label), code(version)]))
     covered = f"{column.covered} of {ops}"
     covered += f", and {column.covered_in_part} in part" if column.covered_in_part else ""
     where = " ".join(filter(None, [column.places, code(column.caveat)]))

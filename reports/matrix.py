@@ -155,11 +155,11 @@ class Column:
 
     @property
     def version(self) -> str:
-        """Of the package that the backend is named after."""
+        """Of the package that the backend is named after. Our own ports are not that package."""
         packages = self.backend.packages
         family = self.family.replace("_", "-")
         named = [p for name, p in packages.items() if name.replace("_", "-") == family]
-        return named[0].version if named else ""
+        return named[0].version if named and self.backend.kind != "ours" else ""
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ def _timeline(expected: list[Span], actual: list[Span]) -> Timeline | None:
 
 def _axis(values: tuple[int, ...], start: float, stop: float) -> Scale:
     low, high = min(values), max(values)
-    if low > 0 and high > 50 * sorted(values)[len(values) // 2]:
+    if low > 0 and high > 6 * sorted(values)[len(values) // 2]:
         return Scale(low / 1.5, high * 1.5, start, stop, log=True)
     return Scale(min(low, 0), max(high * 1.08, 1), start, stop)
 
