@@ -32,9 +32,9 @@ class Losses:
         self._by_entry: Counter[tuple[str, str, str]] = Counter()
         self._by_kind: Counter[str] = Counter()
 
-    def add(self, key: Key, kind: str) -> None:
-        self._by_entry[key.op, key.entry, kind] += 1
-        self._by_kind[kind] += 1
+    def add(self, key: Key, kind: str, count: int = 1) -> None:
+        self._by_entry[key.op, key.entry, kind] += count
+        self._by_kind[kind] += count
 
     def require_few(self, key: Key) -> None:
         for kind, most in _FOR_AN_ENTRY.items():
@@ -125,7 +125,8 @@ class Caller:
         self.losses.require_few(self.key)
         sent = [{**step, **{name: np.array([step[name]]) for name in self.swept}} for step in steps]
         try:
-            outcomes = self.session.in_turn(self.key, sent, mode, watch=watch)
+            bad = any(getattr(step, "valid", None) is not None for step in steps)
+            outcomes = self.session.in_turn(self.key, sent, mode, watch=watch, bad=bad)
         except Trouble as trouble:
             raise self.blame(trouble) from None
         return [self._read(step, outcome) for step, outcome in zip(steps, outcomes, strict=True)]

@@ -6,7 +6,6 @@ import json
 import time
 import traceback
 import warnings
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -57,7 +56,6 @@ class Checker:
         self._losses = Losses()
         self._rows: dict[tuple[str, str], Row] = {}
         self._unloadable: dict[Key, Exception] = {}
-        self._avoided: dict[tuple[str, str], list[Known]] = defaultdict(list)
 
     def row(self, clause: Clause, entry: str) -> Row:
         if (clause.id, entry) not in self._rows:
@@ -72,7 +70,7 @@ class Checker:
 
     def _check(self, clause: Clause, row: Row) -> Row:
         key = Key(row.op, row.entry, clause.facet)
-        tally = Tally([], self._avoided[row.op, row.entry])
+        tally = Tally()
         callers: list[Caller] = []
         stale: list[Known] = []
         obstacle = None
@@ -94,7 +92,9 @@ class Checker:
                 if offer and k.concerns(row.backend, description, offer)
             ]
             tally.known = [k for k in known if k.excuses(clause)]
-            callers.append(self._caller(clause, key, known))
+            own = _own_clauses(row.op) if clause.common else []
+            tally.inherited = [k for k in known if any(map(k.excuses, own))]
+            callers.append(self._caller(clause, key, tally.inherited))
             stale = self._try_examples(callers[0], tally)
             if clause.sweeps:
                 self._sweep(callers, tally)
@@ -106,6 +106,8 @@ class Checker:
             obstacle = str(error)
         except Exception:
             obstacle = f"a fault in Portproof itself\n{traceback.format_exc(limit=-8)}"
+        for kind in tally.avoided.values():
+            self._losses.add(key, kind, -1)  # A known crash is no reason to give up.
         if not obstacle and tally.cases:
             stale += [k for k in tally.known if k.clause == clause.id and k not in tally.seen]
         places = {place for caller in callers for place in caller.places}
@@ -157,17 +159,17 @@ class Checker:
                 self._unloadable[key] = error
         raise self._unloadable[key]
 
-    def _caller(self, clause: Clause, key: Key, known: list[Known]) -> Caller:
+    def _caller(self, clause: Clause, key: Key, inherited: list[Known]) -> Caller:
         op = registry.op(key.op)
-        own = [c for c in op.clauses if not c.common and not c.refusal and c.level == "must"]
 
         def known_to_fail(case: Case) -> bool:
-            return any(k.covers(case) for k in known if any(map(k.excuses, own)))
+            return any(known.covers(case) for known in inherited)
 
         def excuses(case: Case) -> bool:
             if known_to_fail(case):
                 return True
             # With --clause or -k, the clause that answers for it may not be part of the run.
+            own = _own_clauses(key.op)
             chosen = (c for c in own if self.chosen is None or (c.id, key.entry) in self.chosen)
             return any(self.row(c, key.entry).verdict == "fail" for c in chosen)
 
@@ -214,6 +216,12 @@ class Checker:
         except OSError as error:
             return replace(row, failure=failure, notes=[*row.notes, f"not saved: {error}"])
         return replace(row, failure=replace(failure, case_file=name))
+
+
+def _own_clauses(op: str) -> list[Clause]:
+    """Those that answer for a wrong result on valid input."""
+    clauses = registry.op(op).clauses
+    return [c for c in clauses if not c.common and not c.refusal and c.level == "must"]
 
 
 def describe_breach(breach: Breach) -> Failure:

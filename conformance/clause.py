@@ -99,6 +99,7 @@ class Op:
         sibling: Callable[[Case, np.random.Generator], Mapping[str, Any]] | None = None,
         independent: Sequence[str] = (),
         bounds: Callable[[Case], Any] | None = None,
+        stand_ins: Sequence[str] = (),
     ) -> None:
         """
         `compare` raises `Violation` for a result that no freedom of the op allows; without it
@@ -106,12 +107,13 @@ class Op:
         the request, or else `requests` splits a batch. `sibling` makes a valid case with the
         same shapes and new contents, and `independent` names the arguments that a case can take
         from its sibling, one after another, and stay valid. `bounds` gives, for exported cases,
-        how far each element of a floating result may lie from the reference's.
+        how far each element of a floating result may lie from the reference's. `stand_ins` are the
+        facets that a backend may offer in place of the op.
         """
         self.name: str = reference.__name__
         self.reference, self.group, self.cases, self.read = reference, group, cases, read
         self.batched, self.sibling, self.bounds = tuple(batched), sibling, bounds
-        self.independent = tuple(independent)
+        self.independent, self.stand_ins = tuple(independent), tuple(stand_ins)
         self.exact = compare is None
         self.compare = compare or (lambda case, answer: same(reference(**case), answer))
         self.requests = requests or (self._each_request if batched else None)

@@ -162,7 +162,7 @@ def _with_new_contents(op: Op, call: Call, case: Case, mode: Mode, words: str) -
         name for name in case if name in call.weights or next(arrays_in(case[name]), None) is None
     ]
     others = (o for o in _others(op, call, case) if all(_equal(o[n], case[n]) for n in kept))
-    if (other := next(others, None)) is None:
+    if (other := next((o for o in others if not _equal(o, case)), None)) is None:
         raise Skipped
     _require_right(op, call, case)
     _require_right(op, call, other)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from portproof.adapters.backend import DEFAULT_ENTRY, MANY
+from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, MANY
 from portproof.adapters.host.messages import Description
 from portproof.conformance import registry
 from portproof.conformance.errors import UsageError, unknown
@@ -78,7 +78,7 @@ def make(options: Options, ops: Sequence[str], descriptions: Mapping[str, Descri
             tasks = [Task(backend, e, c) for e in entries or [DEFAULT_ENTRY] for c in clauses]
             if tasks:
                 (offered if entries else absent).append(tasks)
-            if options.ops and not entries:
+            if options.ops and not any(k.facet in (MAIN, *registry.op(op).stand_ins) for k in keys):
                 problems.append(f"{backend} does not offer {op}")
         if len(offered) == before and not options.ops:
             problems.append(f"{backend} offers none of the ops")

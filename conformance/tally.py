@@ -14,7 +14,7 @@ from portproof.conformance.clause import Skipped
 from portproof.conformance.compare import Violation
 from portproof.conformance.known import Known
 from portproof.fixtures.case import Case
-from portproof.reports.model import SweepRecord
+from portproof.reports.model import Kind, SweepRecord
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +32,11 @@ class Breach:
 @dataclass
 class Tally:
     #: The known failures whose regions excuse this clause.
-    known: list[Known]
-    #: Those that lose the worker. Their regions are left alone.
-    avoided: list[Known]
+    known: list[Known] = field(default_factory=list)
+    #: For a common clause, those of the op's own clauses. They excuse only a lost worker.
+    inherited: list[Known] = field(default_factory=list)
+    #: Those that have lost the worker in this clause, and how. Their regions are then left alone.
+    avoided: dict[Known, Kind] = field(default_factory=dict)
     cases: int = 0
     declined: int = 0
     why_declined: str | None = None
@@ -73,15 +75,16 @@ class Tally:
         """Note a breach. True if no known failure accounts for it."""
         if breach.case.tag:
             self.tags[breach.case.tag] = None
-        known = known or next((k for k in self.known if k.covers(breach.case)), None)
+        excuses = [*self.known, *(self.inherited if breach.lost_worker else ())]
+        known = known or next((k for k in excuses if k.covers(breach.case)), None)
         if known is None:
             self.new = _smaller(self.new, breach)
             return True
         self.old = _smaller(self.old, breach)
         if known not in self.seen:
             self.seen.append(known)
-        if breach.lost_worker and known not in self.avoided:
-            self.avoided.append(known)
+        if breach.lost_worker:
+            self.avoided[known] = breach.violation.kind
         return False
 
 

@@ -188,6 +188,8 @@ def _cell(rows: list[Row]) -> Text:
     text = Text.assemble((str(worst), _STYLES[str(worst)]), f" {counts[worst]}/{judged} {places}")
     if declined := sum(row.declined for row in rows):
         text.append(f", partial ({declined:,} declined)", "yellow")
+    elif any(row.skip == "not-offered" for row in rows):
+        text.append(", partial (facets only)", "yellow")
     if any(row.sweep and row.sweep.sampled for row in rows):
         text.append(", sampled", "dim")
     return text

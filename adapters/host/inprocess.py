@@ -23,6 +23,7 @@ class _Here:
 
     def __init__(self) -> None:
         self.server = Server(memoryview(bytearray(16)).cast("q"))
+        self.server.uncaught = (KeyboardInterrupt,)
 
     def request(self, command: str, payload: dict[str, Any], timeout: float) -> Any:
         return _read(self.server.answer(command, _read(wire.encode(payload))))

@@ -150,11 +150,15 @@ class Session:
         mode: Mode = "plain",
         *,
         watch: bool = False,
+        bad: bool = False,
     ) -> list[Outcome]:
-        """Several calls in the same buffers. Raises `Trouble` if the worker does not survive."""
+        """Several calls in the same buffers. Raises `Trouble` if the worker does not survive.
+
+        `bad` says that the input may be invalid.
+        """
         self.load(key)
         payload = {"key": key, "steps": [dict(s) for s in steps], "mode": mode, "watch": watch}
-        replies = self._exchange("calls:call", payload, self.options.timeout)
+        replies = self._exchange("calls:call", {**payload, "bad": bad}, self.options.timeout)
         outcomes = [self._ending(r) if "ended" in r else Answer(**r) for r in replies]
         if self._process is None and isinstance(outcomes[-1], Trouble):
             raise outcomes[-1]

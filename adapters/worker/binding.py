@@ -41,14 +41,25 @@ class Binding:
 
     def convert(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments as the function takes them. On a CPU they keep their storage."""
+        return self.through_hook(self.before_hook(arguments))
+
+    def before_hook(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments as arrays or tensors, which the worker can lay out and fill."""
         return dict(values.map_arrays(self._convert, dict(arguments)))
 
-    def declines(self, converted: Mapping[str, Any]) -> str | None:
+    def through_hook(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        hook = self.hooks.to_backend
+        return dict(values.map_arrays(hook, arguments)) if hook else arguments
+
+    def declines(self, converted: Mapping[str, Any], *, bad: bool = False) -> str | None:
+        """`unsupported` need not be ready for bad input, which is then left to the function."""
         if self.unsupported is None:
             return None
         try:
             reason = self.unsupported(converted)
         except Exception as error:
+            if bad:
+                return None
             raise CannotCheck(f"unsupported() raised {type(error).__name__}: {error}") from error
         return str(reason) if reason else None
 
@@ -78,8 +89,7 @@ class Binding:
         return values.plain(finished(raw), self.hooks.from_backend)
 
     def _convert(self, array: Any) -> Any:
-        ours = values.to_tensor(array, self.device) if self.tensors else values.to_numpy(array)
-        return self.hooks.to_backend(ours) if self.hooks.to_backend else ours
+        return values.to_tensor(array, self.device) if self.tensors else values.to_numpy(array)
 
 
 def finished(raw: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +49,12 @@ def describe(error: BaseException, *, trace: bool = True) -> dict[str, Any]:
 
 
 def call(
-    server: Server, key: Sequence[str], steps: list[dict[str, Any]], mode: str, watch: bool
+    server: Server,
+    key: Sequence[str],
+    steps: list[dict[str, Any]],
+    mode: str,
+    watch: bool,
+    bad: bool = False,
 ) -> list[dict[str, Any]]:
     """Make each call in turn, all in the buffers of the first."""
     calls = _Calls(server.binding(key), mode, watch)
@@ -57,7 +62,9 @@ def call(
     for index, arguments in enumerate(steps):
         server.tick(index)
         try:
-            outcomes.append(calls.step(arguments, keep=watch or len(steps) > 1))
+            outcomes.append(calls.step(arguments, keep=watch or len(steps) > 1, bad=bad))
+        except server.uncaught:
+            raise
         except BaseException as error:
             launched = min(take_places(), default=None)  # "emulated" comes before "gpu".
             outcomes.append({**_failure(calls.binding, error), "place": launched})
@@ -70,17 +77,21 @@ class _Calls:
     def __init__(self, binding: Binding, mode: str, watch: bool) -> None:
         self.binding, self.mode, self.watch = binding, mode, watch
         self.buffers: dict[str, Any] | None = None
+        #: The buffers as the function got them, after any hook.
+        self.given: dict[str, Any] = {}
         self.weights: list[Any] = []
         self.prepared: Function | None = None
         self.replay: Callable[[], Any] | None = None
 
-    def step(self, arguments: dict[str, Any], keep: bool) -> dict[str, Any]:
+    def step(self, arguments: dict[str, Any], keep: bool, bad: bool) -> dict[str, Any]:
         binding = self.binding
         original = values.plain(arguments) if keep else arguments
-        fresh = binding.convert(arguments)
+        fresh = binding.before_hook(arguments)
         if self.mode not in ("plain", "side-stream", "graph"):
             fresh = storage.laid_out(fresh, self.mode)
-        if reason := binding.declines(fresh):
+        if binding.unsupported and (
+            reason := binding.declines(binding.through_hook(fresh), bad=bad)
+        ):
             return {"ended": "declined", "message": reason}
         weights = [original.get(name) for name in binding.weights]
         if not storage.identical(weights, self.weights):
@@ -89,13 +100,14 @@ class _Calls:
         raw = self._call(fresh)
         binding.synchronize()
         raw = finished(raw)
+        raw = list(raw) if isinstance(raw, Iterator) else raw
         outcome = {"value": binding.collect(raw), "place": watch.place()}
-        if self.watch and self.buffers is not None:
-            now = values.plain(self.buffers, binding.hooks.from_backend)
+        if self.watch:
+            now = values.plain(self.given, binding.hooks.from_backend)
             if binding.hooks.to_backend:  # The way there and back may change a dtype.
                 original = values.plain(binding.convert(original), binding.hooks.from_backend)
             outcome["changed"] = [n for n in now if not storage.identical(now[n], original[n])]
-            outcome["aliases"] = storage.aliases(self.buffers, raw)
+            outcome["aliases"] = storage.aliases(self.given, raw, binding.hooks.from_backend)
         return outcome
 
     def _call(self, fresh: dict[str, Any]) -> Any:
@@ -103,11 +115,11 @@ class _Calls:
 
         def fill() -> None:
             self.buffers = fresh if first else storage.refill(self.buffers, fresh)
+            self.given = self.binding.through_hook(self.buffers)
 
         def call() -> Any:
-            buffers = self.buffers or {}
-            self.prepared = self.prepared or self.binding.prepare(buffers)
-            return self.binding.bind(buffers, self.prepared)()
+            self.prepared = self.prepared or self.binding.prepare(self.given)
+            return self.binding.bind(self.given, self.prepared)()
 
         if self.mode == "side-stream" and not first:
             return gpu.on_side_stream(fill, call)
@@ -154,6 +166,8 @@ def sweep(
                 binding.synchronize()
                 raw = binding.collect(raw)
             answers[index] = raw
+        except server.uncaught:
+            raise
         except BaseException as error:
             server.leave_if_forked(pid)
             others.append((index, _failure(binding, error, trace=len(others) < _TRACED)))

@@ -7,7 +7,7 @@ import ctypes
 from collections.abc import Callable
 from typing import Any
 
-from portproof.adapters.signals import CannotCheck
+from portproof.adapters.signals import CannotCheck, Fault
 
 #: About 10 ms, by when a kernel on any other stream has long read its inputs.
 _DELAY_CYCLES = 20_000_000
@@ -84,8 +84,12 @@ def captured(call: Callable[[], Any]) -> Callable[[], Any]:
     on_side_stream(lambda: None, call)
     torch.cuda.synchronize()
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        raw = call()
+    try:
+        with torch.cuda.graph(graph):
+            raw = call()
+    except Exception as error:
+        # torch leaves its stream, allocator and generator as they were in mid-capture.
+        raise Fault(f"the call cannot be captured: {error}", fatal=True) from error
 
     def replay() -> Any:
         graph.replay()

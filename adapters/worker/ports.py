@@ -7,13 +7,21 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, Entry, Function, Prepared
+from portproof.adapters.backend import (
+    DEFAULT_ENTRY,
+    MAIN,
+    MANY,
+    Decliner,
+    Entry,
+    Function,
+    Prepared,
+)
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.worker.binding import Hooks
 
@@ -58,14 +66,16 @@ def entries(module: ModuleType, ops: Collection[str]) -> Iterator[Entry]:
         stem, _, entry = name.removeprefix(_PREPARE).partition("__")
         op = max((op for op in ops if f"{stem}_".startswith(f"{op}_")), key=len, default=None)
         if op is not None and getattr(module, name) is not None:
+            facet = stem[len(op) + 1 :] or MAIN
+            ask = decline and partial(decline, op)
             yield Entry(
                 op,
                 entry or DEFAULT_ENTRY,
                 partial(_load, module, name),
-                facet=stem[len(op) + 1 :] or MAIN,
+                facet=facet,
                 symbols=(f"{module.__name__}:{name}",),
                 arrays=arrays,
-                unsupported=decline and partial(decline, op),
+                unsupported=partial(_declines_any, ask) if ask and facet == MANY else ask,
                 limit=limit,
             )
 
@@ -86,6 +96,21 @@ def near_misses(module: ModuleType, ops: Collection[str], offered: Collection[st
             if is_function != (meant in _SETTINGS):
                 notices.append(f"Portproof does not use {name}; did you mean {meant}?")
     return notices
+
+
+def passed_over(own: Collection[Entry]) -> list[str]:
+    """A notice for each plain function that its prepared form keeps from being called."""
+    names = [entry.symbols[0].partition(":")[2] for entry in own]
+    both = [name for name in names if _PREPARE + name in names]
+    return [f"{name} is not called, since there is a {_PREPARE}{name}" for name in both]
+
+
+def _declines_any(ask: Decliner, batch: Mapping[str, Any]) -> str | None:
+    """A port's `unsupported` is written for one input, so it is asked about each of a batch."""
+    swept = {name: value.tolist() for name, value in batch.items() if hasattr(value, "tolist")}
+    rows = zip(*swept.values(), strict=True)
+    reasons = (ask({**batch, **dict(zip(swept, row, strict=True))}) for row in rows)
+    return next(filter(None, reasons), None)
 
 
 def _public(module: ModuleType) -> list[str]:

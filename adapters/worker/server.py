@@ -31,6 +31,8 @@ class Server:
         #: count of ticks. Any change restarts the timeout.
         self.progress = progress
         self.device = "cpu"
+        #: The exceptions that are not the backend's: Ctrl-C, where there is no worker.
+        self.uncaught: tuple[type[BaseException], ...] = ()
         self.entries: dict[tuple[str, ...], tuple[Entry, Hooks]] = {}
         #: For commands to keep what they like.
         self.state: dict[str, Any] = {}
@@ -47,6 +49,8 @@ class Server:
         try:
             function = getattr(importlib.import_module(f"{__package__}.{module}"), name)
             return wire.encode({"reply": function(self, **payload)})
+        except self.uncaught:
+            raise
         except BaseException as error:
             return wire.encode(describe(error))
 
@@ -104,6 +108,9 @@ def start(
         for entry in own:
             server.add(entry, ports.hooks(module))
         notices = ports.near_misses(module, ops, {entry.op for entry in own if not entry.facet})
+        if base and not own:
+            raise CannotCheck("\n".join([f"it extends {backend}, but defines no op", *notices]))
+        notices += ports.passed_over(own)
         if not base:
             tensors = any(entry.arrays != "numpy" for entry in own)
             server.device, server.state["gpu"] = gpu.choose_device(device, tensors)
@@ -127,7 +134,8 @@ def start(
 
 def load(server: Server, key: Sequence[str]) -> dict[str, Any]:
     binding = server.binding(key)
-    return {"symbol": binding.symbol, "weights": binding.weights, "tensors": binding.tensors}
+    tensors = binding.tensors and not binding.hooks.to_backend
+    return {"symbol": binding.symbol, "weights": binding.weights, "tensors": tensors}
 
 
 def _start_bundled(

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from portproof.adapters.worker.values import arrays_in, is_tensor, map_arrays
+from portproof.adapters.worker.values import is_tensor, map_arrays
 
 
 def laid_out(arguments: dict[str, Any], layout: str) -> dict[str, Any]:
@@ -65,13 +65,15 @@ def identical(one: Any, other: Any) -> bool:
     return repr(one) == repr(other)
 
 
-def aliases(arguments: Mapping[str, Any], result: Any) -> list[str]:
+def aliases(
+    arguments: Mapping[str, Any], result: Any, foreign: Callable[[Any], Any] | None
+) -> list[str]:
     """The arguments that share storage with the result, and "result" if its parts do."""
-    parts = [_bytes_view(array) for array in arrays_in(result)]
+    parts = list(_views(result, foreign))
     found = [
         name
         for name, value in arguments.items()
-        if any(_overlap(_bytes_view(a), part) for a in arrays_in(value) for part in parts)
+        if any(_overlap(view, part) for view in _views(value, foreign) for part in parts)
     ]
     if any(itertools.starmap(_overlap, itertools.combinations(parts, 2))):
         found.append("result")
@@ -83,8 +85,20 @@ def _alike(one: Any, other: Any) -> bool:
     return both and one.shape == other.shape and one.dtype == other.dtype
 
 
-def _overlap(one: Any, other: Any) -> bool:
-    return bool(np.shares_memory(one, other))
+def _views(value: Any, foreign: Callable[[Any], Any] | None) -> Iterator[tuple[Any, Any]]:
+    """Each array in any container, of any framework, with a NumPy view of it."""
+    is_ours = is_tensor(value) or (isinstance(value, np.ndarray) and value.dtype != object)
+    if is_ours:
+        yield value, _bytes_view(value)
+    elif getattr(value, "shape", ()) and not isinstance(value, np.ndarray):
+        yield value, _bytes_view((foreign or np.asarray)(value))
+    elif isinstance(value, Collection) and not isinstance(value, (str, bytes)):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _views(item, foreign)
+
+
+def _overlap(one: tuple[Any, Any], other: tuple[Any, Any]) -> bool:
+    return one[0] is other[0] or bool(np.shares_memory(one[1], other[1]))
 
 
 def _bytes_view(array: Any) -> Any:

@@ -102,7 +102,7 @@ def _replay(session: Session, saved: Saved, entry: str) -> Row:
     from portproof.conformance.checker import blank_row, describe_breach
     from portproof.conformance.tally import Tally
 
-    clause, tally = saved.clause, Tally([], [])
+    clause, tally = saved.clause, Tally()
     row, key = (
         blank_row(session.target.name, entry, clause),
         Key(saved.op.name, entry, clause.facet),

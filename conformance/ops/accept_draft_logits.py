@@ -30,6 +30,7 @@ op = Op(
     compare=compare,
     batched=("batch_slots",),
     sibling=fixtures.sibling,
+    stand_ins=("sampled", "lengths"),
 )
 op.matches(
     "matches-reference",

@@ -50,6 +50,9 @@ def test_a_near_miss_gets_a_hint_and_exit_3(tmp_path):
         (SPANS, ["--op", "salm_tokens"]),
         (SPANS + "def unsupported(op, arguments): return 'no'", []),
         ("import not_installed_here", []),
+        ("chunk_spans_helper = spans", []),
+        (SPANS + "def whisper_frames_rows(**case): return 1500", ["--op", "whisper_frames"]),
+        ("EXTENDS = 'numpy'\nchunk_span = spans", []),
         (SPANS, ["--device", "cuda"]),
     ],
 )
@@ -147,3 +150,10 @@ def test_list_names_every_op_and_backend(tmp_path):
 def test_the_manual_of_ops_is_current():
     manual = (ROOT / "docs" / "ops.md").read_text()
     assert manual == catalogue.as_markdown(registry.every_op()), "run the command at its top"
+
+
+def test_ctrl_c_in_process_is_not_the_ports_failure(tmp_path):
+    source = "def backtrack_beams(**case): raise KeyboardInterrupt"
+    case = ROOT / "tests" / "engine" / "format_1" / "case.json"
+    ran = portproof("replay", case, port(tmp_path, source), "--in-process", cwd=tmp_path)
+    assert ran.code == 130

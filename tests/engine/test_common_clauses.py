@@ -1,7 +1,13 @@
 """Each clause that all ops have catches its own kind of flaw."""
 
+import contextlib
+from types import SimpleNamespace
+
 import pytest
 from engine.miniatures import broken, row, rows
+
+from portproof.conformance import registry
+from portproof.conformance.clause import Skipped
 
 FLAWS = {
     "leaves-inputs-unchanged": """
@@ -95,3 +101,52 @@ def test_a_leak_between_scalar_calls_is_found(tmp_path):
         return tokens(longest, chunk_samples)
     """
     assert row(tmp_path, source, "salm_tokens.nothing-leaks").verdict == "fail"
+
+
+BOXED = """
+class Box:
+    def __init__(self, data): self.data, self.shape = data, data.shape
+to_backend = Box
+def from_backend(box): return box.data
+"""
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def copy_beam_hypotheses(**case): return map(np.ascontiguousarray, case.values())",
+        "def copy_beam_hypotheses(**case): return case.values()",
+        BOXED + "def copy_beam_hypotheses(**case): return [Box(b.data) for b in case.values()]",
+    ],
+)
+def test_shared_storage_is_seen_in_any_container(tmp_path, source):
+    found = row(tmp_path, source, "copy_beam_hypotheses.storage-is-separate", no_shrink=True)
+    assert found.verdict == "fail"
+
+
+def test_odd_layouts_reach_a_ports_hook(tmp_path):
+    source = BOXED + (
+        "def backtrack_beams(**case):\n"
+        "    packed = case['step_ids'].data.flags.c_contiguous\n"
+        "    return beams(**{name: box.data for name, box in case.items()}) + (not packed)"
+    )
+    assert row(tmp_path, source, "backtrack_beams.takes-strided-inputs").verdict == "warn"
+
+
+def test_a_graph_is_replayed_on_new_contents_with_the_same_weights():
+    """A mock in place of the backend: this shows which cases are sent, and is no GPU result."""
+    op, sent = registry.op("embed_codes"), []
+
+    def in_turn(steps, mode="plain"):
+        sent.extend([steps] if mode == "graph" else [])
+        return [op.reference(**step) for step in steps]
+
+    call = SimpleNamespace(in_turn=in_turn, weights=["text_table", "audio_tables"], memo={})
+    clause = registry.clause("embed_codes.replays-in-a-graph")
+    for case in clause.cases.each("quick"):
+        with contextlib.suppress(Skipped):
+            clause.check(call, case)
+    assert sent
+    for first, second in sent:
+        assert (first["codes"] != second["codes"]).any()
+        assert first["text_table"] is second["text_table"]

@@ -54,7 +54,8 @@ def test_a_waiver_covers_its_clause_alone(tmp_path):
 
 def test_a_known_crash_is_met_once_and_then_avoided(tmp_path):
     source = spans_after("if case['num_samples'] == 1: os.abort()")
-    found = rows(tmp_path, source, known=[str(saved(tmp_path, ENTRY + 'also = ["*"]'))])
+    own = 'also = ["tiles-the-clip", "short-tail-folds", "every-length"]'
+    found = rows(tmp_path, source, known=[str(saved(tmp_path, ENTRY + own))])
     assert found["matches-reference"].verdict == "known"
     assert {r.verdict for r in found.values()} == {"known", "pass"}
 
@@ -154,3 +155,11 @@ def test_the_bundled_files_are_sound(path):
 )
 def test_a_development_build_inherits_from_the_release_before(version, versions, inside):
     assert in_range(version, versions) == inside
+
+
+def test_a_waived_crash_does_not_switch_off_other_clauses(tmp_path):
+    source = spans_after("if case['num_samples'] < 0: os.abort()\nreturn []")
+    waiver = saved(tmp_path, WAIVER.replace("matches-reference", "refuses-bad-sizes"))
+    clauses = ("refuses-bad-sizes", "repeats")
+    found = rows(tmp_path, source, "chunk_spans", *clauses, known=[str(waiver)])
+    assert [r.verdict for r in found.values()] == ["known", "fail"]

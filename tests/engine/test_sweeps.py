@@ -60,3 +60,9 @@ def test_a_sample_is_recorded_as_one(tmp_path):
 def test_too_few_answers_fail(tmp_path):
     source = "salm_tokens = tokens\ndef salm_tokens_many(**case): return []"
     assert "0 answers" in row(tmp_path, source, CLAUSE).failure.message
+
+
+def test_unsupported_is_asked_about_one_input_at_a_time(tmp_path):
+    hook = "def unsupported(op, case):\n    if case['num_samples'] >= 2**24: return 'long'"
+    found = row(tmp_path, "one = tokens" + MANY + hook, CLAUSE, sweep_limit=500)
+    assert (found.verdict, found.message) == ("pass", "long")

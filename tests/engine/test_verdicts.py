@@ -160,3 +160,8 @@ def test_hooks_convert_in_and_out(tmp_path):
     """
     found = rows(tmp_path, source, "backtrack_beams", "follows-parents", "leaves-*", "nothing-*")
     assert {r.verdict for r in found.values()} == {"pass"}
+
+
+def test_unsupported_need_not_be_ready_for_bad_input(tmp_path):
+    source = "embed_codes = embed\ndef unsupported(op, case): return case['codes'].shape[2] > 4096"
+    assert row(tmp_path, source, "embed_codes.refuses-wrong-shape").verdict == "pass"
