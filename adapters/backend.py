@@ -27,7 +27,7 @@ Arrays = Literal["numpy", "torch", "device"]
 Function = Callable[..., Any]
 #: Takes the resolved upstream symbol (or None) and the device; returns the op's function.
 Loader = Callable[[Any, str], "Function | Prepared"]
-#: Takes a case's arguments, as the function would get them; returns a reason to decline it, or None.
+#: Takes a case's arguments, as the function would get them; returns any reason to decline it.
 Decliner = Callable[[Mapping[str, Any]], "str | None"]
 L = TypeVar("L", bound=Loader)
 

@@ -81,7 +81,7 @@ class Checker:
             if offer is None and key.facet != MAIN and description.offer(key._replace(facet=MAIN)):
                 self._load(key._replace(facet=MAIN))
                 return _unsupported(row, "not-applicable", f"it has no {key.facet!r} facet")
-            row = replace(row, package=offer and offer.package)
+            row = replace(row, package=offer.package if offer else None)
             loaded = self._load(key)
             row = replace(row, symbol=loaded.symbol)
             if clause.needs_gpu and not (description.device == "cuda" and loaded.tensors):
@@ -99,7 +99,7 @@ class Checker:
             if clause.sweeps:
                 self._sweep(callers, tally)
             else:
-                search(callers[0], tally, self.options, offer and offer.limit)
+                search(callers[0], tally, self.options, offer.limit if offer else None)
         except NotOffered as error:
             return _unsupported(row, "not-offered", str(error))
         except CannotCheck as error:
@@ -195,7 +195,7 @@ class Checker:
             description.offer(plain.key),
             description.offer(plain.key._replace(facet=MANY)),
         )
-        limit = offer and offer.limit
+        limit = offer.limit if offer else None
         sweeper = Sweeper(plain, tally, self.options, self.session.options.progress)
         try:
             if many and description.kind == "ours" and not any(b.build for b in sweeper.blocks):
@@ -212,7 +212,7 @@ class Checker:
         saved = casefile.Saved(clause, row.entry, row.backend, breach.case, breach.swept)
         failure = describe_breach(breach)
         try:
-            name = self.folder and casefile.save(self.folder, saved)
+            name = casefile.save(self.folder, saved) if self.folder else None
         except OSError as error:
             return replace(row, failure=failure, notes=[*row.notes, f"not saved: {error}"])
         return replace(row, failure=replace(failure, case_file=name))

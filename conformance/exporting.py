@@ -54,7 +54,7 @@ def export(op: Op, profile: Profile, folder: Path) -> int:
             arguments = tensors.refer(case)
             if (key := json.dumps(arguments)) not in cases:
                 outcome = {"refused": clause.level} if clause.refusal else _right(op, case, tensors)
-                about = {"name": case.name, "tag": case.tag, "clauses": []}
+                about: dict[str, Any] = {"name": case.name, "tag": case.tag, "clauses": []}
                 cases[key] = {**about, "arguments": arguments, **outcome}
             cases[key]["clauses"].append(clause.id)
         for sweep in clause.sweeps(profile) if clause.sweeps else ():

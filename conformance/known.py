@@ -94,7 +94,7 @@ class Known:
         """With no region it covers its own case, and with no case either, the whole clause."""
         if self.region is not None:
             op = registry.op(self.op)
-            first = [next(iter(c.cases.fixed("quick")), {}) for c in op.clauses if c.facet]
+            first = [next(iter(c.cases.fixed("quick")), Case()) for c in op.clauses if c.facet]
             names = {*op.parameters, *(name for case in first for name in case)}
             return compile_region(self.region, names, self._functions())
         if self.example is None:

@@ -87,10 +87,11 @@ def _draw(caller: Caller, tally: Tally, options: Options, draws: int) -> None:
         verbosity=hypothesis.Verbosity.quiet,
     )
     strategy: Any = caller.clause.cases.drawn
-    test = hypothesis.given(strategy)(holds)
+    seeded: Any = hypothesis.seed(clause_seed(options, caller.clause.id))
+    test = seeded(settings(hypothesis.given(strategy)(holds)))
     try:
         with _no_local_constants():
-            hypothesis.seed(clause_seed(options, caller.clause.id))(settings(test))()
+            test()
     except (_Stop, Unsatisfiable):
         pass
     except Exception:

@@ -109,7 +109,7 @@ def summary(run: Run, folder: Path) -> Iterator[RenderableType]:
         yield Text.assemble(("note ", "cyan"), one_line(note))
     for gap in gaps(run):
         yield Text.assemble(("could not check: ", _STYLES["error"]), printable(gap))
-    counts = Counter(row.verdict for row in run.results)
+    counts: Counter[str] = Counter(row.verdict for row in run.results)
     verdicts = ", ".join(f"{counts[v]} {v}" for v in _STYLES if counts[v]) or "no verdicts"
     word = {0: "OK", 1: "FAILED", 130: "INTERRUPTED"}.get(run.exit_code or 0, "NOT CHECKED")
     strict = ", strict" if run.strict else ""
@@ -179,13 +179,13 @@ def _table(rows: list[Row]) -> Table:
 
 def _cell(rows: list[Row]) -> Text:
     """Such as "fail 2/9 cpu": the worst verdict, how many clauses have it, and where they ran."""
-    counts = Counter(row.verdict for row in rows)
+    counts: Counter[str] = Counter(row.verdict for row in rows)
     worst = next((verdict for verdict in _STYLES if counts[verdict]), None)
-    if worst in (None, "unsupported"):
+    if worst is None or worst == "unsupported":
         return Text(worst or "", "dim")
     judged = sum(row.verdict in CHECKED or row.verdict == "error" for row in rows)
     places = "+".join(sorted({row.ran_on for row in rows if row.ran_on}))
-    text = Text.assemble((str(worst), _STYLES[str(worst)]), f" {counts[worst]}/{judged} {places}")
+    text = Text.assemble((worst, _STYLES[worst]), f" {counts[worst]}/{judged} {places}")
     if declined := sum(row.declined for row in rows):
         text.append(f", partial ({declined:,} declined)", "yellow")
     elif any(row.skip == "not-offered" for row in rows):

@@ -12,7 +12,8 @@ def overlap_spans(
 
     - The first span that reaches the end of the clip is the last, and is clipped to it.
     - An empty clip gives `[]`.
-    - An overlap of a whole chunk or more is refused. Lengths and overlaps are never negative.
+    - An overlap of a whole chunk or more is refused, though an empty clip may still give `[]`.
+      Lengths and overlaps are never negative.
 
     A port may also define `overlap_spans_strides`, with the same arguments, to show what it trims
     from each chunk's output. It returns `[begin, end, trim_left, trim_right, is_last]` for each

@@ -26,7 +26,8 @@ def salm_tokens(num_samples: int, chunk_samples: int | None) -> int:
     - Otherwise raise the chunk to at least 320, cut the clip as `chunk_spans` does with a minimum
       tail of 320, and add up the passes.
     - Under 160 samples the answer is 1, though the real encoder yields no row.
-    - A chunk under 1 should be refused. Lengths are never negative.
+    - A chunk under 1 should be refused, though an empty clip may still be answered, as NeMo's
+      plugin does. Lengths are never negative.
 
     A port that runs the encoder on chunks may also define
     `salm_tokens_batch(lengths, chunk_samples, dtype)`, to show where their rows end up:

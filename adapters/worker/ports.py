@@ -11,12 +11,13 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, get_args
 
 from portproof.adapters.backend import (
     DEFAULT_ENTRY,
     MAIN,
     MANY,
+    Arrays,
     Decliner,
     Entry,
     Function,
@@ -56,8 +57,9 @@ def hooks(module: ModuleType) -> Hooks:
 
 def entries(module: ModuleType, ops: Collection[str]) -> Iterator[Entry]:
     """One for each `[prepare_]OP[_FACET][__ENTRY]`. A prepared form wins over the plain one."""
-    arrays, limit = getattr(module, "ARRAYS", "numpy"), getattr(module, "SWEEP_LIMIT", None)
-    if arrays not in ("numpy", "torch", "device"):
+    arrays: Any = getattr(module, "ARRAYS", "numpy")
+    limit = getattr(module, "SWEEP_LIMIT", None)
+    if arrays not in get_args(Arrays):
         raise CannotCheck(f'ARRAYS is {arrays!r}; it must be "numpy", "torch" or "device"')
     if limit is not None and (type(limit) is not int or limit < 1):
         raise CannotCheck(f"SWEEP_LIMIT is {limit!r}; it must be a positive integer")

@@ -47,7 +47,7 @@ def bfloat16(bits: NDArray[Any]) -> NDArray[Any]:
         import ml_dtypes
     except ImportError:
         return bits.view(np.uint16).view(Bfloat16Bits)
-    return bits.view(ml_dtypes.bfloat16)
+    return np.asarray(bits.view(ml_dtypes.bfloat16))
 
 
 def encode(message: Any) -> list[memoryview]:
