@@ -87,8 +87,8 @@ def _draw(caller: Caller, tally: Tally, options: Options, draws: int) -> None:
         verbosity=hypothesis.Verbosity.quiet,
     )
     strategy: Any = caller.clause.cases.drawn
-    seeded: Any = hypothesis.seed(clause_seed(options, caller.clause.id))
-    test = seeded(settings(hypothesis.given(strategy)(holds)))
+    given: Any = hypothesis.given(strategy)
+    test = hypothesis.seed(clause_seed(options, caller.clause.id))(settings(given(holds)))
     try:
         with _no_local_constants():
             test()
