@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import mmap
 import multiprocessing
 import os
@@ -92,7 +93,11 @@ class Trials:
     ) -> None:
         """The last outcome sent stands."""
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
+        # What the fork inherits must cost the mutant neither memory nor the time to collect it.
+        gc.freeze()
+        data_pages = int(Path("/proc/self/statm").read_text().split()[5])
+        limit = data_pages * mmap.PAGESIZE + _MEMORY_BYTES
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         try:
             install(folder)

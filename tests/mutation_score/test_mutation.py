@@ -78,7 +78,6 @@ def port(monkeypatch):
     module.chunk_spans = chunk_spans
     monkeypatch.setitem(sys.modules, module.__name__, module)
     monkeypatch.setattr(sys, "path", [*sys.path])
-    monkeypatch.setattr(trial, "CALL_SECONDS", 0.5)
     return module
 
 
