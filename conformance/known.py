@@ -61,7 +61,7 @@ class Known:
         """Whether it is about this entry of the backend with this name, at this version."""
         if offer.key.op != self.op or self.entry not in (None, offer.key.entry):
             return False
-        names = (None, name, name.partition("@")[0], description.family)
+        names = (None, name, name.partition("@")[0], _short(name), description.family)
         if self.backend not in names or (self.bundled and offer.package is None):
             return False
         package = description.packages.get(self.package or offer.package or "")
@@ -171,7 +171,7 @@ def append(path: Path, rows: Iterable[Row], run_folder: Path) -> int:
         if row.verdict in ("fail", "warn") and row.failure and row.failure.case_file:
             saved = casefile.load(run_folder / row.failure.case_file)
             table = {
-                "backend": row.backend.partition("@")[0],
+                "backend": _short(row.backend),
                 "entry": row.entry,
                 "clause": row.clause,
                 "reason": row.failure.message,
@@ -187,6 +187,11 @@ def append(path: Path, rows: Iterable[Row], run_folder: Path) -> int:
             count += 1
     write_text(path, text)
     return count
+
+
+def _short(backend: str) -> str:
+    """Without its interpreter or folder, which depend on where the run is started."""
+    return Path(backend.partition("@")[0]).name
 
 
 def _known(path: Path, bundled: bool, table: Any, findings: Mapping[str, Finding]) -> Known:

@@ -163,3 +163,8 @@ def test_a_waived_crash_does_not_switch_off_other_clauses(tmp_path):
     clauses = ("refuses-bad-sizes", "repeats")
     found = rows(tmp_path, source, "chunk_spans", *clauses, known=[str(waiver)])
     assert [r.verdict for r in found.values()] == ["known", "fail"]
+
+
+def test_a_port_is_known_by_its_file_name_from_any_folder(tmp_path):
+    found = verdict(tmp_path, spans_after(LOSES_ONE), ENTRY + 'backend = "port.py"')
+    assert found.verdict == "known"
