@@ -7,6 +7,8 @@ from portproof.adapters.backend import Backend, Pins
 
 DEFAULT_VERSION = "5.27.1"
 _TORCH = ("torch==2.13.0", "torchvision==0.28.0", "pillow")
+#: The processors of Granite Speech and SmolVLM, among others, need these.
+_FOR_MODELS = ("torchaudio==2.11.0", "num2words")
 
 
 def pins(version: str | None) -> Pins:
@@ -15,7 +17,8 @@ def pins(version: str | None) -> Pins:
 
     wanted = Version(version or DEFAULT_VERSION)
     newest_python = (3, 11) if wanted < Version("4.34") else None
-    return Pins((f"transformers=={wanted}", *_TORCH), newest_python=newest_python)
+    more = _FOR_MODELS if wanted >= Version("5.14") else ()
+    return Pins((f"transformers=={wanted}", *_TORCH, *more), newest_python=newest_python)
 
 
 def start(device: str, source: str | None) -> None:
