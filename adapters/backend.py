@@ -135,7 +135,9 @@ def resolve(symbol: str) -> Any:
     return found
 
 
-_MACHINERY = frozenset({"backend", "host", "signals", "vectorised", "worker"})
+_MACHINERY = frozenset(
+    {"backend", "helpers", "host", "protocol", "signals", "vectorised", "worker"}
+)
 
 
 def bundled_names() -> list[str]:

@@ -20,7 +20,7 @@ from typing import Any
 
 from portproof.conformance.bench.plan import Plan
 from portproof.conformance.bench.run import Bench
-from portproof.conformance.options import Options
+from portproof.conformance.engine.options import Options
 from portproof.fixtures.workloads import WORKLOADS
 
 #: Python that allocates, Python that only computes, and NumPy.

@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 
 from portproof.adapters.host.machine import resident_bytes
-from portproof.adapters.host.messages import Key
+from portproof.adapters.protocol.messages import Key
 from portproof.conformance import registry
-from portproof.conformance.options import Options
+from portproof.conformance.engine.options import Options
 
 _RUNS = 3
 

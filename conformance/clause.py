@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from portproof.adapters.backend import MAIN
-from portproof.adapters.host.messages import Answer, Mode
+from portproof.adapters.protocol.messages import Answer, Mode
 from portproof.conformance.compare import Violation, same
 from portproof.conformance.results import Reader, as_given
 from portproof.fixtures.case import Case, Cases, Profile, Sweep

@@ -27,13 +27,13 @@ def pytest_configure(config: pytest.Config) -> None:
         flags += [value if name == "backend" else f"--{name}={value}" for value in values]
     handed = getattr(config, "workerinput", {}).get("portproof")
     if handed:
-        from portproof.conformance.items import Runner
+        from portproof.conformance.run.items import Runner
 
         config.pluginmanager.register(Runner.from_json(handed))
     elif flags and not config.getoption("help"):
         from portproof.conformance.cli.check import parse_flags
-        from portproof.conformance.driver import Driver
         from portproof.conformance.errors import UsageError
+        from portproof.conformance.run.driver import Driver
 
         try:
             config.pluginmanager.register(Driver(parse_flags(flags)))

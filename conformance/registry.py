@@ -8,8 +8,8 @@ import pkgutil
 
 from portproof.conformance import ops
 from portproof.conformance.clause import Clause, Op
-from portproof.conformance.common import add_common_clauses
 from portproof.conformance.errors import unknown
+from portproof.conformance.ops._common import add_common_clauses
 
 
 @functools.cache

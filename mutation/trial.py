@@ -18,12 +18,12 @@ from typing import Any
 from mutation.record import Outcome
 from mutation.subjects import Install
 from portproof.adapters.host.inprocess import InProcess
-from portproof.adapters.host.messages import Key
+from portproof.adapters.protocol.messages import Key
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance import known, registry
-from portproof.conformance.checker import Checker
 from portproof.conformance.clause import Clause
-from portproof.conformance.options import Options
+from portproof.conformance.engine.checker import Checker
+from portproof.conformance.engine.options import Options
 
 #: A call that takes more CPU time than this has hung.
 CALL_SECONDS = 3

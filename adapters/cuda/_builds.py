@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from portproof.adapters.host.cache import cache_dir
+from portproof.adapters.protocol.cache import cache_dir
 from portproof.adapters.signals import CannotCheck
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from portproof.adapters.cuda import _cubin, _nvrtc
 from portproof.adapters.cuda._launch import Launch, no_such_kernel
+from portproof.adapters.protocol.values import to_tensor
 from portproof.adapters.signals import CannotCheck, Fault, ran_on
-from portproof.adapters.worker.values import to_tensor
 
 
 class Gpu:

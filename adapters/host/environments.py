@@ -16,8 +16,8 @@ from importlib import metadata
 from pathlib import Path
 
 from portproof.adapters.backend import Pins, bundled
-from portproof.adapters.host.cache import cache_dir
 from portproof.adapters.host.target import Target
+from portproof.adapters.protocol.cache import cache_dir
 from portproof.adapters.signals import CannotCheck
 
 #: Takes a line that says what is going on.

@@ -10,11 +10,11 @@ import sys
 from typing import Any, cast
 
 from portproof.adapters.backend import Function, Prepared
-from portproof.adapters.host.messages import Key, Loaded
 from portproof.adapters.host.process import Process
 from portproof.adapters.host.session import Session
 from portproof.adapters.host.target import BadTarget
-from portproof.adapters.worker import wire
+from portproof.adapters.protocol import wire
+from portproof.adapters.protocol.messages import Key, Loaded
 from portproof.adapters.worker.server import Server
 
 

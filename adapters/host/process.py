@@ -18,9 +18,9 @@ from typing import Any, NoReturn
 
 import portproof
 from portproof.adapters.host import machine
-from portproof.adapters.host.cache import cache_dir
-from portproof.adapters.host.messages import Trouble
-from portproof.adapters.worker import wire
+from portproof.adapters.protocol import wire
+from portproof.adapters.protocol.cache import cache_dir
+from portproof.adapters.protocol.messages import Trouble
 
 # Only the `portproof` package is registered. Putting its parent folder on the path would offer
 # the backend the host's other packages, and running a file would offer it `adapters/numpy.py`.

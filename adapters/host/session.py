@@ -8,7 +8,10 @@ from typing import Any
 
 from portproof.adapters.backend import bundled
 from portproof.adapters.host import environments, machine
-from portproof.adapters.host.messages import (
+from portproof.adapters.host.process import Process
+from portproof.adapters.host.target import Target, not_a_module
+from portproof.adapters.host.versions import in_range
+from portproof.adapters.protocol.messages import (
     Answer,
     Declined,
     Description,
@@ -19,9 +22,6 @@ from portproof.adapters.host.messages import (
     Offer,
     Trouble,
 )
-from portproof.adapters.host.process import Process
-from portproof.adapters.host.target import Target, not_a_module
-from portproof.adapters.host.versions import in_range
 from portproof.adapters.signals import CannotCheck, Missing, Place
 
 DEFAULT_TIMEOUT = 60.0

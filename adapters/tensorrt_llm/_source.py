@@ -20,8 +20,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from portproof.adapters._stand_in import Lacking, StandIn
 from portproof.adapters.backend import resolve
+from portproof.adapters.helpers.stand_in import Lacking, StandIn
 from portproof.adapters.signals import CannotCheck
 
 PACKAGE = "tensorrt_llm"

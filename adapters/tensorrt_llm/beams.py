@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from portproof.adapters._drafts import within
-from portproof.adapters._stand_in import StandIn
 from portproof.adapters.backend import Function, Prepared, resolve
+from portproof.adapters.helpers.drafts import within
+from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.tensorrt_llm import BACKEND, BEFORE_1_3, FROM_1_3, KERNEL
 
 _SAMPLER = "tensorrt_llm._torch.pyexecutor.sampler"

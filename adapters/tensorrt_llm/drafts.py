@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from portproof.adapters._drafts import greedy_limits, one_hot_logits, within
-from portproof.adapters._stand_in import StandIn
 from portproof.adapters.backend import Function, Loader, resolve
+from portproof.adapters.helpers.drafts import greedy_limits, one_hot_logits, within
+from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.tensorrt_llm import BACKEND, FROM_1_3
 

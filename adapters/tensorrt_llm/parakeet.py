@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from itertools import accumulate, pairwise
 from typing import Any
 
-from portproof.adapters._stand_in import StandIn
 from portproof.adapters.backend import Function, resolve
+from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.tensorrt_llm import BACKEND, BEFORE_1_3
 
 _EXTRACTOR = "tensorrt_llm._torch.models.modeling_parakeet:ParakeetExtractor"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from portproof.adapters._hub import stay_offline
 from portproof.adapters.backend import Backend, Pins
+from portproof.adapters.helpers.hub import stay_offline
 
 DEFAULT_VERSION = "5.27.1"
 _TORCH = ("torch==2.13.0", "torchvision==0.28.0", "pillow")

@@ -6,8 +6,8 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from portproof.adapters._beams import each_beam
 from portproof.adapters.backend import Function
+from portproof.adapters.helpers.beams import each_beam
 from portproof.adapters.signals import ran_on
 from portproof.adapters.transformers import BACKEND
 

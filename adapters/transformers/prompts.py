@@ -9,8 +9,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from portproof.adapters import _tiny_models as tiny
 from portproof.adapters.backend import Function, resolve
+from portproof.adapters.helpers import tiny_models as tiny
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.transformers import BACKEND
 

@@ -7,11 +7,11 @@ from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
-from portproof.adapters import _processors as processors
-from portproof.adapters import _tiny_models as tiny
-from portproof.adapters._blanks import RATE, silence, too_long
-from portproof.adapters._processors import upstream
 from portproof.adapters.backend import Function, resolve
+from portproof.adapters.helpers import processors
+from portproof.adapters.helpers import tiny_models as tiny
+from portproof.adapters.helpers.blanks import RATE, silence, too_long
+from portproof.adapters.helpers.processors import upstream
 from portproof.adapters.vllm import BACKEND
 from portproof.adapters.vllm._multimodal import MODELS, create_processor, placeholders, process
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
-from portproof.adapters._beams import each_beam
 from portproof.adapters.backend import Function, resolve
+from portproof.adapters.helpers.beams import each_beam
 from portproof.adapters.vllm import BACKEND
 
 _UTILS = "vllm.entrypoints.generate.beam_search.utils"

@@ -6,8 +6,8 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from portproof.adapters._blanks import RATE, too_long
 from portproof.adapters.backend import Function, resolve
+from portproof.adapters.helpers.blanks import RATE, too_long
 from portproof.adapters.signals import ran_on
 from portproof.adapters.vllm import BACKEND
 

@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from portproof.adapters._drafts import greedy_limits, one_hot_logits, within
-from portproof.adapters._stand_in import StandIn
 from portproof.adapters.backend import Function, Prepared
+from portproof.adapters.helpers.drafts import greedy_limits, one_hot_logits, within
+from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.vllm import BACKEND
 
 _V1 = "vllm.v1.sample.rejection_sampler:rejection_sample"

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from portproof.adapters.backend import Decliner, Function, Prepared
+from portproof.adapters.protocol import values
 from portproof.adapters.signals import CannotCheck
-from portproof.adapters.worker import values
 
 
 @dataclass(frozen=True)

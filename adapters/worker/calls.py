@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from portproof.adapters.backend import MANY, Function
+from portproof.adapters.protocol import values
 from portproof.adapters.signals import CannotCheck, Fault, take_places
-from portproof.adapters.worker import gpu, storage, values
+from portproof.adapters.worker import gpu, storage
 from portproof.adapters.worker.binding import Binding, finished
 from portproof.adapters.worker.places import Watch
 

@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from portproof.adapters.backend import Backend, Entry, bundled, resolve
+from portproof.adapters.protocol import wire
 from portproof.adapters.signals import CannotCheck, Missing
-from portproof.adapters.worker import gpu, packages, ports, wire
+from portproof.adapters.worker import gpu, packages, ports
 from portproof.adapters.worker.binding import Binding, Hooks
 from portproof.adapters.worker.calls import describe
 

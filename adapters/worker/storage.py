@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from portproof.adapters.worker.values import is_tensor, map_arrays
+from portproof.adapters.protocol.values import is_tensor, map_arrays
 
 
 def laid_out(arguments: dict[str, Any], layout: str) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from portproof.conformance import registry
+from portproof.conformance.engine.options import Options
 from portproof.conformance.errors import UsageError, unknown
-from portproof.conformance.options import Options
 from portproof.fixtures.workloads import Workload
 
 

@@ -11,16 +11,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from portproof.adapters.backend import DEFAULT_ENTRY
-from portproof.adapters.host.messages import Key
 from portproof.adapters.host.session import Session
+from portproof.adapters.protocol.messages import Key
 from portproof.adapters.signals import CannotCheck
-from portproof.conformance import records
 from portproof.conformance.bench import outcome, statistics
 from portproof.conformance.bench.gate import Match, matched_entries
 from portproof.conformance.bench.heat import run_heat
 from portproof.conformance.bench.plan import Plan
 from portproof.conformance.bench.trial import Judge, Runner, Trial
 from portproof.conformance.errors import UsageError
+from portproof.conformance.run import provenance
 from portproof.fixtures.workloads import Workload
 from portproof.reports.bench_model import BenchRun, Gate
 from portproof.reports.model import BackendRecord
@@ -48,7 +48,7 @@ class Bench:
         self._names = [model.target.name for model in self._models]
         self._backends: dict[str, BackendRecord] = {}
         self._judge, self._order = Judge(), random.Random(plan.options.seed)
-        self._started, self._began = records.now(), time.monotonic()
+        self._started, self._began = provenance.now(), time.monotonic()
         self._complete = False
         self._allowed = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
         self._cores = min(plan.cores or (1 if plan.against else 0), len(self._allowed))
@@ -66,8 +66,8 @@ class Bench:
             started=self._started,
             complete=self._complete,
             seed=plan.options.seed,
-            hardware=records.hardware(),
-            versions=records.versions("numpy", "pytest-benchmark"),
+            hardware=provenance.hardware(),
+            versions=provenance.versions("numpy", "pytest-benchmark"),
             backends=[self._backends[name] for name in self._names if name in self._backends],
             measurements=[trial.measurement() for trial in self.trials.values()],
             gates=self._gates(),
@@ -147,9 +147,9 @@ class Bench:
                 session = stack.enter_context(Session(target, options))
                 try:
                     runner = started[target.name] = Runner(session, self._judge)
-                    record = records.backend_record(target, runner.description)
+                    record = provenance.backend_record(target, runner.description)
                 except CannotCheck as error:
-                    record = records.unstarted_record(target, str(error))
+                    record = provenance.unstarted_record(target, str(error))
                 self._backends[target.name] = record
             yield {name: started[name] for name in self._names if name in started}
 

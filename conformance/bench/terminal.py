@@ -12,7 +12,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from portproof.conformance.terminal import describe_backend
+from portproof.conformance.run.terminal import describe_backend
 from portproof.fixtures.workloads import Workload
 from portproof.reports.bench_model import BENCH_FILE, BenchRun, Gate, Measurement
 from portproof.reports.text import duration, listed, one_line, plural, printable, size

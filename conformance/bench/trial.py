@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import MAIN
-from portproof.adapters.host.messages import Key, NotOffered, Trouble
 from portproof.adapters.host.session import Session
+from portproof.adapters.protocol import wire
+from portproof.adapters.protocol.messages import Key, NotOffered, Trouble
 from portproof.adapters.signals import CannotCheck, Place
-from portproof.adapters.worker import wire
 from portproof.conformance import registry
 from portproof.conformance.compare import Violation
 from portproof.fixtures.case import Case

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from portproof.conformance.errors import UsageError, unknown
-from portproof.conformance.userfiles import read_toml, require_format, require_keys
+from portproof.conformance.files.userfiles import read_toml, require_format, require_keys
 from portproof.fixtures.workloads import SHAPES, WORKLOADS, Shape, Workload
 
 FORMAT = 1

@@ -81,10 +81,10 @@ def command(
 ) -> int:
     """Time backends on real sizes, or gate one against another."""
     from portproof.adapters.host.target import BadTarget
-    from portproof.conformance import terminal
     from portproof.conformance.bench import plan, workload_file
     from portproof.conformance.bench.terminal import catalogue
-    from portproof.conformance.options import Options
+    from portproof.conformance.engine.options import Options
+    from portproof.conformance.run import terminal
 
     ops, only = list(dict.fromkeys(ops or ())), only or []
     known = workload_file.with_own(workloads or ())
@@ -117,13 +117,13 @@ def command(
 
 def _run(plan: Plan, out: str | None) -> int:
     from portproof.adapters.signals import CannotCheck
-    from portproof.conformance import terminal
     from portproof.conformance.bench import handover, outcome
     from portproof.conformance.bench.run import Bench
     from portproof.conformance.bench.terminal import summary
-    from portproof.conformance.driver import terminating_as_interrupt
-    from portproof.conformance.output import run_folder
-    from portproof.conformance.progress import Display
+    from portproof.conformance.run import terminal
+    from portproof.conformance.run.driver import terminating_as_interrupt
+    from portproof.conformance.run.output import run_folder
+    from portproof.conformance.run.progress import Display
     from portproof.reports.bench_model import BENCH_FILE, PYTEST_BENCHMARK_FILE
     from portproof.reports.store import write_bench
 

@@ -16,7 +16,7 @@ from portproof.conformance.cli import flags
 from portproof.conformance.errors import UsageError
 
 if TYPE_CHECKING:
-    from portproof.conformance.options import Options
+    from portproof.conformance.engine.options import Options
 
 
 def command(
@@ -85,7 +85,7 @@ def parse_flags(arguments: Sequence[str]) -> Options:
 
 
 def _options(parameters: dict[str, Any]) -> Options:
-    from portproof.conformance.options import Options
+    from portproof.conformance.engine.options import Options
 
     given = {}
     for name, value in parameters.items():
@@ -97,9 +97,9 @@ def _options(parameters: dict[str, Any]) -> Options:
 
 
 def _run(options: Options, jobs: int) -> int:
-    from portproof.conformance import terminal
-    from portproof.conformance.driver import Driver
-    from portproof.conformance.progress import Display
+    from portproof.conformance.run import terminal
+    from portproof.conformance.run.driver import Driver
+    from portproof.conformance.run.progress import Display
 
     said = io.StringIO()
     with Display() as display:

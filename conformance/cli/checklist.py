@@ -27,8 +27,8 @@ def command(
     """Check, sanitize and time the GPU backends, offline, with this interpreter."""
     from portproof.adapters.signals import CannotCheck
     from portproof.adapters.worker.gpu import choose_device
-    from portproof.conformance import checklist
-    from portproof.conformance.output import run_folder
+    from portproof.conformance.run import checklist
+    from portproof.conformance.run.output import run_folder
     from portproof.reports.store import write_text
 
     names = list(dict.fromkeys(steps or checklist.STEPS))

@@ -21,8 +21,9 @@ def command(
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> int:
     """Write cases, expected results and bounds as JSON and safetensors, for any language."""
-    from portproof.conformance import exporting, registry
-    from portproof.conformance.progress import Display
+    from portproof.conformance import registry
+    from portproof.conformance.files import exporting
+    from portproof.conformance.run.progress import Display
 
     chosen = [registry.op(name) for name in dict.fromkeys(ops or ())] or registry.every_op()
     if out.exists() and not out.is_dir():

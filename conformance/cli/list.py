@@ -16,7 +16,9 @@ def command(
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the ops' manual.")] = False,
 ) -> int:
     """List the bundled backends and the ops; with --op, its specification and clauses."""
-    from portproof.conformance import catalogue, registry, terminal
+    from portproof.conformance import registry
+    from portproof.conformance.cli import catalogue
+    from portproof.conformance.run import terminal
 
     chosen = [registry.op(name) for name in ops or ()] or registry.every_op()
     if as_json:

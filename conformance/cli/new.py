@@ -51,7 +51,8 @@ def command(
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> int:
     """Start a port. Without --op it has a chunk_spans that passes."""
-    from portproof.conformance import catalogue, registry
+    from portproof.conformance import registry
+    from portproof.conformance.cli import catalogue
     from portproof.reports.store import write_text
 
     chosen = [registry.op(name) for name in dict.fromkeys(ops or ["chunk_spans"])]

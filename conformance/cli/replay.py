@@ -14,7 +14,7 @@ from portproof.conformance.errors import UsageError
 
 if TYPE_CHECKING:
     from portproof.adapters.host.session import Session
-    from portproof.conformance.casefile import Saved
+    from portproof.conformance.files.casefile import Saved
     from portproof.reports.model import Row
 
 
@@ -46,9 +46,10 @@ def command(
     from portproof.adapters.host.session import Session
     from portproof.adapters.host.target import BadTarget
     from portproof.adapters.signals import CannotCheck
-    from portproof.conformance import casefile, terminal
-    from portproof.conformance.driver import terminating_as_interrupt
-    from portproof.conformance.options import Options
+    from portproof.conformance.engine.options import Options
+    from portproof.conformance.files import casefile
+    from portproof.conformance.run import terminal
+    from portproof.conformance.run.driver import terminating_as_interrupt
     from portproof.reports.text import printable
 
     saved = casefile.load(case_file)
@@ -97,10 +98,10 @@ def _entries(session: Session, saved: Saved, entry: str | None) -> list[str]:
 
 def _replay(session: Session, saved: Saved, entry: str) -> Row:
     from portproof.adapters.backend import MANY
-    from portproof.adapters.host.messages import Key, NotOffered
-    from portproof.conformance.caller import Caller, Losses
-    from portproof.conformance.checker import blank_row, describe_breach
-    from portproof.conformance.tally import Tally
+    from portproof.adapters.protocol.messages import Key, NotOffered
+    from portproof.conformance.engine.caller import Caller, Losses
+    from portproof.conformance.engine.checker import blank_row, describe_breach
+    from portproof.conformance.engine.tally import Tally
 
     clause, tally = saved.clause, Tally()
     row, key = (

@@ -18,7 +18,7 @@ _PATHS = ("out", "known", "write_known", "source", "workloads")
 
 def defaults(group: Any) -> dict[str, dict[str, Any]]:
     """By command and parameter. A table named after a command is for that command alone."""
-    from portproof.conformance.userfiles import read_toml
+    from portproof.conformance.files.userfiles import read_toml
 
     here = Path.cwd()
     files = (folder / "pyproject.toml" for folder in (here, *here.parents))

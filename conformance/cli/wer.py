@@ -49,14 +49,14 @@ def command(
     """Measure what chunking costs in words: WER and RTFx of long speech through Whisper."""
     from portproof.adapters.host.target import BadTarget
     from portproof.adapters.signals import CannotCheck
-    from portproof.conformance import terminal
     from portproof.conformance.bench.speech import comparison
     from portproof.conformance.bench.speech.manifest import read_manifest
     from portproof.conformance.bench.speech.strategies import DEFAULTS, parse_strategy
     from portproof.conformance.compare import Violation
-    from portproof.conformance.driver import terminating_as_interrupt
-    from portproof.conformance.options import Options
-    from portproof.conformance.progress import Display
+    from portproof.conformance.engine.options import Options
+    from portproof.conformance.run import terminal
+    from portproof.conformance.run.driver import terminating_as_interrupt
+    from portproof.conformance.run.progress import Display
     from portproof.reports.text import listed, printable
 
     chosen = list(dict.fromkeys(map(parse_strategy, strategies or DEFAULTS)))

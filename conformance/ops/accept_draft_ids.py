@@ -6,7 +6,7 @@ import numpy as np
 
 from portproof.conformance.clause import Call, Op
 from portproof.conformance.compare import require
-from portproof.conformance.drafts import emitted, read_tokens, same_tokens
+from portproof.conformance.ops._drafts import emitted, read_tokens, same_tokens
 from portproof.fixtures import accept_draft_ids as fixtures
 from portproof.fixtures.case import Case
 from portproof.fixtures.draft_batches import few

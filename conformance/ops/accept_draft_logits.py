@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from portproof.conformance import results, sampling
+from portproof.conformance import results
 from portproof.conformance.clause import Call, Op
-from portproof.conformance.drafts import read_tokens
+from portproof.conformance.ops import _sampling as sampling
+from portproof.conformance.ops._drafts import read_tokens
 from portproof.fixtures import accept_draft_logits as fixtures
 from portproof.fixtures import draft_samples
 from portproof.fixtures.case import Case

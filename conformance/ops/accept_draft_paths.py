@@ -5,7 +5,7 @@ from typing import Any
 from portproof.conformance import results
 from portproof.conformance.clause import Call, Op
 from portproof.conformance.compare import Violation, require, same, same_shape
-from portproof.conformance.drafts import counted, emitted, same_tokens
+from portproof.conformance.ops._drafts import counted, emitted, same_tokens
 from portproof.fixtures import accept_draft_paths as fixtures
 from portproof.fixtures.case import Case
 from portproof.fixtures.draft_batches import few

@@ -3,7 +3,7 @@
 from portproof.conformance import results
 from portproof.conformance.clause import Call, Op
 from portproof.conformance.compare import same
-from portproof.conformance.token_counts import EVERY_SIZE, GROUP
+from portproof.conformance.ops._token_counts import EVERY_SIZE, GROUP
 from portproof.fixtures.case import Case
 from portproof.fixtures.gemma3_image_tokens import PROMPTS, SAMPLES, sibling, sweeps
 from portproof.reference.gemma3_image_tokens import gemma3_image_tokens

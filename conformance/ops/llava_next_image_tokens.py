@@ -1,6 +1,6 @@
 """The clauses of `llava_next_image_tokens`."""
 
-from portproof.conformance.token_counts import tiled_image_op
+from portproof.conformance.ops._token_counts import tiled_image_op
 from portproof.fixtures.llava_next_image_tokens import SIZES
 from portproof.reference.llava_next_image_tokens import llava_next_image_tokens
 

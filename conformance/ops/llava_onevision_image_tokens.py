@@ -1,6 +1,6 @@
 """The clauses of `llava_onevision_image_tokens`."""
 
-from portproof.conformance.token_counts import tiled_image_op
+from portproof.conformance.ops._token_counts import tiled_image_op
 from portproof.fixtures.llava_onevision_image_tokens import SIZES
 from portproof.reference.llava_onevision_image_tokens import llava_onevision_image_tokens
 

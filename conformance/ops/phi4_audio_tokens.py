@@ -1,6 +1,6 @@
 """The clauses of `phi4_audio_tokens`."""
 
-from portproof.conformance.token_counts import audio_op
+from portproof.conformance.ops._token_counts import audio_op
 from portproof.fixtures.phi4_audio_tokens import LENGTHS, TOO_SHORT
 
 op = audio_op(LENGTHS)

@@ -2,7 +2,7 @@
 
 from portproof.conformance.clause import Call
 from portproof.conformance.compare import require, same
-from portproof.conformance.token_counts import audio_op
+from portproof.conformance.ops._token_counts import audio_op
 from portproof.fixtures.case import Case
 from portproof.fixtures.qwen3_audio_tokens import LENGTHS, PARTIAL_HOPS, TELLTALE
 from portproof.reference.qwen3_audio_tokens import qwen3_audio_tokens

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from portproof.adapters.host.session import Session
 from portproof.conformance import known, registry
-from portproof.conformance.checker import Checker
 from portproof.conformance.clause import Clause
-from portproof.conformance.options import Options
+from portproof.conformance.engine.checker import Checker
+from portproof.conformance.engine.options import Options
 from portproof.fixtures.case import Case, Cases
 from portproof.reports.model import Row
 

@@ -10,7 +10,7 @@ import pytest
 from helpers import ROOT, check
 
 from portproof.adapters.cuda import ops
-from portproof.conformance.userfiles import read_toml
+from portproof.conformance.files.userfiles import read_toml
 
 OPS = {entry.op for entry in ops.BACKEND.entries}
 EXAMPLE = ROOT / "examples" / "cuda_kernel"

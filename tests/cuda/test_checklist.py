@@ -7,10 +7,11 @@ import pytest
 from helpers import portproof
 
 from portproof.adapters.worker import gpu
-from portproof.conformance import checklist, cli
-from portproof.conformance.checklist import Step
+from portproof.conformance import cli
 from portproof.conformance.cli import flags
 from portproof.conformance.cli.checklist import command
+from portproof.conformance.run import checklist
+from portproof.conformance.run.checklist import Step
 
 
 def test_with_no_gpu_nothing_is_checked(tmp_path):

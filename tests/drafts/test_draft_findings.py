@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from portproof.conformance import findings, known
+from portproof.conformance import known
+from portproof.conformance.known import findings
 from portproof.fixtures import accept_draft_logits, accept_draft_paths
 
 MEDUSA, DRAW = known.read(Path(findings.__file__).with_name("decoding.toml"), bundled=True).known

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import torch
 
-from portproof.adapters._stand_in import StandIn
 from portproof.adapters.backend import bundled
+from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.tensorrt_llm import beams
 from portproof.fixtures import accept_draft_logits, accept_draft_paths, gather_tree

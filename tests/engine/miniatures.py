@@ -5,8 +5,8 @@ import textwrap
 from helpers import write_port
 
 from portproof.conformance import known, registry
-from portproof.conformance.checker import Checker
-from portproof.conformance.options import Options
+from portproof.conformance.engine.checker import Checker
+from portproof.conformance.engine.options import Options
 
 RIGHT = """\
 import os, signal, sys, time

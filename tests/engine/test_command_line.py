@@ -8,7 +8,8 @@ import pytest
 from engine.miniatures import OFF_BY_ONE, SPANS, port, spans_after
 from helpers import ROOT, check, portproof
 
-from portproof.conformance import catalogue, registry
+from portproof.conformance import registry
+from portproof.conformance.cli import catalogue
 
 ONE = ("--op", "chunk_spans", "--clause", "empty-clip")
 

@@ -69,8 +69,8 @@ def test_a_bundled_entry_that_stops_failing_is_a_notice(tmp_path):
     from dataclasses import replace
 
     from portproof.conformance import registry
-    from portproof.conformance.checker import Checker
-    from portproof.conformance.options import Options
+    from portproof.conformance.engine.checker import Checker
+    from portproof.conformance.engine.options import Options
 
     (entry,) = known.read(saved(tmp_path, ENTRY)).known
     ledger = known.Ledger([replace(entry, bundled=True, backend="numpy", finding="one")], {})

@@ -158,7 +158,7 @@ def test_a_full_disk_is_exit_3_and_leaves_no_half_file(tmp_path, room):
 )
 def test_a_port_that_cannot_start_says_why(tmp_path, source, words):
     from portproof.adapters.signals import CannotCheck
-    from portproof.conformance.options import Options
+    from portproof.conformance.engine.options import Options
 
     options = Options(start_timeout=2 if "sleep" in source else 600)
     with pytest.raises(CannotCheck) as caught, options.session(str(port(tmp_path, source))) as it:

@@ -10,10 +10,11 @@ from helpers import ROOT, portproof
 from safetensors.numpy import load_file
 
 from portproof.adapters.host.inprocess import _read
-from portproof.adapters.worker import wire
+from portproof.adapters.protocol import wire
 from portproof.adapters.worker.storage import identical
-from portproof.conformance import casefile, exporting, known, registry
+from portproof.conformance import known, registry
 from portproof.conformance.errors import UsageError
+from portproof.conformance.files import casefile, exporting
 
 STORED = ROOT / "tests" / "engine" / "format_1"
 AWKWARD = {

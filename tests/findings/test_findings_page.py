@@ -4,13 +4,13 @@ import pytest
 from helpers import ROOT
 from packaging.specifiers import SpecifierSet
 
-from portproof.conformance import findings_page
+from portproof.conformance.known import findings_page
 
 FINDINGS, KNOWN = findings_page.bundled()
 
 
 def test_the_page_is_current():
-    """To renew it: python -m portproof.conformance.findings_page > docs/findings.md"""
+    """To renew it: python -m portproof.conformance.known.findings_page > docs/findings.md"""
     assert (ROOT / "docs" / "findings.md").read_text("utf-8") == findings_page.page()
 
 

@@ -10,7 +10,7 @@ from portproof.adapters.host.environments import build
 from portproof.adapters.host.versions import in_range
 from portproof.adapters.transformers import DEFAULT_VERSION as TRANSFORMERS
 from portproof.adapters.vllm import DEFAULT_VERSION as VLLM
-from portproof.conformance import findings_page
+from portproof.conformance.known import findings_page
 
 pytestmark = pytest.mark.upstream
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import check, write_port
 
 from portproof.conformance import registry
-from portproof.conformance.token_counts import GROUP
+from portproof.conformance.ops._token_counts import GROUP
 
 PORT = Path(__file__).with_name("miscounts.py")
 ENTRIES = [

@@ -7,7 +7,7 @@ from helpers import check
 
 from portproof.adapters.backend import bundled
 from portproof.adapters.host.versions import in_range
-from portproof.conformance import findings_page
+from portproof.conformance.known import findings_page
 from portproof.reports import outcome
 from portproof.reports.store import read_run
 

@@ -13,8 +13,8 @@ import numpy as np
 from portproof.adapters.cuda import _elf
 from portproof.adapters.cuda._launch import Launch, Pointer, no_such_kernel
 from portproof.adapters.cuda.emulator import build
+from portproof.adapters.protocol.wire import bfloat16
 from portproof.adapters.signals import CannotCheck, Fault, ran_on
-from portproof.adapters.worker.wire import bfloat16
 
 _INPUT, _OUTPUT, _SHARED, _GUARD = range(4)
 #: What cudaMalloc promises.

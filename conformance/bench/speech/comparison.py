@@ -16,7 +16,6 @@ from rich.text import Text
 
 from portproof.adapters.host.session import Session
 from portproof.adapters.signals import CannotCheck
-from portproof.conformance import records
 from portproof.conformance.bench.speech import audio
 from portproof.conformance.bench.speech.manifest import Recording
 from portproof.conformance.bench.speech.pipeline import Pipeline
@@ -24,8 +23,9 @@ from portproof.conformance.bench.speech.scores import Score, score, scored
 from portproof.conformance.bench.speech.steps import Step
 from portproof.conformance.bench.speech.strategies import Strategy
 from portproof.conformance.bench.speech.whisper import Whisper
-from portproof.conformance.options import Options
-from portproof.conformance.output import run_folder
+from portproof.conformance.engine.options import Options
+from portproof.conformance.run import provenance
+from portproof.conformance.run.output import run_folder
 from portproof.reports.store import write_text
 from portproof.reports.text import one_line, plural
 
@@ -75,14 +75,14 @@ def compare(
         path = stack.enter_context(run_folder(job.options.out, WER_FILE)) / WER_FILE
         document: dict[str, Any] = {
             "format": FORMAT,
-            "started": records.now(),
+            "started": provenance.now(),
             "complete": False,
             "model": job.model,
             "device": whisper.device,
             "threads": whisper.threads,
             "batch_size": job.batch_size,
-            "hardware": asdict(records.hardware()),
-            "versions": records.versions("torch", "transformers", "kaldialign"),
+            "hardware": asdict(provenance.hardware()),
+            "versions": provenance.versions("torch", "transformers", "kaldialign"),
             "backends": backends,
             "unscored": len(recordings) - len(kept),
             "strategies": [],
@@ -115,7 +115,7 @@ def compare(
 
 def _start(session: Session) -> dict[str, Any]:
     try:
-        return asdict(records.backend_record(session.target, session.start()))
+        return asdict(provenance.backend_record(session.target, session.start()))
     except CannotCheck as error:
         raise CannotCheck(f"{session.target.name} did not start: {error}") from None
 

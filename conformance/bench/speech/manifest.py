@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from portproof.conformance.errors import UsageError
-from portproof.conformance.userfiles import read_text
+from portproof.conformance.files.userfiles import read_text
 
 MAX_BYTES = 64_000_000
 _KEYS = ("audio_filepath", "text", "offset", "duration")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from portproof.adapters.backend import MAIN
-from portproof.adapters.host.messages import Declined, Key, NotOffered, Trouble
 from portproof.adapters.host.session import Session
+from portproof.adapters.protocol.messages import Declined, Key, NotOffered, Trouble
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance import registry
 from portproof.conformance.compare import Violation, require

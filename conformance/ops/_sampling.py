@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portproof.conformance.compare import Violation, same, same_shape, show
-from portproof.conformance.drafts import counted, require_lengths
+from portproof.conformance.ops._drafts import counted, require_lengths
 from portproof.fixtures.case import Case
 
 Floats = NDArray[np.float64]

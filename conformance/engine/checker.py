@@ -13,19 +13,20 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import MAIN, MANY
-from portproof.adapters.host.messages import Key, Loaded, NotOffered
 from portproof.adapters.host.session import Session
+from portproof.adapters.protocol.messages import Key, Loaded, NotOffered
+from portproof.adapters.protocol.values import arrays_in, map_arrays
 from portproof.adapters.signals import CannotCheck, Place
-from portproof.adapters.worker.values import arrays_in, map_arrays
-from portproof.conformance import casefile, registry
-from portproof.conformance.caller import Caller, Losses
+from portproof.conformance import registry
 from portproof.conformance.clause import Clause
 from portproof.conformance.compare import show
+from portproof.conformance.engine.caller import Caller, Losses
+from portproof.conformance.engine.options import Options
+from portproof.conformance.engine.search import search
+from portproof.conformance.engine.sweeping import Sweeper
+from portproof.conformance.engine.tally import Breach, Tally
+from portproof.conformance.files import casefile
 from portproof.conformance.known import Known, Ledger
-from portproof.conformance.options import Options
-from portproof.conformance.search import search
-from portproof.conformance.sweeping import Sweeper
-from portproof.conformance.tally import Breach, Tally
 from portproof.fixtures.case import Case
 from portproof.reports.model import Failure, Row, Skip
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from portproof.adapters.host.messages import Declined
-from portproof.conformance.caller import Caller
+from portproof.adapters.protocol.messages import Declined
 from portproof.conformance.clause import Skipped
 from portproof.conformance.compare import Violation
+from portproof.conformance.engine.caller import Caller
 from portproof.conformance.known import Known
 from portproof.fixtures.case import Case
 from portproof.reports.model import Kind, SweepRecord

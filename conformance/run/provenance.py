@@ -13,9 +13,9 @@ from pathlib import Path
 import portproof
 from portproof.adapters.backend import bundled
 from portproof.adapters.host.machine import memory_bytes
-from portproof.adapters.host.messages import Description
 from portproof.adapters.host.target import Target
-from portproof.conformance.options import Options
+from portproof.adapters.protocol.messages import Description
+from portproof.conformance.engine.options import Options
 from portproof.reports.model import BackendRecord, Hardware, Package
 
 

@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import MAIN
-from portproof.adapters.worker.wire import bfloat16
+from portproof.adapters.protocol.wire import bfloat16
 from portproof.conformance import registry
 from portproof.conformance.clause import Clause, Op
 from portproof.conformance.errors import UsageError
-from portproof.conformance.userfiles import read_text, require_format, require_keys
+from portproof.conformance.files.userfiles import read_text, require_format, require_keys
 from portproof.fixtures.case import Case
 from portproof.reports.store import write_text
 

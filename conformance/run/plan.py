@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, MANY
-from portproof.adapters.host.messages import Description
+from portproof.adapters.protocol.messages import Description
 from portproof.conformance import registry
+from portproof.conformance.engine.options import Options, matches
 from portproof.conformance.errors import UsageError, unknown
-from portproof.conformance.options import Options, matches
 from portproof.reports.model import Shard
 from portproof.reports.store import MAX_SHARDS
 

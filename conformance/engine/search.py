@@ -12,9 +12,9 @@ import hypothesis
 from hypothesis.errors import Unsatisfiable
 from hypothesis.internal.conjecture import providers
 
-from portproof.conformance.caller import Caller
-from portproof.conformance.options import Options
-from portproof.conformance.tally import Tally
+from portproof.conformance.engine.caller import Caller
+from portproof.conformance.engine.options import Options
+from portproof.conformance.engine.tally import Tally
 from portproof.fixtures.case import Case
 
 #: The full profile does this many times the work of the quick one, where it can choose.

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import MAIN
-from portproof.adapters.host.messages import Mode
-from portproof.adapters.worker.values import arrays_in
+from portproof.adapters.protocol.messages import Mode
+from portproof.adapters.protocol.values import arrays_in
 from portproof.conformance.clause import Call, Clause, Op, Refused, Skipped
 from portproof.conformance.compare import Violation, same
 from portproof.fixtures.case import Case, Cases, Profile

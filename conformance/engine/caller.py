@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import MAIN, MANY
-from portproof.adapters.host.messages import Answer, Declined, Key, Mode, Trouble
 from portproof.adapters.host.session import Session
+from portproof.adapters.protocol.messages import Answer, Declined, Key, Mode, Trouble
+from portproof.adapters.protocol.values import plain
 from portproof.adapters.signals import CannotCheck, Place
-from portproof.adapters.worker.values import plain
 from portproof.conformance import results
 from portproof.conformance.clause import Clause, Op, Refused
 from portproof.conformance.compare import Violation

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from portproof.adapters.backend import MANY
 from portproof.adapters.host.environments import Progress
-from portproof.adapters.host.messages import Declined, Trouble
-from portproof.conformance.caller import Caller, each_answer
+from portproof.adapters.protocol.messages import Declined, Trouble
 from portproof.conformance.compare import Violation
-from portproof.conformance.options import Options
-from portproof.conformance.search import FULL, clause_seed
-from portproof.conformance.tally import Breach, Tally
+from portproof.conformance.engine.caller import Caller, each_answer
+from portproof.conformance.engine.options import Options
+from portproof.conformance.engine.search import FULL, clause_seed
+from portproof.conformance.engine.tally import Breach, Tally
 from portproof.fixtures.case import Case
 from portproof.reports.model import SweepRecord
 

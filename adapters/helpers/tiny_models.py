@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from portproof.adapters._processors import GEMMA3_VIEW, upstream
+from portproof.adapters.helpers.processors import GEMMA3_VIEW, upstream
 from portproof.adapters.signals import ran_on
 
 WIDTH = 4

@@ -12,20 +12,22 @@ from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from portproof.adapters.host.messages import Description, Offer
 from portproof.adapters.host.versions import in_range
-from portproof.conformance import casefile, findings, registry
+from portproof.adapters.protocol.messages import Description, Offer
+from portproof.conformance import registry
 from portproof.conformance.clause import Clause
+from portproof.conformance.engine.options import Options, matches
 from portproof.conformance.errors import UsageError, unknown
-from portproof.conformance.options import Options, matches
-from portproof.conformance.regions import compile_region
-from portproof.conformance.userfiles import (
+from portproof.conformance.files import casefile
+from portproof.conformance.files.userfiles import (
     LARGEST_TOML,
     read_text,
     read_toml,
     require_format,
     require_keys,
 )
+from portproof.conformance.known import findings
+from portproof.conformance.known.regions import compile_region
 from portproof.fixtures.case import Case
 from portproof.reports.model import Finding, Row
 from portproof.reports.store import write_text

@@ -13,7 +13,7 @@ from portproof.reports.model import Finding
 _PREAMBLE = """\
 # Findings
 
-<!-- Generated: python -m portproof.conformance.findings_page > docs/findings.md -->
+<!-- Generated: python -m portproof.conformance.known.findings_page > docs/findings.md -->
 
 Defects that Portproof shows in released code. A run reports one as `known`, and only for the
 inputs and releases given here: any other failure of the same clause is a `fail`. A range with no

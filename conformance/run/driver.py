@@ -15,15 +15,16 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from portproof.adapters.host import machine
-from portproof.adapters.host.messages import Description
 from portproof.adapters.host.target import BadTarget
+from portproof.adapters.protocol.messages import Description
 from portproof.adapters.signals import CannotCheck
-from portproof.conformance import known, output, plan, records, terminal
+from portproof.conformance import known
+from portproof.conformance.engine.options import Options
 from portproof.conformance.errors import UsageError
-from portproof.conformance.items import Runner
-from portproof.conformance.options import Options
-from portproof.conformance.progress import Display
-from portproof.conformance.recorder import Recorder
+from portproof.conformance.run import output, plan, provenance, terminal
+from portproof.conformance.run.items import Runner
+from portproof.conformance.run.progress import Display
+from portproof.conformance.run.recorder import Recorder
 from portproof.reports.model import Row, Run
 from portproof.reports.store import RESULTS_FILE, from_json
 from portproof.reports.text import one_line
@@ -98,9 +99,9 @@ class Driver:
             checker.folder, target = runner.folder, checker.session.target
             try:
                 descriptions[name] = checker.session.start()
-                recorder.backends[name] = records.backend_record(target, descriptions[name])
+                recorder.backends[name] = provenance.backend_record(target, descriptions[name])
             except CannotCheck as error:
-                recorder.backends[name] = records.unstarted_record(target, str(error))
+                recorder.backends[name] = provenance.unstarted_record(target, str(error))
             if len(runner.checkers) > 1 or config.pluginmanager.has_plugin("dsession"):
                 checker.session.close()
         planned = plan.make(self.options, self.ops, descriptions)

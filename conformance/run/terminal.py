@@ -16,7 +16,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from portproof.conformance.options import Options
+from portproof.conformance.engine.options import Options
 from portproof.reports.model import BackendRecord, Failure, Row, Run
 from portproof.reports.outcome import CHECKED, gaps
 from portproof.reports.store import RESULTS_FILE

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 import portproof
 from portproof.adapters.backend import MAIN
-from portproof.adapters.worker.values import map_arrays, plain
-from portproof.conformance import casefile
+from portproof.adapters.protocol.values import map_arrays, plain
 from portproof.conformance.clause import Op
+from portproof.conformance.files import casefile
 from portproof.fixtures.case import Case, Profile, Sweep
 from portproof.reports.store import write_bytes, write_text
 

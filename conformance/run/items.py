@@ -13,10 +13,10 @@ import pytest
 
 from portproof.adapters.host.environments import Progress
 from portproof.conformance import known, ops, registry
-from portproof.conformance.checker import Checker
-from portproof.conformance.options import Options
-from portproof.conformance.plan import Task
-from portproof.conformance.terminal import explain
+from portproof.conformance.engine.checker import Checker
+from portproof.conformance.engine.options import Options
+from portproof.conformance.run.plan import Task
+from portproof.conformance.run.terminal import explain
 from portproof.reports.model import Row
 from portproof.reports.outcome import fails
 from portproof.reports.store import to_json

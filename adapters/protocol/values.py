@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.adapters.protocol.wire import Bfloat16Bits, Opaque, bfloat16, is_bfloat16
 from portproof.adapters.signals import CannotCheck, ran_on
-from portproof.adapters.worker.wire import Bfloat16Bits, Opaque, bfloat16, is_bfloat16
 
 _DEEPEST = 32
 

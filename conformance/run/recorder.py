@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from portproof.conformance import plan, records, registry
-from portproof.conformance.checker import blank_row
+from portproof.conformance import registry
+from portproof.conformance.engine.checker import blank_row
+from portproof.conformance.engine.options import Options
 from portproof.conformance.known import Ledger
-from portproof.conformance.options import Options
-from portproof.conformance.plan import Task
+from portproof.conformance.run import plan, provenance
+from portproof.conformance.run.plan import Task
 from portproof.reports.model import BackendRecord, Finding, Row, Run
 from portproof.reports.outcome import CHECKED, exit_code
 from portproof.reports.store import write_run
@@ -32,13 +33,13 @@ class Recorder:
         ops = [registry.op(name) for name in plan.chosen_ops(options)]
         self._began = self._saved = time.monotonic()
         self._empty = Run(
-            started=records.now(),
+            started=provenance.now(),
             complete=False,
             seed=options.seed,
             profile=options.profile,
-            cases_digest=records.cases_digest(options),
-            hardware=records.hardware(),
-            versions=records.versions("hypothesis", "numpy"),
+            cases_digest=provenance.cases_digest(options),
+            hardware=provenance.hardware(),
+            versions=provenance.versions("hypothesis", "numpy"),
             ops=list(options.ops),
             strict=options.strict,
             shard=self.shard,

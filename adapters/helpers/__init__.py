@@ -1,0 +1,1 @@
+"""What several bundled backends use. None of it is a backend."""

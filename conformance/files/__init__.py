@@ -1,0 +1,1 @@
+"""The files that users save and write: cases, tables of inputs and exports."""

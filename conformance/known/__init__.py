@@ -1,0 +1,13 @@
+"""Known failures: those that ship for the bundled backends, and a user's own."""
+
+from portproof.conformance.known.failures import (
+    FORMAT,
+    Known,
+    Ledger,
+    append,
+    bundled_files,
+    ledger,
+    read,
+)
+
+__all__ = ["FORMAT", "Known", "Ledger", "append", "bundled_files", "ledger", "read"]
