@@ -58,6 +58,18 @@ class Entry:
     unsupported: Decliner | None = None
     #: For a costly entry: the most sweep inputs in the quick profile. It also thins random draws.
     limit: int | None = None
+    #: The same, for sweeps that the entry's `many` facet answers in full.
+    limit_beside_many: int | None = None
+    #: Like `unsupported`, for a case that Portproof leaves out for its cost. That is counted apart,
+    #: since it says nothing about the backend.
+    cap: Decliner | None = None
+    #: The clauses, by name or glob, whose verdict would be about the adapter and not about
+    #: upstream, each with what the adapter does there. They get no verdict.
+    supplies: Mapping[str, str] = field(default_factory=dict)
+    #: False when its time means nothing, as for a tiny model with random weights.
+    timed: bool = True
+    #: What a reader of any of its rows should know, such as what is stood in for.
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +105,10 @@ class Backend:
     #: Whether the backend can run from a source tree.
     takes_source: bool = False
     entries: list[Entry] = field(default_factory=list)
+    #: The bundled backend in whose environment a source tree runs. By default, this one's.
+    source_runs_in: str | None = None
+    #: Runs in the worker before the entries of `--model` load, given what describes the model.
+    use_model: Callable[[Mapping[str, Any]], None] | None = None
 
     def entry(
         self,
@@ -105,14 +121,14 @@ class Backend:
         arrays: Arrays = "numpy",
         unsupported: Decliner | None = None,
         limit: int | None = None,
+        **declared: Any,
     ) -> Callable[[L], L]:
         """Register the decorated loader as an entry. See `Entry` for the arguments."""
 
         def register(load: L) -> L:
             owner = package or ("portproof" if self.ours else self.package)
-            self.entries.append(
-                Entry(op, name, load, facet, symbols, owner, absent, arrays, unsupported, limit)
-            )
+            given = (facet, symbols, owner, absent, arrays, unsupported, limit)
+            self.entries.append(Entry(op, name, load, *given, **declared))
             return load
 
         return register
@@ -136,7 +152,7 @@ def resolve(symbol: str) -> Any:
 
 
 _MACHINERY = frozenset(
-    {"backend", "helpers", "host", "protocol", "signals", "vectorised", "worker"}
+    {"backend", "helpers", "host", "models", "protocol", "signals", "vectorised", "worker"}
 )
 
 

@@ -32,6 +32,10 @@ class Missing(CannotCheck):
     """An upstream symbol is not where the adapter looks for it."""
 
 
+class NotOffered(Exception):
+    """The backend, as installed, does not have this function. The verdict is `unsupported`."""
+
+
 def ran_on(place: Place) -> None:
     """Note where the current call is doing its work. Launchers call this as they launch."""
     _seen.add(place)

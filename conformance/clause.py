@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import fnmatch
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from portproof.conformance.compare import Violation, same
 from portproof.conformance.results import Reader, as_given
 from portproof.fixtures.case import Case, Cases, Profile, Sweep
 from portproof.reports.model import Level
+
+if TYPE_CHECKING:
+    from portproof.fixtures.workloads import Workload
 
 
 class Call(Protocol):
@@ -83,6 +87,11 @@ class Clause:
         return self.id.partition(".")[2]
 
 
+def matches(clause: Clause, pattern: str) -> bool:
+    """Whether a glob matches the clause's id, with or without its op."""
+    return any(fnmatch.fnmatchcase(name, pattern) for name in (clause.id, clause.name))
+
+
 class Op:
     """A function with a golden reference, from which it takes its name and specification."""
 
@@ -99,6 +108,9 @@ class Op:
         sibling: Callable[[Case, np.random.Generator], Mapping[str, Any]] | None = None,
         independent: Sequence[str] = (),
         bounds: Callable[[Case], Any] | None = None,
+        sufficient_facets: Sequence[str] = (),
+        workloads: Sequence[Workload] = (),
+        picture: str | None = None,
         stand_ins: Sequence[str] = (),
     ) -> None:
         """
@@ -107,13 +119,16 @@ class Op:
         the request, or else `requests` splits a batch. `sibling` makes a valid case with the
         same shapes and new contents, and `independent` names the arguments that a case can take
         from its sibling, one after another, and stay valid. `bounds` gives, for exported cases,
-        how far each element of a floating result may lie from the reference's. `stand_ins` are the
-        facets that a backend may offer in place of the op.
+        how far each element of a floating result may lie from the reference's. A backend
+        that has one of `sufficient_facets` counts as offering the op; `stand_ins` is its released
+        name. `workloads` are what `portproof bench` times. `picture` names the way in which the
+        report draws a counterexample, such as "spans".
         """
         self.name: str = reference.__name__
         self.reference, self.group, self.cases, self.read = reference, group, cases, read
         self.batched, self.sibling, self.bounds = tuple(batched), sibling, bounds
-        self.independent, self.stand_ins = tuple(independent), tuple(stand_ins)
+        self.independent, self.workloads, self.picture = tuple(independent), workloads, picture
+        self.sufficient_facets = self.stand_ins = (*sufficient_facets, *stand_ins)
         self.exact = compare is None
         self.compare = compare or (lambda case, answer: same(reference(**case), answer))
         self.requests = requests or (self._each_request if batched else None)

@@ -5,10 +5,14 @@ from __future__ import annotations
 import functools
 import importlib
 import pkgutil
+from typing import TYPE_CHECKING
 
 from portproof.conformance import ops
 from portproof.conformance.clause import Clause, Op
 from portproof.conformance.errors import unknown
+
+if TYPE_CHECKING:
+    from portproof.fixtures.workloads import Workload
 from portproof.conformance.ops._common import add_common_clauses
 
 
@@ -40,3 +44,10 @@ def clause(id: str) -> Clause:
     if id not in clauses:
         raise unknown("clause", id, clauses)
     return clauses[id]
+
+
+def workloads() -> list[Workload]:
+    """All that `portproof bench` can time, with each op's together."""
+    from portproof.fixtures.workloads import WORKLOADS
+
+    return [*WORKLOADS, *(workload for found in every_op() for workload in found.workloads)]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from portproof.reports.finding import Finding as Finding
+
 FORMAT = 1
 
 Verdict = Literal["pass", "fail", "warn", "known", "unsupported", "error"]
@@ -77,10 +79,19 @@ class Row:
     findings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     seconds: float = 0.0
+    #: The cases that Portproof left out for their cost. They say nothing about the backend.
+    capped: int = 0
+    #: True when the clause has no verdict because Portproof's adapter does that part of the op.
+    supplied: bool = False
+    #: With `--model`: the model, and whether its settings were published ones or class defaults.
+    model: str | None = None
+    settings: Literal["published", "defaults"] | None = None
 
     @property
     def key(self) -> tuple[str, str, str]:
-        return (self.backend, self.entry, self.clause)
+        """What no two rows of a run share. A model counts as part of the entry."""
+        entry = self.entry if self.model is None else f"{self.entry} for {self.model}"
+        return (self.backend, entry, self.clause)
 
 
 @dataclass(frozen=True)
@@ -111,28 +122,10 @@ class BackendRecord:
     #: Why it did not start.
     error: str | None = None
     notices: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A defect that is known, in words for a reader."""
-
-    id: str
-    title: str
-    package: str | None = None
-    versions: str | None = None
-    fixed_in: str | None = None
-    #: The model family that it affects.
-    model: str | None = None
-    effect: str | None = None
-    trigger: str | None = None
-    expected: str | None = None
-    actual: str | None = None
-    #: Why the expected value is the right one.
-    why: str | None = None
-    #: Python that shows it without Portproof, and what that prints.
-    snippet: str | None = None
-    prints: str | None = None
+    #: The backend as it can be typed from any folder of the machine that ran it.
+    target: str | None = None
+    #: A digest of the code that answers, where versions do not say what that is.
+    code_digest: str | None = None
 
 
 @dataclass(frozen=True)
@@ -150,6 +143,40 @@ class Shard:
     count: int
     #: A digest of the work that was divided. Shards add up to a run only if theirs are equal.
     plan: str = ""
+
+
+@dataclass(frozen=True)
+class AffectedInput:
+    """One of the user's inputs, on which one entry broke a clause."""
+
+    #: A table's line, such as "line 12", or a file's name.
+    where: str
+    arguments: dict[str, Any]
+    backend: str
+    entry: str
+    clause: str
+    #: What went wrong, in one line.
+    message: str
+    #: The table's other columns.
+    labels: dict[str, str] = field(default_factory=dict)
+    model: str | None = None
+    #: The id of the finding that explains it, and its title or the known failure's reason.
+    finding: str | None = None
+    explanation: str | None = None
+
+
+@dataclass(frozen=True)
+class InputsRecord:
+    """What `--inputs` came to."""
+
+    #: The file or folder, as typed.
+    source: str
+    total: int
+    #: How many are affected, on any entry.
+    affected: int = 0
+    #: How many got no verdict from any entry, as when all declined them.
+    unjudged: int = 0
+    listed: list[AffectedInput] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -184,3 +211,7 @@ class Run:
     #: How many clauses each op has. An entry with fewer rows was checked only in part.
     clause_counts: dict[str, int] = field(default_factory=dict)
     format: int = FORMAT
+    #: By op, the name of the drawing that suits its counterexamples.
+    pictures: dict[str, str] = field(default_factory=dict)
+    #: Set when the run checked the user's own inputs, and no others.
+    inputs: InputsRecord | None = None

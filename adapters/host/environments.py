@@ -31,12 +31,11 @@ def interpreter(target: Target, progress: Progress) -> tuple[str, str]:
         return target.python, "named"
     if target.backend is None:
         return sys.executable, "current"
-    backend = bundled(target.backend)
-    needed = "torch" if target.source else backend.package
-    if target.version is None and (needed == "portproof" or _installed(needed)):
+    name = (target.source and bundled(target.backend).source_runs_in) or target.backend
+    backend = bundled(name)
+    if target.version is None and (backend.package == "portproof" or _installed(backend.package)):
         return sys.executable, "current"
-    name = "torch" if target.source else target.backend
-    return build(name, bundled(name).pins(target.version), progress), "pinned"
+    return build(name, backend.pins(target.version), progress), "pinned"
 
 
 def build(name: str, pins: Pins, progress: Progress) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from portproof.adapters.backend import DEFAULT_ENTRY, MAIN
+from portproof.adapters.signals import NotOffered as NotOffered
 from portproof.adapters.signals import Place
 
 #: The last two misalign every other array, since a kernel may look at only one of its pointers.
@@ -30,6 +31,10 @@ class Offer:
     #: See `backend.Entry`.
     absent: str | None
     limit: int | None
+    limit_beside_many: int | None = None
+    supplies: dict[str, str] = field(default_factory=dict)
+    timed: bool = True
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -69,10 +74,6 @@ class Answer:
     changed: list[str] = field(default_factory=list)
     #: The arguments whose storage a result shares, and "result" when two results overlap.
     aliases: list[str] = field(default_factory=list)
-
-
-class NotOffered(Exception):
-    """The backend, as installed, does not have this function."""
 
 
 class Declined(Exception):

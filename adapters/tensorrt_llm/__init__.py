@@ -76,4 +76,5 @@ BACKEND = Backend(
     records=("torch", "transformers", "numpy"),
     start=start,
     takes_source=True,
+    source_runs_in="torch",
 )

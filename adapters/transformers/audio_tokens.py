@@ -34,7 +34,7 @@ def whisper_mask(extractor: Any, device: str) -> Function:
     return lambda num_samples: extract(num_samples)["attention_mask"].sum()
 
 
-@entry("whisper_frames", "encoder", _WHISPER, absent="<4.23")
+@entry("whisper_frames", "encoder", _WHISPER, absent="<4.23", timed=False)
 def whisper_features(extractor: Any, device: str) -> Function:
     extract = partial(_extract, extractor(), padding="longest")
     return lambda num_samples: extract(num_samples)["input_features"].shape[-1]
@@ -46,6 +46,7 @@ def whisper_features(extractor: Any, device: str) -> Function:
     f"{_MODELS}.whisper.modeling_whisper:WhisperEncoder",
     facet="rows",
     absent="<4.23",
+    timed=False,
 )
 def whisper_rows(encoder: Any, device: str) -> Function:
     extract = partial(_extract, upstream("WhisperFeatureExtractor")())
@@ -90,6 +91,7 @@ def qwen2_estimator(_: Any, device: str) -> Function:
     "encoder",
     "transformers:Qwen2AudioForConditionalGeneration",
     absent="<4.45",
+    timed=False,
 )
 def qwen2_encoder(model_class: Any, device: str) -> Function:
     """Only a whole forward pass picks the clip's rows out of the encoder's 750."""
@@ -115,6 +117,7 @@ def qwen3_beside_a_longer_clip(_: Any, device: str) -> Function:
     "encoder",
     f"{_MODELS}.qwen3_omni_moe.modeling_qwen3_omni_moe:Qwen3OmniMoeAudioEncoder",
     absent="<4.57",
+    timed=False,
 )
 def qwen3_encoder(encoder: Any, device: str) -> Function:
     process = _prompter(processors.qwen3_omni(), "<|audio_pad|>")
@@ -139,7 +142,13 @@ def phi4_estimator(extractor: Any, device: str) -> Function:
     return lambda num_samples: extract(num_samples)["audio_embed_sizes"][0]
 
 
-@entry("phi4_audio_tokens", "encoder", "transformers:Phi4MultimodalAudioModel", absent="<4.51")
+@entry(
+    "phi4_audio_tokens",
+    "encoder",
+    "transformers:Phi4MultimodalAudioModel",
+    absent="<4.51",
+    timed=False,
+)
 def phi4_encoder(encoder: Any, device: str) -> Function:
     extract = partial(_extract, upstream("Phi4MultimodalFeatureExtractor")())
     widths = ("hidden_size", "intermediate_size", "ext_pw_out_channel")

@@ -81,7 +81,11 @@ def gemma3_one_image_a_sample(_: Any, device: str) -> Function:
 
 
 @costly(
-    "gemma3_image_tokens", "encoder", "transformers:Gemma3ForConditionalGeneration", absent="<4.50"
+    "gemma3_image_tokens",
+    "encoder",
+    "transformers:Gemma3ForConditionalGeneration",
+    absent="<4.50",
+    timed=False,
 )
 def gemma3_encoder(model_class: Any, device: str) -> Function:
     processor = processors.gemma3()
@@ -129,7 +133,12 @@ def _bind_llava(
         return lambda height, width: process(processor, height, width)["input_ids"].numel()
 
     @BACKEND.entry(
-        op, "encoder", f"transformers:{name}ForConditionalGeneration", absent=absent, limit=6_000
+        op,
+        "encoder",
+        f"transformers:{name}ForConditionalGeneration",
+        absent=absent,
+        limit=6_000,
+        timed=False,
     )
     def encoder(model_class: Any, device: str) -> Function:
         """The vision tower yields the same rows for every tile. So one real forward pass shows

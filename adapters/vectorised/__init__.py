@@ -17,9 +17,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, Backend, Function, Prepared
+from portproof.adapters.backend import DEFAULT_ENTRY, Backend, Function, Prepared
+from portproof.adapters.protocol.names import PREPARE, key_of, stem
 
-_PREPARE = "prepare_"
+#: A scalar function here is its `many` facet on one input, so a sample of a sweep checks it.
+_SCALARS = 500
 _FUNCTION = re.compile(r"^def ([a-z]\w*)\(\s*xp\b", re.MULTILINE)
 
 
@@ -31,12 +33,11 @@ def functions() -> Iterator[tuple[str, str, str]]:
     """
     for topic in sorted(Path(__file__).parent.glob("[!_]*.py")):
         names = _FUNCTION.findall(topic.read_text(encoding="utf-8"))
-        answers = {
-            name.removeprefix(_PREPARE): name for name in names if _PREPARE + name not in names
-        }
-        for answer, name in answers.items():
-            op = min((op for op in answers if f"{answer}_".startswith(f"{op}_")), key=len)
-            yield op, answer[len(op) + 1 :] or MAIN, f"{__name__}.{topic.stem}:{name}"
+        stems = {stem(name) for name in names}
+        ops = [op for op in stems if not key_of(op, stems - {op})]
+        for name in names:
+            if PREPARE + name not in names and (key := key_of(name, ops)):
+                yield key.op, key.facet, f"{__name__}.{topic.stem}:{name}"
 
 
 def register(
@@ -46,7 +47,9 @@ def register(
 
     def load(function: Function, device: str) -> Function | Prepared:
         bound = partial(function, namespace(device))
-        return Prepared(bound) if function.__name__.startswith(_PREPARE) else bound
+        return Prepared(bound) if function.__name__.startswith(PREPARE) else bound
 
     for op, facet, symbol in functions():
-        backend.entry(op, DEFAULT_ENTRY, symbol, facet=facet, arrays=arrays)(load)
+        backend.entry(
+            op, DEFAULT_ENTRY, symbol, facet=facet, arrays=arrays, limit_beside_many=_SCALARS
+        )(load)

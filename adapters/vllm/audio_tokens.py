@@ -72,7 +72,7 @@ def qwen2_estimator(_: Any, device: str) -> Function:
     return _placeholders(_qwen2()[0])
 
 
-@costly("qwen2_audio_tokens", "encoder", f"{_QWEN2}._process_audio_input")
+@costly("qwen2_audio_tokens", "encoder", f"{_QWEN2}._process_audio_input", timed=False)
 def qwen2_encoder(encode: Any, device: str) -> Function:
     """The model's audio half, without the language model, which needs a running engine."""
     request, config = _qwen2()

@@ -90,7 +90,9 @@ def _bind_llava(
         info = create_processor(resolve(model_symbol), make_config(hf_processor), hf_processor).info
         return lambda height, width: estimate(info, image_height=height, image_width=width)
 
-    @BACKEND.entry(op, "encoder", f"{model_symbol}._merge_image_patch_embeddings", limit=6_000)
+    @BACKEND.entry(
+        op, "encoder", f"{model_symbol}._merge_image_patch_embeddings", limit=6_000, timed=False
+    )
     def encoder(merge: Any, device: str) -> Function:
         """The step that packs the vision tower's rows. The tower itself needs a running engine."""
         import torch

@@ -98,7 +98,7 @@ def _outside_the_encoder(arguments: Mapping[str, Any]) -> str | None:
     return too_long(arguments)
 
 
-@_entry("salm_tokens", "encoder", _ENCODE, unsupported=_outside_the_encoder, limit=200)
+@_entry("salm_tokens", "encoder", _ENCODE, unsupported=_outside_the_encoder, limit=200, timed=False)
 def _encoder(encode: Any, device: str) -> Function:
     import torch
 
@@ -111,7 +111,7 @@ def _encoder(encode: Any, device: str) -> Function:
     return salm_tokens
 
 
-@_entry("salm_tokens", "encoder", _ENCODE, facet="batch", arrays="torch", limit=200)
+@_entry("salm_tokens", "encoder", _ENCODE, facet="batch", arrays="torch", limit=200, timed=False)
 def _batch(encode: Any, device: str) -> Function:
     import torch
 

@@ -14,8 +14,6 @@ from types import ModuleType
 from typing import Any, get_args
 
 from portproof.adapters.backend import (
-    DEFAULT_ENTRY,
-    MAIN,
     MANY,
     Arrays,
     Decliner,
@@ -23,10 +21,10 @@ from portproof.adapters.backend import (
     Function,
     Prepared,
 )
+from portproof.adapters.protocol.names import PREPARE, key_of, stem
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.worker.binding import Hooks
 
-_PREPARE = "prepare_"
 _SETTINGS = ("ARRAYS", "EXTENDS", "SWEEP_LIMIT")
 _HOOKS = ("to_backend", "from_backend", "synchronize")
 
@@ -64,15 +62,13 @@ def entries(module: ModuleType, ops: Collection[str]) -> Iterator[Entry]:
     if limit is not None and (type(limit) is not int or limit < 1):
         raise CannotCheck(f"SWEEP_LIMIT is {limit!r}; it must be a positive integer")
     decline = getattr(module, "unsupported", None)
-    for name in sorted(_public(module), key=lambda name: name.startswith(_PREPARE)):
-        stem, _, entry = name.removeprefix(_PREPARE).partition("__")
-        op = max((op for op in ops if f"{stem}_".startswith(f"{op}_")), key=len, default=None)
-        if op is not None and getattr(module, name) is not None:
-            facet = stem[len(op) + 1 :] or MAIN
+    for name in sorted(_public(module), key=lambda name: name.startswith(PREPARE)):
+        if (key := key_of(name, ops)) and getattr(module, name) is not None:
+            op, entry, facet = key
             ask = decline and partial(decline, op)
             yield Entry(
                 op,
-                entry or DEFAULT_ENTRY,
+                entry,
                 partial(_load, module, name),
                 facet=facet,
                 symbols=(f"{module.__name__}:{name}",),
@@ -89,10 +85,9 @@ def near_misses(module: ModuleType, ops: Collection[str], offered: Collection[st
     by_lower_case = {name.lower(): name for name in wanted}
     notices = []
     for name in _public(module):
-        stem = name.removeprefix(_PREPARE).partition("__")[0]
-        if isinstance(getattr(module, name), ModuleType) or stem.startswith(tuple(offered)):
+        if isinstance(getattr(module, name), ModuleType) or stem(name).startswith(tuple(offered)):
             continue
-        near = difflib.get_close_matches(stem.lower(), by_lower_case, n=1, cutoff=0.78)
+        near = difflib.get_close_matches(stem(name).lower(), by_lower_case, n=1, cutoff=0.78)
         if near and (meant := by_lower_case[near[0]]) != name:
             is_function = callable(getattr(module, name))
             if is_function != (meant in _SETTINGS):
@@ -103,8 +98,8 @@ def near_misses(module: ModuleType, ops: Collection[str], offered: Collection[st
 def passed_over(own: Collection[Entry]) -> list[str]:
     """A notice for each plain function that its prepared form keeps from being called."""
     names = [entry.symbols[0].partition(":")[2] for entry in own]
-    both = [name for name in names if _PREPARE + name in names]
-    return [f"{name} is not called, since there is a {_PREPARE}{name}" for name in both]
+    both = [name for name in names if PREPARE + name in names]
+    return [f"{name} is not called, since there is a {PREPARE}{name}" for name in both]
 
 
 def _declines_any(ask: Decliner, batch: Mapping[str, Any]) -> str | None:
@@ -123,4 +118,4 @@ def _load(module: ModuleType, name: str, symbol: Any, device: str) -> Function |
     function: Function = getattr(module, name)
     if not callable(function):
         raise CannotCheck(f"{name} is a {type(function).__name__}, not a function")
-    return Prepared(function) if name.startswith(_PREPARE) else function
+    return Prepared(function) if name.startswith(PREPARE) else function

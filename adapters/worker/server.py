@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import dataclasses
 import faulthandler
 import importlib
 import mmap
@@ -16,12 +17,16 @@ from typing import Any
 
 from portproof.adapters.backend import Backend, Entry, bundled, resolve
 from portproof.adapters.protocol import wire
+from portproof.adapters.protocol.devices import choose_device
+from portproof.adapters.protocol.messages import Offer
 from portproof.adapters.signals import CannotCheck, Missing
-from portproof.adapters.worker import gpu, packages, ports
+from portproof.adapters.worker import packages, ports
 from portproof.adapters.worker.binding import Binding, Hooks
-from portproof.adapters.worker.calls import describe
+from portproof.adapters.worker.endings import describe
 
 _PR_SET_PDEATHSIG = 1
+#: What the host is told of each entry.
+_DECLARED = [field.name for field in dataclasses.fields(Offer) if field.name != "key"]
 
 
 class Server:
@@ -114,7 +119,7 @@ def start(
         notices += ports.passed_over(own)
         if not base:
             tensors = any(entry.arrays != "numpy" for entry in own)
-            server.device, server.state["gpu"] = gpu.choose_device(device, tensors)
+            server.device, server.state["gpu"] = choose_device(device, tensors)
         for name in ("numpy", "torch", "jax", "mlx", "triton"):
             if name in sys.modules and (package := packages.describe(name)):
                 found.setdefault(name, package)
@@ -126,7 +131,7 @@ def start(
         "gpu": server.state["gpu"],
         "packages": found,
         "entries": [
-            {"key": key, "package": entry.package, "absent": entry.absent, "limit": entry.limit}
+            {"key": key, **{name: getattr(entry, name) for name in _DECLARED}}
             for key, (entry, _) in server.entries.items()
         ],
         "notices": notices,
@@ -143,7 +148,7 @@ def _start_bundled(
     server: Server, backend: Backend, device: str, source: str | None
 ) -> dict[str, Any]:
     tensors = any(entry.arrays != "numpy" for entry in backend.entries)
-    server.device, server.state["gpu"] = gpu.choose_device(device, tensors)
+    server.device, server.state["gpu"] = choose_device(device, tensors)
     described = backend.start(server.device, source) if backend.start else None
     owners = [entry.package for entry in backend.entries if entry.package]
     names = dict.fromkeys([backend.package, *owners, *backend.records])

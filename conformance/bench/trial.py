@@ -117,8 +117,7 @@ class Runner:
         found = []
         for offer in self.description.entries:
             key = offer.key
-            # A bundled `encoder` runs a tiny model with random weights, whose time means nothing.
-            if (key.op, key.facet) == (op, MAIN) and not (offer.package and key.entry == "encoder"):
+            if (key.op, key.facet) == (op, MAIN) and offer.timed:
                 try:
                     if key not in self._given_up:
                         self.session.load(key)

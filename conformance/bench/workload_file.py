@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from portproof.conformance import registry
 from portproof.conformance.errors import UsageError, unknown
 from portproof.conformance.files.userfiles import read_toml, require_format, require_keys
-from portproof.fixtures.workloads import SHAPES, WORKLOADS, Shape, Workload
+from portproof.fixtures.workloads import SHAPES, Shape, Workload
 
 FORMAT = 1
 MAX_WORKLOADS = 500
@@ -23,7 +24,7 @@ _NAME = re.compile(r"\w[\w-]{0,63}")
 
 def with_own(paths: Sequence[Path]) -> list[Workload]:
     """The bundled workloads and those of these files, with each op's together."""
-    workloads = list(WORKLOADS)
+    workloads = registry.workloads()
     for path in paths:
         workloads += _read(path)
         id, times = Counter(workload.id for workload in workloads).most_common(1)[0]

@@ -30,8 +30,6 @@ from portproof.conformance.known import Known, Ledger
 from portproof.fixtures.case import Case
 from portproof.reports.model import Failure, Row, Skip
 
-#: Our own ports' scalar functions are their batched code on one input, so a sample of them does.
-_OUR_SCALARS = 500
 #: Whole results are kept for drawing if their JSON is no longer than this.
 _LONGEST_VALUE = 4000
 _WEAKEST_FIRST: tuple[Place, ...] = ("emulated", "gpu", "cpu")
@@ -199,8 +197,8 @@ class Checker:
         limit = offer.limit if offer else None
         sweeper = Sweeper(plain, tally, self.options, self.session.options.progress)
         try:
-            if many and description.kind == "ours" and not any(b.build for b in sweeper.blocks):
-                limit = limit or _OUR_SCALARS
+            if offer and many and not any(block.build for block in sweeper.blocks):
+                limit = limit or offer.limit_beside_many
             sweeper.run(plain, limit)
             if many:
                 self._load(many.key)

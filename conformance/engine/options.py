@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fnmatch
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from portproof.adapters.host.session import (
 from portproof.adapters.host.target import parse_target
 from portproof.conformance import registry
 from portproof.conformance.clause import Clause
+from portproof.conformance.clause import matches as matches
 from portproof.fixtures.case import Profile
 
 
@@ -77,8 +77,3 @@ class Options:
             if (value := getattr(self, name)) != getattr(Options, name):
                 flags += [f"--{name}", f"{value:g}" if isinstance(value, float) else value]
         return flags
-
-
-def matches(clause: Clause, pattern: str) -> bool:
-    """Whether a glob matches the clause's id, with or without its op."""
-    return any(fnmatch.fnmatchcase(name, pattern) for name in (clause.id, clause.name))

@@ -6,17 +6,16 @@ import functools
 import importlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from portproof.adapters.host.versions import in_range
 from portproof.adapters.protocol.messages import Description, Offer
 from portproof.conformance import registry
-from portproof.conformance.clause import Clause
-from portproof.conformance.engine.options import Options, matches
+from portproof.conformance.clause import Clause, matches
 from portproof.conformance.errors import UsageError, unknown
 from portproof.conformance.files import casefile
 from portproof.conformance.files.userfiles import (
@@ -30,7 +29,7 @@ from portproof.conformance.known import findings
 from portproof.conformance.known.regions import compile_region
 from portproof.fixtures.case import Case
 from portproof.reports.model import Finding, Row
-from portproof.reports.store import write_text
+from portproof.reports.store import ResultsError, from_json, write_text
 from portproof.reports.text import one_line
 
 FORMAT = 1
@@ -54,6 +53,8 @@ class Known:
     region: str | None = None
     finding: str | None = None
     reason: str | None = None
+    kind: str | Sequence[str] | None = None
+    symptom: str | None = None
 
     @property
     def op(self) -> str:
@@ -126,11 +127,20 @@ class Ledger:
     findings: dict[str, Finding]
 
 
+class Choice(Protocol):
+    """The options of a run that say which known failures count."""
+
+    @property
+    def known(self) -> Sequence[str]: ...
+    @property
+    def no_known(self) -> bool: ...
+
+
 def bundled_files() -> list[Path]:
     return sorted(Path(findings.__file__).parent.glob("*.toml"))
 
 
-def ledger(options: Options) -> Ledger:
+def ledger(options: Choice) -> Ledger:
     """All that a run with these options knows."""
     files = [(path, True) for path in ([] if options.no_known else bundled_files())]
     files += [(Path(path), False) for path in ([] if options.no_known else options.known)]
@@ -154,11 +164,11 @@ def read(path: Path, *, bundled: bool = False) -> Ledger:
             for number, table in enumerate(tables, 1):
                 where = f"{path}, [[{kind}]] number {number}"
                 if kind == "finding":
-                    _require_text(table, [f.name for f in fields(Finding)], (), ("id", "title"))
-                    found.findings[table["id"]] = Finding(**table)
+                    finding = from_json(Finding, table)
+                    found.findings[finding.id] = finding
                 else:
                     found.known.append(_known(path, bundled, table, found.findings))
-    except (UsageError, TypeError, ValueError) as error:
+    except (ResultsError, UsageError, TypeError, ValueError) as error:
         raise UsageError(f"{where}: {error}") from None
     return found
 
@@ -197,7 +207,7 @@ def _short(backend: str) -> str:
 
 
 def _known(path: Path, bundled: bool, table: Any, findings: Mapping[str, Finding]) -> Known:
-    _require_text(table, (*_TEXT, "case_file"), ("also", "case"), ["clause"])
+    _require_text(table, (*_TEXT, "case_file", "symptom"), ("also", "case", "kind"), ["clause"])
     known = Known(path, bundled, **table)
     if not isinstance(known.also, (list, tuple)) or not all(isinstance(p, str) for p in known.also):
         raise UsageError("also must be a list of clauses")

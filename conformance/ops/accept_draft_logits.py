@@ -31,7 +31,7 @@ op = Op(
     compare=compare,
     batched=("batch_slots",),
     sibling=fixtures.sibling,
-    stand_ins=("sampled", "lengths"),
+    sufficient_facets=("sampled", "lengths"),
 )
 op.matches(
     "matches-reference",

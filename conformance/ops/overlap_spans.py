@@ -13,7 +13,9 @@ from portproof.fixtures import overlap_spans as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.overlap_spans import overlap_spans
 
-op = Op(overlap_spans, group="Chunk spans", cases=fixtures.CLIPS, read=results.spans)
+op = Op(
+    overlap_spans, group="Chunk spans", cases=fixtures.CLIPS, read=results.spans, picture="spans"
+)
 _CLIPS = replace(fixtures.CLIPS, draws=20)
 
 

@@ -62,6 +62,7 @@ op = Op(
     group="Chunk spans",
     cases=fixtures.CLIPS,
     read=results.spans,
+    picture="spans",
     compare=_compare,
     sibling=fixtures.sibling,
 )

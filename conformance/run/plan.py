@@ -11,7 +11,8 @@ from typing import NamedTuple
 from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, MANY
 from portproof.adapters.protocol.messages import Description
 from portproof.conformance import registry
-from portproof.conformance.engine.options import Options, matches
+from portproof.conformance.clause import matches
+from portproof.conformance.engine.options import Options
 from portproof.conformance.errors import UsageError, unknown
 from portproof.reports.model import Shard
 from portproof.reports.store import MAX_SHARDS
@@ -78,7 +79,9 @@ def make(options: Options, ops: Sequence[str], descriptions: Mapping[str, Descri
             tasks = [Task(backend, e, c) for e in entries or [DEFAULT_ENTRY] for c in clauses]
             if tasks:
                 (offered if entries else absent).append(tasks)
-            if options.ops and not any(k.facet in (MAIN, *registry.op(op).stand_ins) for k in keys):
+            if options.ops and not any(
+                k.facet in (MAIN, *registry.op(op).sufficient_facets) for k in keys
+            ):
                 problems.append(f"{backend} does not offer {op}")
         if len(offered) == before and not options.ops:
             problems.append(f"{backend} offers none of the ops")

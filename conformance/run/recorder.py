@@ -44,6 +44,7 @@ class Recorder:
             strict=options.strict,
             shard=self.shard,
             groups={op.group: [o.name for o in ops if o.group == op.group] for op in ops},
+            pictures={op.name: op.picture for op in ops if op.picture},
             clause_counts={op.name: len(op.clauses) for op in ops},
         )
         write_run(folder, self._empty)

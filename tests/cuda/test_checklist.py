@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from helpers import portproof
 
-from portproof.adapters.worker import gpu
+from portproof.adapters.protocol import devices
 from portproof.conformance import cli
 from portproof.conformance.cli import flags
 from portproof.conformance.cli.checklist import command
@@ -66,7 +66,7 @@ def test_the_steps_decide_the_exit_code(tmp_path, monkeypatch, codes, asked, exi
         obstacle = ("not installed", "") if name == "vllm" else None
         return Step(name, ["-Sc", f"raise SystemExit({codes.get(name, 0)})"], obstacle=obstacle)
 
-    monkeypatch.setattr(gpu, "choose_device", lambda asked, needs_torch: ("cuda", "a mock"))
+    monkeypatch.setattr(devices, "choose_device", lambda asked, needs_torch: ("cuda", "a mock"))
     monkeypatch.setattr(checklist, "plan", plan)
     assert command(asked, flags.ProfileName.quick, str(tmp_path)) == exit_code
     steps = json.loads((tmp_path / "checklist.json").read_text())["steps"]

@@ -20,7 +20,10 @@ def test_ids_are_unique():
 
 @pytest.mark.parametrize("finding", FINDINGS, ids=lambda finding: finding.id)
 def test_a_finding_is_fit_for_an_upstream_report(finding):
-    assert {name for name, text in asdict(finding).items() if not text} <= {"versions", "fixed_in"}
+    assert {name for name, text in asdict(finding).items() if not text} <= {
+        *("versions", "fixed_in", "grade", "workaround", "upstream"),
+        *("seen_in", "not_in", "model_types"),
+    }
     assert "portproof" not in finding.snippet.lower()
     compile(finding.snippet, finding.id, "exec")
 
