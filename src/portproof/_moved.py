@@ -16,13 +16,14 @@ _HOMES = {
         "conformance.known": "findings findings_page regions",
         "conformance.run": "checklist driver items output plan progress recorder terminal",
     },
-    "conformance.findings": {"conformance.known.findings": "decoding embeddings long_audio tokens"},
+    "conformance.findings": {"conformance.known.findings": "embeddings long_audio tokens"},
     "adapters.host": {"adapters.protocol": "cache messages"},
     "adapters.worker": {"adapters.protocol": "values wire"},
 }
 MOVED = {
     "conformance.common": "conformance.ops._common",
     "conformance.drafts": "conformance.ops._drafts",
+    "conformance.findings.decoding": "conformance.known.findings.tensorrt_llm",
     "conformance.records": "conformance.run.provenance",
     "conformance.sampling": "conformance.ops._sampling",
     "conformance.token_counts": "conformance.ops._token_counts",

@@ -1,4 +1,4 @@
-"""The regions of the known failures in `decoding.toml`."""
+"""The regions of the known failures in `tensorrt_llm.toml`."""
 
 from __future__ import annotations
 
