@@ -2,10 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from portproof.reports.text import listed
+
 Grade = Literal["reachable", "invalid-input", "stated-limit", "unreachable"]
+#: Each grade in plain words, the gravest first.
+GRADES: dict[Grade, str] = {
+    "reachable": "reachable",
+    "invalid-input": "invalid input only",
+    "stated-limit": "a stated limit",
+    "unreachable": "unreachable",
+}
 
 
 @dataclass(frozen=True)
@@ -39,3 +52,102 @@ class Finding:
     not_in: list[str] = field(default_factory=list)
     #: The transformers `model_type` of each model that it affects; empty for all.
     model_types: list[str] = field(default_factory=list)
+    #: When a size or a length triggers it: which everyday inputs were held against the trigger,
+    #: how many they were, and those that reach it. Portproof works these out from the regions.
+    common: str | None = None
+    common_tried: int = 0
+    common_reached: list[str] = field(default_factory=list)
+
+    @property
+    def reachable(self) -> bool:
+        return self.grade == "reachable"
+
+    @property
+    def reach(self) -> str | None:
+        """Such as "Reached by 2 of 30 usual clip lengths: 30 s and 90 s."."""
+        if self.common is None:
+            return None
+        among = f"of {self.common_tried} {self.common}"
+        if not self.common_reached:
+            return f"Reached by none {among}."
+        return f"Reached by {len(self.common_reached)} {among}: {listed(self.common_reached, 4)}."
+
+    def affects(self, version: str) -> bool:
+        """Whether the version lies in its range. A build that leads up to the fix, such as
+        5.4.0.dev0 for "<5.4", may lack it, and so counts as affected."""
+        try:
+            allowed = SpecifierSet(self.versions or "", prereleases=True)
+        except InvalidSpecifier:
+            return True
+        parsed = _release(version)
+        base = Version(parsed.base_version)
+        ends = (_release(part.version) for part in allowed if part.operator == "<")
+        return base in allowed or (parsed.is_prerelease and base in ends)
+
+    def tested(self, version: str) -> bool:
+        """Whether it was looked for in this very release."""
+        return _release(version) in map(_release, [*self.seen_in, *self.not_in])
+
+    def concerns(self, model_type: str) -> bool:
+        """Whether it is about this model, or about every model."""
+        return not self.model_types or plain_type(model_type) in map(plain_type, self.model_types)
+
+
+def plain_type(model_type: str) -> str:
+    """One spelling for "llava_next" and "LLaVA-NeXT"."""
+    return model_type.strip().lower().replace("-", "_")
+
+
+def tested_releases(findings: Iterable[Finding]) -> list[str]:
+    """Every release in which one of them was looked for, the oldest first."""
+    return sorted({v for one in findings for v in [*one.seen_in, *one.not_in]}, key=_release)
+
+
+def nearest_without(findings: Sequence[Finding], version: str) -> str | None:
+    """The nearest release that was tested for all these findings of one package, and had none."""
+    return next(iter(_without(findings, version)), None)
+
+
+def to_pin(findings: Sequence[Finding], version: str) -> str | None:
+    """What to install in place of `version`, given all the findings of its package that matter.
+
+    It is the nearest tested release that ends every reachable defect which some release ends,
+    and brings no other. None if there is nothing to end, or no such release.
+    """
+    reachable = [one for one in findings if one.reachable]
+    live = [one for one in reachable if one.affects(version)]
+    others = [one for one in reachable if one not in live]
+    ending = [one for one in live if _without([one], version)]
+    fixed = [one for one in ending if one.fixed_in]
+    for wanted in (ending, fixed):
+        for release in _without(wanted, version):
+            if not any(one.affects(release) for one in others):
+                return release
+    return None
+
+
+def _without(findings: Sequence[Finding], version: str) -> list[str]:
+    """Later releases first. An earlier one is offered only if the defects are new: that is, if
+    no release between it and this one was seen to have them."""
+    here = _release(version)
+    clear = [
+        release
+        for release in tested_releases(findings)
+        if all(_release(release) in map(_release, one.not_in) for one in findings)
+    ]
+    seen = [_release(release) for one in findings for release in one.seen_in]
+    later = [release for release in clear if _release(release) > here]
+    earlier = [
+        release
+        for release in reversed(clear)
+        if _release(release) < here and not any(_release(release) < bad < here for bad in seen)
+    ]
+    return [*later, *earlier]
+
+
+def _release(version: str) -> Version:
+    """Without a local part such as "+cu129". One that cannot be read is taken for the newest."""
+    try:
+        return Version(Version(version).public)
+    except InvalidVersion:
+        return Version("999999")
