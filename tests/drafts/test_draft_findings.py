@@ -6,7 +6,9 @@ from portproof.conformance import known
 from portproof.conformance.known import findings
 from portproof.fixtures import accept_draft_logits, accept_draft_paths
 
-MEDUSA, DRAW = known.read(Path(findings.__file__).with_name("tensorrt_llm.toml"), bundled=True).known
+MEDUSA, DRAW = known.read(
+    Path(findings.__file__).with_name("tensorrt_llm.toml"), bundled=True
+).known
 
 
 def test_the_medusa_region():
