@@ -1,34 +1,96 @@
-from dataclasses import asdict
+"""Each bundled finding is graded, says what was tested, and is counted as its grade says."""
+
+import re
+from dataclasses import replace
 
 import pytest
 from helpers import ROOT
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from portproof.conformance.known import findings_page
+from portproof.conformance.known.catalogue import bundled
 
-FINDINGS, KNOWN = findings_page.bundled()
+FINDINGS, KNOWN = bundled()
+BY_ID = {finding.id: finding for finding in FINDINGS}
+README = (ROOT / "README.md").read_text("utf-8")
+each_finding = pytest.mark.parametrize("finding", FINDINGS, ids=lambda finding: finding.id)
 
 
 def test_the_page_is_current():
-    """To renew it: python -m portproof.conformance.known.findings_page > docs/findings.md"""
-    assert (ROOT / "docs" / "findings.md").read_text("utf-8") == findings_page.page()
+    page = (ROOT / "docs" / "findings.md").read_text("utf-8")
+    assert page == findings_page.page(), f"renew it: {findings_page.COMMAND}"
+
+
+def test_the_readme_counts_the_reachable_findings_alone():
+    assert findings_page.readme(README) == README, f"renew it: {findings_page.COMMAND}"
+    fixes = [finding.fixed_in for finding in FINDINGS if finding.grade == "reachable"]
+    words = " ".join(README.split())
+    assert re.findall(r"(\d+) (?:reachable )?defects", words) == [str(len(fixes))]
+    assert f"{fixes.count(None)} still open, and {len(fixes) - fixes.count(None)} fixed" in words
+
+
+def test_the_count_follows_the_grades():
+    one = replace(FINDINGS[0], package="vllm", grade="reachable", fixed_in=None)
+    some = [one, replace(one, fixed_in="2"), replace(one, grade="stated-limit", package="moshi")]
+    assert findings_page.headline(some) == (
+        "2 reachable defects",
+        "in releases of vLLM: 1 still open, and 1 fixed upstream.",
+    )
 
 
 def test_ids_are_unique():
-    assert len({finding.id for finding in FINDINGS}) == len(FINDINGS)
+    assert len(BY_ID) == len(FINDINGS)
 
 
-@pytest.mark.parametrize("finding", FINDINGS, ids=lambda finding: finding.id)
+@each_finding
 def test_a_finding_is_fit_for_an_upstream_report(finding):
-    assert {name for name, text in asdict(finding).items() if not text} <= {
-        *("versions", "fixed_in", "grade", "workaround", "upstream"),
-        *("seen_in", "not_in", "model_types"),
-    }
+    wanted = "title grade package model effect trigger expected actual why workaround prints"
+    assert [name for name in wanted.split() if not getattr(finding, name)] == []
+    assert finding.seen_in or (finding.not_in and not finding.reachable)
     assert "portproof" not in finding.snippet.lower()
     compile(finding.snippet, finding.id, "exec")
 
 
+@each_finding
+def test_a_finding_breaks_a_clause(finding):
+    assert any(known.finding == finding.id for known in KNOWN)
+
+
+@each_finding
+def test_its_range_agrees_with_the_releases_that_were_tested(finding):
+    assert [v for v in finding.seen_in if not finding.affects(v)] == []
+    assert [v for v in finding.not_in if finding.affects(v)] == []
+    ends = any(part.operator in ("<", "<=", "==") for part in SpecifierSet(finding.versions or ""))
+    assert ends == (finding.fixed_in is not None), "only a fix ends a range"
+
+
 @pytest.mark.parametrize("finding", [f for f in FINDINGS if f.fixed_in], ids=lambda f: f.id)
 def test_the_release_that_fixes_it_is_not_excused(finding):
+    assert Version(finding.fixed_in) > max(map(Version, ["0", *finding.seen_in]))
     for versions in [finding.versions, *(k.versions for k in KNOWN if k.finding == finding.id)]:
         assert finding.fixed_in not in SpecifierSet(versions or "")
+
+
+def test_what_the_stack_never_calls_or_refuses_first_is_no_defect():
+    for id in (
+        "pipeline-merge-longer-piece",
+        "pipeline-merge-across-silence",
+        "personaplex-skips-a-missing-table",
+    ):
+        assert BY_ID[id].grade == "unreachable"
+    assert BY_ID["pipeline-never-merges-overlaps"].reachable
+    assert BY_ID["pipeline-merge-longer-piece"].affects("4.25.1")
+
+
+def test_everyday_inputs_are_held_against_each_trigger():
+    assert BY_ID["llava-unpadding-rounds-down"].reach == (
+        "Reached by none of 30 common camera and screen sizes."
+    )
+    # Chunks of 30 s start every 20 s, so they end at 30, 50, 70 and 90 s.
+    assert BY_ID["chunk-iter-exact-fit"].reach == (
+        "Reached by 2 of 30 usual clip lengths: 30 s and 90 s."
+    )
+    assert BY_ID["qwen2-audio-past-30s"].common_reached[:2] == ["33.148 s", "45 s"]
+    assert "1920 × 1080" in BY_ID["gemma3-estimate-ignores-crops"].common_reached
+    assert BY_ID["gemma3-newline-after-image"].reach is None

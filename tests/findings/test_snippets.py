@@ -1,44 +1,45 @@
-"""Each snippet on the findings page, run in a release that it says is affected."""
+"""Each snippet on the findings page, run in every release that the page says it was run in.
+
+That builds some forty environments. `-k 5.27.1` or `-k whisper` chooses among them.
+"""
 
 import os
 import subprocess
 
 import pytest
+from packaging.version import Version
 
-from portproof.adapters.backend import bundled
+from portproof.adapters.backend import bundled, bundled_names
 from portproof.adapters.host.environments import build
-from portproof.adapters.host.versions import in_range
-from portproof.adapters.transformers import DEFAULT_VERSION as TRANSFORMERS
-from portproof.adapters.vllm import DEFAULT_VERSION as VLLM
-from portproof.conformance.known import findings_page
+from portproof.conformance.known import catalogue
 
 pytestmark = pytest.mark.upstream
 
 SOURCE = "PORTPROOF_TENSORRT_LLM"
-#: For each package, its backend and the releases to try. A snippet runs in the first affected.
-RELEASES = {
-    "transformers": (
-        "transformers",
-        [TRANSFORMERS, "4.46.3", "4.26.1", "4.27.0", "4.51.3", "4.53.3", "4.57.6"],
-    ),
-    "vllm": ("vllm", [VLLM, "0.33.0", "0.35.0"]),
-    "vllm-omni": ("vllm", [None]),
-    "nemo-toolkit": ("vllm", [None]),
-    "moshi": ("moshi", [None]),
-    "openvino": ("openvino", [None]),
-    "tensorrt-llm": ("torch", [None]),
-}
+#: Packages that have no backend of their name, and come with the default pins of another.
+GUESTS = {"vllm-omni": "vllm", "nemo-toolkit": "vllm", "tensorrt-llm": "torch"}
+RUNS = sorted(
+    ((f, release) for f in catalogue.bundled()[0] for release in [*f.seen_in, *f.not_in]),
+    key=lambda run: (run[0].package, Version(run[1])),
+)
 
 
-@pytest.mark.parametrize("finding", findings_page.bundled()[0], ids=lambda finding: finding.id)
-def test_it_prints_what_the_page_says(finding, tmp_path):
-    folder = os.environ.get(SOURCE) if finding.package == "tensorrt-llm" else tmp_path
-    if not folder:
-        pytest.skip(f"set {SOURCE} to a checkout of TensorRT-LLM 1.2")
-    backend, releases = RELEASES[finding.package]
-    affected = [v for v in releases if v is None or in_range(v, finding.versions or "")]
-    assert affected, f"add a release in {finding.versions} to RELEASES"
-    python = build(backend, bundled(backend).pins(affected[0]), print)
+def checkout(release):
+    folder = os.environ.get(SOURCE)
+    if folder:
+        with open(os.path.join(folder, "tensorrt_llm", "version.py"), encoding="utf-8") as file:
+            if f'"{release}"' in file.read():
+                return folder
+    pytest.skip(f"set {SOURCE} to a checkout of TensorRT-LLM {release}")
+
+
+@pytest.mark.parametrize(("finding", "release"), RUNS, ids=[f"{f.id}-{v}" for f, v in RUNS])
+def test_it_prints_what_the_page_says_only_where_it_was_seen(finding, release, tmp_path):
+    folder = checkout(release) if finding.package == "tensorrt-llm" else tmp_path
+    backend = GUESTS.get(finding.package, finding.package)
+    assert backend in bundled_names(), f"say in GUESTS which backend brings {finding.package}"
+    pins = bundled(backend).pins(None if finding.package in GUESTS else release)
+    python = build(backend, pins, print)
 
     script = tmp_path / "snippet.py"
     script.write_text(finding.snippet, "utf-8")
@@ -54,4 +55,5 @@ def test_it_prints_what_the_page_says(finding, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     expected = finding.prints.strip().splitlines()
-    assert done.stdout.strip().splitlines()[-len(expected) :] == expected
+    printed = done.stdout.strip().splitlines()[-len(expected) :]
+    assert (printed == expected) == (release in finding.seen_in), printed

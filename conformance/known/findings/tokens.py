@@ -1,17 +1,23 @@
-"""The regions of the known failures in `tokens.toml`."""
+"""The regions and symptoms of the known failures in `tokens.toml`."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
-from portproof.fixtures.anyres import spoils_padding
 from portproof.reference import llava_next_image_tokens, llava_onevision_image_tokens
+from portproof.reference.anyres import Tiling
 from portproof.reference.gemma3_image_tokens import TOKENS_PER_VIEW, gemma3_image_tokens
 
 _TILINGS = {
     "next": llava_next_image_tokens.TILING,
     "onevision": llava_onevision_image_tokens.TILING,
 }
+#: Works out `side * over / under`.
+_Scale = Callable[[int, int, int], Any]
 
 
 def has_crops(sizes: list[list[int]], pan_and_scan: bool) -> bool:
@@ -24,27 +30,58 @@ def hops_round_up(num_samples: int) -> bool:
     return num_samples % 160 == 0 and num_samples / 16000 * 16000 / 160 > num_samples // 160
 
 
+def exact_tokens(family: str, height: int, width: int) -> int:
+    """The right count for an image of this size."""
+    grid = _TILINGS[family].best_grid(height, width)
+    return _tokens(family, grid, height, width, lambda side, over, under: side * over // under)
+
+
+def float64_tokens(family: str, height: int, width: int) -> int:
+    """The count when a side is scaled to the canvas in float64, and then truncated."""
+    grid = _TILINGS[family].best_grid(height, width)
+    return _tokens(family, grid, height, width, lambda side, over, under: side * (over / under))
+
+
+def float32_tokens(family: str, height: int, width: int) -> int:
+    """The same when the sides are integer tensors, which may change the canvas too."""
+    grid = _float32_grid(_TILINGS[family], height, width)
+    return _tokens(family, grid, height, width, _scale_tensor)
+
+
 def float64_spoils_padding(family: str, height: int, width: int) -> bool:
-    """Whether scaling a side to the canvas in float64 changes how much padding is cut off."""
-    return spoils_padding(_TILINGS[family], (height, width), lambda side, a, b: side * (a / b))
+    return float64_tokens(family, height, width) != exact_tokens(family, height, width)
 
 
 def float32_spoils_padding(family: str, height: int, width: int) -> bool:
-    """The same when the sides are integer tensors."""
-    return spoils_padding(_TILINGS[family], (height, width), _scale_tensor)
+    return float32_tokens(family, height, width) != exact_tokens(family, height, width)
 
 
 def float32_changes_canvas(family: str, height: int, width: int) -> bool:
-    """Whether another canvas is chosen when the sides are integer tensors."""
     tiling = _TILINGS[family]
+    return _float32_grid(tiling, height, width) != tiling.best_grid(height, width)
 
+
+def _tokens(family: str, grid: tuple[int, int], height: int, width: int, scale: _Scale) -> int:
+    tiling = _TILINGS[family]
+    rows, columns = (tiles * tiling.patches for tiles in grid)
+    if width * rows > height * columns:
+        rows -= (rows - int(scale(height, columns, width))) // 2 * 2
+    else:
+        columns -= (columns - int(scale(width, rows, height))) // 2 * 2
+    ratio = math.sqrt(rows * columns / (llava_onevision_image_tokens.MAX_TILES * tiling.patches**2))
+    if family == "onevision" and ratio > 1.1:
+        rows, columns = int(rows // ratio), int(columns // ratio)
+    return tiling.tokens(rows, columns)
+
+
+def _float32_grid(tiling: Tiling, height: int, width: int) -> tuple[int, int]:
     def merit(grid: tuple[int, int]) -> tuple[int, int]:
         rows, columns = (tiles * tiling.tile for tiles in grid)
         scale = min(_scale_tensor(1, rows, height), _scale_tensor(1, columns, width))
         kept = int(np.float32(height) * scale) * int(np.float32(width) * scale)
         return min(kept, height * width), -rows * columns
 
-    return max(tiling.grids, key=merit) != tiling.best_grid(height, width)
+    return max(tiling.grids, key=merit)
 
 
 def _scale_tensor(side: int, over: int, under: int) -> np.float32:
