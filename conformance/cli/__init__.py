@@ -27,6 +27,7 @@ COMMANDS = (
     "wer",
     "report",
     "diff",
+    "advise",
     "checklist",
 )
 

@@ -1,0 +1,138 @@
+"""Advice as text for a terminal, as Markdown and as JSON."""
+
+from __future__ import annotations
+
+import json
+import textwrap
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from portproof.conformance.advice.advise import Advice, Advised
+from portproof.reports.finding import GRADES, Finding, nearest_without
+from portproof.reports.markdown import code
+from portproof.reports.text import listed, one_line, plural
+
+FORMAT = 1
+_WIDTH = 100
+
+
+def as_text(advice: Advice) -> str:
+    lines = []
+    for package in advice.packages:
+        lines.append(f"{package.name} {one_line(package.version or '?')}: {_count(package)}")
+        for finding in package.reachable:
+            lines += ["", _wrap(f"{finding.title} [{finding.id}]", 2)]
+            lines += [_wrap(f"{name}: {text}", 4) for name, text in _facts(finding, package)]
+        if lesser := [finding for finding in package.findings if not finding.reachable]:
+            lines += ["", "  Not counted:"]
+        for finding in lesser:
+            lines.append(_wrap(f"{finding.title} [{finding.id}]: {_grade(finding)}", 4))
+        lines += ["", *(_wrap(line, 2) for line in _closing(package)), ""]
+    lines += [_wrap(f"note: {one_line(notice)}", 0) for notice in advice.notices]
+    return "\n".join([*lines, one_line(_totals(advice))]) + "\n"
+
+
+def as_markdown(advice: Advice) -> str:
+    lines = [f"## Findings that reach {code(advice.source)}", ""]
+    if advice.model_types:
+        lines += [f"For {listed([code(name) for name in advice.model_types], 20)}.", ""]
+    lines += [line for notice in advice.notices for line in (f"> {code(notice, 1000)}", "")]
+    for package in advice.packages:
+        lines += [f"### {package.name} {code(package.version or '?')}: {_count(package)}", ""]
+        lines += [line for sentence in _closing(package) for line in (sentence, "")]
+        for finding in package.findings:
+            grade = "" if finding.reachable else f": {_grade(finding)}, and not counted"
+            lines.append(f"- **{finding.title}** (`{finding.id}`){grade}")
+            if finding.reachable:
+                lines += [f"  - {name}: {text}" for name, text in _facts(finding, package)]
+        lines += [""] if package.findings else []
+    return "\n".join(lines)
+
+
+def as_json(advice: Advice) -> str:
+    document = {
+        "format": FORMAT,
+        "source": advice.source,
+        "model_types": advice.model_types,
+        "exit_code": advice.exit_code,
+        "packages": [_record(package) for package in advice.packages],
+        "notices": advice.notices,
+    }
+    return json.dumps(document, indent=1) + "\n"
+
+
+def _record(package: Advised) -> dict[str, Any]:
+    version = package.version or ""
+    findings = [
+        {
+            **asdict(finding),
+            "tested": finding.tested(version),
+            "nearest_without": nearest_without([finding], version),
+        }
+        for finding in package.findings
+    ]
+    remaining = [finding.id for finding in package.remaining]
+    return {**asdict(package), "findings": findings, "remaining": remaining}
+
+
+def _count(package: Advised) -> str:
+    if package.version is None:
+        return "not judged"
+    found = len(package.reachable)
+    count = plural(found, "reachable defect") if found else "no reachable defect is known"
+    return count if package.tested else f"{count}, but this release was not tested"
+
+
+def _grade(finding: Finding) -> str:
+    return GRADES[finding.grade] if finding.grade else "not graded"
+
+
+def _facts(finding: Finding, package: Advised) -> Iterator[tuple[str, str]]:
+    version = package.version or ""
+    untested = f"It was seen in {listed(finding.seen_in, 8)}, and not looked for in this release."
+    facts = {
+        "Model": finding.model,
+        "Effect": finding.effect,
+        "Trigger": " ".join(filter(None, [finding.trigger, finding.reach])),
+        "Workaround": finding.workaround,
+        "Upstream": finding.upstream,
+        "Evidence": None if finding.tested(version) else untested,
+        "Nearest release without it": nearest_without([finding], version) or "none is known",
+    }
+    return ((name, text) for name, text in facts.items() if text)
+
+
+def _closing(package: Advised) -> Iterator[str]:
+    left, found = len(package.remaining), len(package.reachable)
+    if package.pin:
+        ends = f"{found - left} of the {found}" if left else "them" if found > 1 else "it"
+        yield f"Pin {package.name}=={package.pin}: it was tested, and ends {ends}."
+    elif found:
+        yield "No tested release does better in every way, so use the workarounds."
+    if package.pin and left:
+        yield f"Use the workaround for {listed([one.id for one in package.remaining], 20)}."
+    yield f"Tested releases: {', '.join(package.tested_releases) or 'none'}."
+
+
+def _totals(advice: Advice) -> str:
+    if not any(package.version for package in advice.packages):
+        return f"Nothing was judged in {advice.source}."
+    found = sum(len(package.reachable) for package in advice.packages)
+    scope = f" for {listed(advice.model_types)}" if advice.model_types else ""
+    count = plural(found, "reachable defect") if found else "No reachable defect is known"
+    untested = [package.name for package in advice.packages if not package.tested]
+    caveat = f" Not tested at that version: {listed(untested)}." if untested else ""
+    return f"{count}{scope} in {advice.source}.{caveat}"
+
+
+def _wrap(text: str, indent: int) -> str:
+    margin = " " * indent
+    return textwrap.fill(
+        text,
+        _WIDTH,
+        initial_indent=margin,
+        subsequent_indent=margin + "  ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

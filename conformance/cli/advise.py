@@ -1,0 +1,46 @@
+"""`portproof advise`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from portproof.conformance.errors import UsageError
+
+
+def command(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="A requirements file, uv.lock, pylock.toml or poetry.lock; or an interpreter, "
+            "or the folder of its environment."
+        ),
+    ],
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help="Only the findings about this model_type, or this folder's. May be repeated.",
+        ),
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")
+    ] = False,
+) -> int:
+    """List the known defects of your versions, and what to pin. Exits 1 on a reachable one."""
+    from portproof.conformance.advice import formats, packages
+    from portproof.conformance.advice.advise import advise
+    from portproof.conformance.advice.models import model_types
+    from portproof.conformance.known.catalogue import bundled
+
+    if json and markdown:
+        raise UsageError("give --json or --markdown, not both")
+    types = model_types(models or [])
+    advice = advise(str(file), packages.read(file), bundled()[0], types)
+    render = formats.as_json if json else formats.as_markdown if markdown else formats.as_text
+    typer.echo(render(advice), nl=False)
+    return advice.exit_code

@@ -1,0 +1,241 @@
+"""`portproof advise`, on files as people have them."""
+
+import json
+import subprocess
+import sys
+import venv
+from dataclasses import replace
+
+import pytest
+from helpers import portproof
+
+from portproof.conformance.advice import formats, packages
+from portproof.conformance.advice.advise import advise
+from portproof.conformance.advice.models import model_types
+from portproof.conformance.advice.packages import Package
+from portproof.conformance.errors import UsageError
+from portproof.reports.finding import Finding, nearest_without, to_pin
+
+UV_LOCK = """version = 1
+revision = 3
+requires-python = ">=3.10"
+
+[[package]]
+name = "mine"
+source = { editable = "." }
+dependencies = [{ name = "transformers" }]
+
+[[package]]
+name = "transformers"
+version = "VERSION"
+source = { registry = "https://index.example/simple" }
+"""
+FILES = {
+    "uv.lock": UV_LOCK,
+    "poetry.lock": '[[package]]\nname = "Transformers"\nversion = "VERSION"\n\n[metadata]\n',
+    "pylock.toml": 'lock-version = "1.0"\n[[packages]]\nname = "transformers"\nversion = "VERSION"',
+    "requirements.txt": "numpy\ntransformers==VERSION \\\n    --hash=sha256:00\n    # via mine\n",
+    "requirements.lock": "-e file:.\ntransformers==VERSION\n",
+}
+
+
+def read(tmp_path, text, name="requirements.txt"):
+    (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return packages.read(tmp_path / name)
+
+
+def test_a_lockfile_with_an_old_release_exits_1_and_names_what_to_pin(tmp_path):
+    (tmp_path / "uv.lock").write_text(UV_LOCK.replace("VERSION", "4.46.3"))
+    ran = portproof("advise", "uv.lock", "--model", "llava_next", cwd=tmp_path)
+    said = " ".join(ran.text.split())
+    assert ran.code == 1, ran.text
+    assert "[llava-unpadding-rounds-down]" in said and "Nearest release without it: 4.47.0" in said
+    assert "Pin transformers==5.4.0" in said and "Workaround:" in said
+    assert "Reached by none of 30 common camera and screen sizes" in said
+    assert "whisper" not in said.lower()
+
+
+def test_the_newest_release_exits_0_for_that_model_and_1_for_all(tmp_path):
+    (tmp_path / "uv.lock").write_text(UV_LOCK.replace("VERSION", "5.27.1"))
+    ran = portproof("advise", "uv.lock", "--model", "llava_next", cwd=tmp_path)
+    assert (ran.code, "note:" in ran.text) == (0, False), ran.text
+
+    ran = portproof("advise", "uv.lock", "--json", cwd=tmp_path)
+    (package,) = json.loads(ran.text)["packages"]
+    assert (ran.code, package["tested"], package["pin"]) == (1, True, None)
+    assert "pipeline-never-merges-overlaps" in package["remaining"]
+
+
+def test_markdown_keeps_foreign_text_as_text(tmp_path):
+    (tmp_path / "<b>.txt").write_text("vllm==0.30.0+cu129\n")
+    ran = portproof("advise", "<b>.txt", "--markdown", "--model", "qwen2_audio", cwd=tmp_path)
+    assert ran.code == 1, ran.text
+    assert "<b>" not in ran.text and "Pin vllm==0.33.0" in ran.text
+    assert "not tested" not in ran.text
+
+
+def test_a_missing_file_exits_2(tmp_path):
+    ran = portproof("advise", "uv.lock", cwd=tmp_path)
+    assert (ran.code, "uv.lock cannot be read" in ran.text) == (2, True)
+
+
+def test_it_loads_no_op_and_starts_no_process(tmp_path):
+    (tmp_path / "r.txt").write_text("transformers==4.46.3\nvllm==0.30.0\n")
+    code = """if True:
+        import sys
+        from portproof.conformance.cli import main
+        def forbid(event, arguments):
+            assert not event.startswith(("socket.connect", "subprocess.")), event
+        sys.addaudithook(forbid)
+        try:
+            main(["advise", "r.txt"])
+        except SystemExit as end:
+            print(end.code, sorted({"hypothesis", "pytest", "torch"} & set(sys.modules)))
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.stdout.splitlines()[-1] == "1 []", done.stderr
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_format(tmp_path, name):
+    found = read(tmp_path, FILES[name].replace("VERSION", "4.46.3"), name)
+    assert Package("transformers", "4.46.3") in found
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Transformers[torch] == 4.46.3 ; python_version >= '3.10'  # why\n",
+        "--extra-index-url https://index.example\n\ntransformers===4.46.3\r\n",
+        "transformers==4.46.3\n".encode("utf-16"),
+        "\ufefftransformers>=4\ntransformers==4.46.3",
+        "transformers==4.46.3 --hash=sha256:00 \\",
+        "./wheels/transformers-4.46.3-py3-none-any.whl\n",
+        "transformers @ https://files.example/transformers-4.46.3-py3-none-any.whl#sha256=00\n",
+    ],
+)
+def test_requirements_as_people_write_them(tmp_path, text):
+    assert read(tmp_path, text) == [Package("transformers", "4.46.3")]
+
+
+def test_included_files_and_constraints_are_read(tmp_path):
+    (tmp_path / "base").mkdir()
+    (tmp_path / "base" / "in.txt").write_text("vLLM_Omni\n-c pins.txt\n-r ../requirements.txt\n")
+    (tmp_path / "base" / "pins.txt").write_text("vllm-omni==0.30.0\n")
+    assert read(tmp_path, "-r base/in.txt\n") == [Package("vllm-omni", "0.30.0")]
+
+
+def test_code_from_a_repository_has_no_version(tmp_path):
+    text = "git+https://git.example/huggingface/transformers.git@main\n-e ./x#egg=vllm\n"
+    assert read(tmp_path, text) == [Package("transformers"), Package("vllm")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("r.txt", "# nothing\n", "lists no packages"),
+        ("r.txt", "numpy\ntransformers 4.46.3\n", "line 2: 'transformers 4.46.3' is not a require"),
+        ("r.txt", "-r gone.txt\n", "gone.txt cannot be read"),
+        ("r.txt", "-r https://files.example/r.txt\n", "is not fetched"),
+        ("r.txt", "transformers==4.46.3 numpy\n", "is not a requirement"),
+        ("pyproject.toml", '[project]\ndependencies = ["vllm"]\n', "name the project's lockfile"),
+        ("uv.lock", '[[package]]\nname = "vllm"\nversion = 0.30\n', "must be in quotes"),
+        ("uv.lock", '[[package]]\nname = "vllm\n', "is not valid TOML"),
+        ("uv.lock", "version = 1\n", "has no"),
+    ],
+)
+def test_a_file_that_cannot_be_read_names_the_cause(tmp_path, name, text, cause):
+    with pytest.raises(UsageError, match=cause):
+        read(tmp_path, text, name)
+
+
+def test_an_interpreters_packages(tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    (site,) = (tmp_path / "env").glob("lib/*/site-packages")
+    (info := site / "transformers-4.46.3.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: transformers\nVersion: 4.46.3\n")
+    for source in (tmp_path / "env", tmp_path / "env" / "bin" / "python"):
+        assert Package("transformers", "4.46.3") in packages.read(source)
+    with pytest.raises(UsageError, match="no bin/python"):
+        packages.read(tmp_path)
+
+
+def test_a_model_is_a_type_a_folder_or_a_cached_hub_id(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    (folder := tmp_path / "models--org--name" / "snapshots" / "0").mkdir(parents=True)
+    (folder / "config.json").write_text('{"model_type": "gemma3"}')
+    assert model_types(["whisper", str(folder), "org/name"]) == ["whisper", "gemma3"]
+    assert model_types(["whisper", "all"]) == []
+    with pytest.raises(UsageError, match="fetches nothing"):
+        model_types(["org/other"])
+
+
+OLD = Finding(
+    "old", "Old", "pkg", "<2", "2.0", grade="reachable", seen_in=["1.0"], not_in=["2.0", "3.0"]
+)
+BRIEF = replace(
+    OLD, id="brief", versions=">=2,<3", fixed_in="3.0", seen_in=["2.0"], not_in=["1.0", "3.0"]
+)
+NEW = replace(OLD, id="new", versions=">=4", fixed_in=None, seen_in=["4.0", "5.0"], not_in=["3.0"])
+
+
+def advised(package, findings=(OLD,), types=()):
+    return advise("r.txt", [package], findings, types)
+
+
+def test_the_pin_brings_no_other_defect():
+    assert nearest_without([OLD], "1.0") == "2.0"
+    assert to_pin([OLD, BRIEF], "1.0") == "3.0"
+    assert to_pin([OLD, replace(BRIEF, grade="invalid-input")], "1.0") == "2.0"
+
+
+def test_an_older_release_is_offered_only_for_a_new_defect():
+    assert (to_pin([OLD, NEW], "4.0"), to_pin([OLD, NEW], "5.0")) == ("3.0", None)
+
+
+def test_only_a_release_that_was_tested_is_offered():
+    assert to_pin([replace(OLD, not_in=[])], "1.0") is None
+
+
+@pytest.mark.parametrize(("version", "code"), [("1.5", 1), ("2.0.dev3", 1), ("2.5", 0), ("9", 0)])
+def test_an_untested_release_gets_a_notice_and_is_never_called_free(version, code):
+    advice = advised(Package("pkg", version))
+    assert advice.exit_code == code
+    assert advice.notices[0].startswith(f"pkg {version} was not tested")
+    assert "but this release was not tested" in formats.as_text(advice).splitlines()[0]
+    assert json.loads(formats.as_json(advice))["packages"][0]["tested"] is False
+
+
+def test_only_a_reachable_finding_fails():
+    advice = advised(Package("pkg", "1.0"), [replace(OLD, grade="invalid-input")])
+    assert advice.exit_code == 0
+    assert "Old [old]: invalid input only" in formats.as_text(advice)
+
+
+def test_a_model_keeps_its_own_findings_and_those_about_every_model():
+    findings = [OLD, *(replace(OLD, id=name, model_types=[name]) for name in ("a_b", "c"))]
+    (package,) = advised(Package("pkg", "1.0"), findings, ["A-B"]).packages
+    assert [finding.id for finding in package.findings] == ["old", "a_b"]
+
+
+def test_a_misspelt_model_gets_a_notice():
+    advice = advised(Package("pkg", "1.0"), [replace(OLD, model_types=["gemma3"])], ["gemma_3"])
+    assert "Did you mean 'gemma3'?" in advice.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("allowed", "version"), [("", "3.0"), ("<2", "1.0"), ("==1.5.*", "1.5"), (">7", None)]
+)
+def test_a_range_is_judged_at_the_newest_release_that_it_allows(allowed, version):
+    advice = advised(Package("pkg", allowed=allowed))
+    assert advice.packages[0].version == version
+    assert "is not pinned" in advice.notices[0]
+
+
+@pytest.mark.parametrize("package", [Package("pkg"), Package("pkg", "x"), Package("other", "1")])
+def test_what_was_not_judged_is_said(package):
+    advice = advised(package)
+    assert "judged" in advice.notices[0]
+    assert formats.as_text(advice).splitlines()[-1].startswith("Nothing was judged")
