@@ -14,8 +14,8 @@ def unsplit_chunk(ranges: Sequence[Sequence[int]], start: int, budget: int) -> i
     before that item and takes `begin − start` tokens. Otherwise it takes `budget`.
 
     So a chunk that starts exactly on an item that does not fit takes 0 tokens, and waits for a step
-    with a larger budget. An item with `begin < start` was already split, by the prefix cache, and
-    does not shorten the chunk.
+    with a larger budget. An item with `begin < start` was already split, by the prefix cache. If
+    the rest of it does not fit, the reference takes `budget`, and a port may wait and take 0.
 
     `start ≥ 0` and `budget ≥ 0`, and the prompt has at least `start + budget` tokens. There may be
     no items. Ranges are not empty and come in order; one may begin where the last one ends.
