@@ -88,3 +88,31 @@ def _load_code_tables(load: Any, device: str) -> Function:
         return model.text_emb.weight, torch.stack([table.weight for table in model.emb]), loaded
 
     return load_code_tables
+
+
+def _keeps_every_code(arguments: Mapping[str, Any]) -> str | None:
+    return None if arguments["end_id"] is None else "it always cuts the delayed codes"
+
+
+@BACKEND.entry(
+    "delay_codes",
+    "default",
+    "moshi.models.lm_utils:_delay_sequence",
+    arrays="torch",
+    unsupported=_keeps_every_code,
+)
+def _delay_codes(delay: Any, device: str) -> Function:
+    return lambda codes, delays, start_ids, end_id: delay(
+        delays, codes, codes.new_tensor(start_ids)[None, :, None]
+    )
+
+
+@BACKEND.entry(
+    "undelay_codes", "default", "moshi.models.lm_utils:_undelay_sequence", arrays="torch"
+)
+def _undelay_codes(undelay: Any, device: str) -> Function:
+    def undelay_codes(codes: Any, delays: Any) -> Any:
+        aligned, is_a_code = undelay(delays, codes, fill_value=-1)
+        return aligned[:, :, is_a_code[0].all(dim=0)]
+
+    return undelay_codes

@@ -15,6 +15,7 @@ _entry = functools.partial(BACKEND.entry, package="nemo-toolkit", absent="<3")
 _CHUNKING = "nemo.collections.speechlm2.parts.encoder_chunking"
 _ENCODE = f"{_CHUNKING}:encode_audio_with_optional_chunking"
 _INFO = "nemo.collections.speechlm2.vllm.salm.audio:NeMoSpeechLMProcessingInfo"
+ESTIMATE = f"{_INFO}._estimate_audio_tokens"
 _WIDTH = 8
 #: The preprocessor normalises each feature over time, which takes two frames.
 _SHORTEST = 320
@@ -40,7 +41,7 @@ def _chunk_spans(split: Any, device: str) -> Function:
     return chunk_spans
 
 
-@_entry("salm_tokens", "estimator", f"{_INFO}._estimate_audio_tokens")
+@_entry("salm_tokens", "estimator", ESTIMATE)
 def _estimator(estimate: Any, device: str) -> Function:
     return lambda num_samples, chunk_samples: estimate(num_samples, _seconds(chunk_samples))
 
@@ -51,13 +52,18 @@ def _inverse(invert: Any, device: str) -> Function:
 
 
 @functools.cache
-def _perception(device: str) -> Any:
+def tiny_perception(device: str, hop: int = 160, factor: int = 8, causal: bool = False) -> Any:
     """The real preprocessor and subsampling, before one narrow layer with random weights."""
     from omegaconf import DictConfig
 
     speech = "nemo.collections.asr.modules"
     config = {
-        "preprocessor": {"_target_": f"{speech}.AudioToMelSpectrogramPreprocessor", "features": 8},
+        "preprocessor": {
+            "_target_": f"{speech}.AudioToMelSpectrogramPreprocessor",
+            "features": 8,
+            "window_stride": None,
+            "n_window_stride": hop,
+        },
         "encoder": {
             "_target_": f"{speech}.ConformerEncoder",
             "feat_in": 8,
@@ -65,7 +71,8 @@ def _perception(device: str) -> Any:
             "n_heads": 1,
             "d_model": _WIDTH,
             "subsampling": "dw_striding",
-            "subsampling_factor": 8,
+            "subsampling_factor": factor,
+            "causal_downsampling": causal,
             "subsampling_conv_channels": 2,
         },
         "modality_adapter": {
@@ -102,7 +109,7 @@ def _outside_the_encoder(arguments: Mapping[str, Any]) -> str | None:
 def _encoder(encode: Any, device: str) -> Function:
     import torch
 
-    perception = _perception(device)
+    perception = tiny_perception(device)
 
     def salm_tokens(num_samples: int, chunk_samples: int | None) -> int:
         clip = torch.zeros((1, num_samples), device=device)
@@ -115,7 +122,7 @@ def _encoder(encode: Any, device: str) -> Function:
 def _batch(encode: Any, device: str) -> Function:
     import torch
 
-    perception = _perception(device)
+    perception = tiny_perception(device)
 
     def salm_tokens_batch(lengths: Sequence[int], chunk_samples: int | None, dtype: str) -> Any:
         def mark(module: Any, args: Any, given: Any, output: Any) -> Any:

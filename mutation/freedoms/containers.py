@@ -61,14 +61,18 @@ def _rows(value: Any) -> Any:
     return list(value) if np.ndim(value) and len(value) <= _MOST_ELEMENTS else value
 
 
+def _holds_no_array(value: Any) -> bool:
+    if isinstance(value, (list, tuple)):
+        return all(map(_holds_no_array, value))
+    return not isinstance(value, np.ndarray)
+
+
 def _whole(make: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Counts and spans as one array. Other results are left as they are."""
+    """Counts and spans as one array. Ragged results, floats and arrays are left as they are."""
 
     def convert(value: Any) -> Any:
-        first = value
-        while isinstance(first, (list, tuple)) and first:
-            first = first[0]
-        return value if isinstance(first, np.ndarray) else make(value)
+        leaves = np.array(value, object).flat if _holds_no_array(value) else [None]
+        return make(value) if all(type(leaf) in (int, bool) for leaf in leaves) else value
 
     return convert
 

@@ -6,7 +6,7 @@ from helpers import ROOT
 from portproof.adapters.backend import bundled
 from portproof.conformance import registry
 
-BACKENDS = ["vllm", "transformers", "moshi", "openvino"]
+BACKENDS = ["vllm", "transformers", "faster-whisper", "moshi", "openvino"]
 
 
 @pytest.mark.parametrize("name", BACKENDS)

@@ -1,4 +1,4 @@
-"""`portproof check vllm transformers moshi openvino`, on the released wheels."""
+"""`portproof check` of every upstream backend that has wheels, on the released ones."""
 
 from dataclasses import replace
 
@@ -20,13 +20,16 @@ OPS = {
         image_attention_mask llava_next_image_tokens llava_onevision_image_tokens load_code_tables
         merge_multimodal phi4_audio_tokens quiet_spans qwen2_audio_tokens qwen3_audio_tokens
         salm_samples_for_tokens salm_tokens whisper_frames
+        beam_step clip_times conformer_tokens delay_codes undelay_codes
     """,
     "transformers": """
         beam_score gemma3_image_tokens image_attention_mask llava_next_image_tokens
         llava_onevision_image_tokens merge_multimodal merge_overlap overlap_spans phi4_audio_tokens
         qwen2_audio_tokens qwen3_audio_tokens whisper_frames
+        beam_step clip_times conformer_tokens delay_codes merge_by_time undelay_codes
     """,
-    "moshi": "embed_codes load_code_tables",
+    "faster-whisper": "clip_times whisper_frames",
+    "moshi": "delay_codes embed_codes load_code_tables undelay_codes",
     "openvino": "backtrack_beams",
 }
 
