@@ -20,8 +20,23 @@ Outcome = Literal["slower", "faster", "same", "inconclusive", "missing"]
 
 
 @dataclass(frozen=True)
+class Card:
+    """How a GPU was doing while it was timed. None where its driver did not say."""
+
+    #: The multiprocessors' clock: the least and the most seen, and the most that it can be.
+    low_mhz: int | None = None
+    high_mhz: int | None = None
+    most_mhz: int | None = None
+    memory_mhz: int | None = None
+    #: What held the clocks down at any time, such as "the power cap".
+    throttled: list[str] = field(default_factory=list)
+    #: The most processes seen on it, beside this run's workers.
+    other_processes: int | None = None
+
+
+@dataclass(frozen=True)
 class Timing:
-    """How long one call took."""
+    """How long one call took. Where `host` is set, the other times are the GPU's alone."""
 
     median: float
     p95: float
@@ -34,7 +49,7 @@ class Timing:
     #: The median of a call that does nothing, by the same clock in the same worker.
     floor: float
     clock: Clock = "wall"
-    #: Calls too short to time singly are timed in a row, and the sample is their mean.
+    #: A sample is the mean of the middle half of so many calls.
     calls_per_sample: int = 1
     #: The most memory that one call added, on the device where it ran. None when unknown.
     peak_bytes: int | None = None
@@ -44,6 +59,18 @@ class Timing:
     copy_bandwidth: float | None = None
     #: `bytes_moved / median / copy_bandwidth`. Over 1 when a CPU's cache holds the data.
     bandwidth_share: float | None = None
+    #: On a GPU: the median time that the host took to queue the call.
+    host: float | None = None
+    #: On a GPU: why the launch could not be kept out of the times, if it could not.
+    unheld: str | None = None
+    #: The median time that goes with each call but is not in it: the callable that it returns, or a
+    #: `prepare_` step that takes its inputs. None when there is neither.
+    outside: float | None = None
+    #: The mean of the slowest 1% of calls, with `host` and `outside`, less waits for a core.
+    tail: float | None = None
+    #: Whether the inputs changed from call to call. If not, a cache of results looks fast.
+    varied: bool = False
+    card: Card | None = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +101,30 @@ class Measurement:
         return (self.backend, self.op, self.entry, self.workload)
 
 
+#: What the gate compares, each in words.
+FIGURES = {
+    "call": "the call",
+    "device": "device time",
+    "host": "host time",
+    "whole": "the call with the work outside it",
+    "mean": "the mean of all calls",
+    "tail": "the slowest 1% of calls",
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One comparison of the head with the base, on one workload."""
+
+    #: A key of `FIGURES`.
+    name: str
+    outcome: Outcome
+    ratio: float
+    low: float
+    high: float
+    ratios: list[float] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class Decision:
     """What the gate made of one workload."""
@@ -91,6 +142,9 @@ class Decision:
     #: Each pair of workers' own ratio.
     ratios: list[float] = field(default_factory=list)
     message: str | None = None
+    #: All that was compared, and the name of the figure that decided, whose ratios are those above.
+    figures: list[Figure] = field(default_factory=list)
+    figure: str = "call"
 
 
 @dataclass(frozen=True)
@@ -106,6 +160,9 @@ class Gate:
     pairs: int
     rounds: int
     decisions: list[Decision] = field(default_factory=list)
+    #: For a base built from git: its commit, and the workloads that only the head can run.
+    commit: str | None = None
+    added: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -136,3 +193,5 @@ class BenchRun:
     seconds: float = 0.0
     exit_code: int | None = None
     format: int = FORMAT
+    #: What a reader of the times should know. These change no exit code.
+    notices: list[str] = field(default_factory=list)

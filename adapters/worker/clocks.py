@@ -1,17 +1,16 @@
-"""Measuring one call's time and memory, on a CPU or on a GPU."""
+"""Measuring one call's time and memory by the host's clock."""
 
 from __future__ import annotations
 
 import contextlib
 import ctypes
 import functools
-import gc
+import os
 import re
-import sys
-import time
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
+from time import perf_counter_ns
 from typing import Any, Protocol
 
 import numpy as np
@@ -21,17 +20,22 @@ from portproof.adapters.worker.binding import Binding
 
 #: The size of the copy that shows the memory's bandwidth. No cache holds its two buffers.
 COPY_BYTES = 256 * 2**20
-#: Five times the L2 of an H100.
-FLUSH_BYTES = 256 * 2**20
+#: In nanoseconds. Losing the core to another process takes longer than this.
+_LONG = 100_000
 
 Call = Callable[[], Any]
 
 
 class Clock(Protocol):
     name: str
+    #: On a GPU: why the launch cannot be kept out of the call's time, if it cannot.
+    unheld: str | None
 
-    def time(self, call: Call, calls: int) -> float:
-        """The mean seconds of so many calls. The last result is freed after the clock stops."""
+    def settle(self, next_call: Callable[[], Call]) -> None:
+        """Learn what it takes to time calls like these, from at most nine of them."""
+
+    def time(self, call: Call) -> tuple[Any, float, float]:
+        """The result, the call's seconds and, where those are the GPU's alone, the host's."""
 
     def peak_bytes(self, call: Call) -> int | None:
         """The most memory that one call adds, its result included. None when it cannot be seen."""
@@ -40,44 +44,63 @@ class Clock(Protocol):
         """A call that copies `COPY_BYTES` in the same memory."""
 
 
-def choose(binding: Binding, place: Place) -> Clock:
-    """CUDA events for torch's work on a GPU. Other frameworks have streams of their own."""
-    torch = sys.modules.get("torch")
-    if place == "gpu" and torch and torch.cuda.is_initialized() and not binding.hooks.synchronize:
-        return CudaEvents(torch)
-    return Wall(binding, place)
+class Stopwatch:
+    """The wall clock. On Linux it also knows how much of a time went to other processes."""
+
+    def __init__(self) -> None:
+        #: Of all the seconds measured, those that this thread spent waiting for a core.
+        self.waited = 0.0
+        self._schedule: int | None = None
+        with contextlib.suppress(OSError):
+            self._schedule = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
+        self._total_wait = self._looked_at = 0
+
+    def time(self, call: Call, then: Call = tuple) -> tuple[Any, float]:
+        """The call's result, and the seconds that it and `then` took."""
+        if perf_counter_ns() - self._looked_at > _LONG:
+            self._new_wait()
+        start = perf_counter_ns()
+        result = call()
+        then()
+        elapsed = perf_counter_ns() - start
+        if elapsed > _LONG:
+            self.waited += min(self._new_wait(), elapsed) / 1e9
+        return result, max(elapsed, 1) / 1e9
+
+    def _new_wait(self) -> int:
+        before = self._total_wait
+        if self._schedule is not None:
+            self._total_wait = int(os.pread(self._schedule, 100, 0).split()[1])
+        self._looked_at = perf_counter_ns()
+        return self._total_wait - before
 
 
 class Wall:
     name = "wall"
+    unheld: str | None = None
 
-    def __init__(self, binding: Binding, place: Place) -> None:
+    def __init__(self, binding: Binding, place: Place, stopwatch: Stopwatch) -> None:
         self._synchronize, self._tensors = binding.synchronize, binding.tensors
-        self._on_cpu = place == "cpu"
+        self._on_cpu, self._stopwatch = place == "cpu", stopwatch
 
-    def time(self, call: Call, calls: int) -> float:
-        synchronize, others = self._synchronize, range(calls - 1)
-        with _no_collection():
-            start = time.perf_counter_ns()
-            for _ in others:
-                call()
-                synchronize()
-            result = call()
-            synchronize()
-            stop = time.perf_counter_ns()
-        del result
-        return max(stop - start, 1) / 1e9 / calls
+    def settle(self, next_call: Callable[[], Call]) -> None:
+        pass
+
+    def time(self, call: Call) -> tuple[Any, float, float]:
+        return *self._stopwatch.time(call, self._synchronize), 0.0
 
     def peak_bytes(self, call: Call) -> int | None:
         """tracemalloc is exact but sees only Python and NumPy. The kernel sees all, in pages."""
         if not self._on_cpu:
             return None
-        resident = _resident_growth(lambda: self.time(call, 1))
+        resident = _resident_growth(lambda: self.time(call))
         if resident is None and self._tensors:
             return None
         tracemalloc.start()
         try:
-            self.time(call, 1)
+            result = call()
+            self._synchronize()
+            del result
             return max(tracemalloc.get_traced_memory()[1], resident or 0)
         finally:
             tracemalloc.stop()
@@ -89,57 +112,6 @@ class Wall:
         import torch  # Its copy uses as many threads as the backend's call may.
 
         return functools.partial(torch.from_numpy(target).copy_, torch.from_numpy(source))
-
-
-class CudaEvents:
-    """Times what a call puts on the current stream, starting from a cold L2."""
-
-    name = "cuda-events"
-
-    def __init__(self, torch: Any) -> None:
-        self._torch = torch
-        self._flush = self._buffer(FLUSH_BYTES)
-        self._start, self._stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-
-    def time(self, call: Call, calls: int) -> float:
-        return sum(self._once(call) for _ in range(calls)) / calls
-
-    def peak_bytes(self, call: Call) -> int | None:
-        cuda = self._torch.cuda
-        cuda.synchronize()
-        cuda.reset_peak_memory_stats()
-        before = cuda.memory_allocated()
-        self._once(call)
-        return int(cuda.max_memory_allocated() - before)
-
-    def copier(self) -> Call:
-        return functools.partial(self._buffer(COPY_BYTES).copy_, self._buffer(COPY_BYTES))
-
-    def _once(self, call: Call) -> float:
-        with _no_collection():
-            # No wait after the flush: the host queues the call while it runs, so that the events
-            # enclose the kernel, and not a GPU that stands idle until the launch arrives.
-            self._flush.zero_()
-            self._start.record()
-            result = call()
-            self._stop.record()
-            self._torch.cuda.synchronize()
-        del result
-        return max(float(self._start.elapsed_time(self._stop)) / 1e3, 1e-9)
-
-    def _buffer(self, size: int) -> Any:
-        return self._torch.empty(size // 4, dtype=self._torch.int32, device="cuda")
-
-
-@contextlib.contextmanager
-def _no_collection() -> Iterator[None]:
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _resident_growth(call: Call) -> int | None:

@@ -2,108 +2,145 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import statistics
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from portproof.adapters.signals import timed
-from portproof.adapters.worker import clocks
-from portproof.adapters.worker.binding import Binding
-from portproof.adapters.worker.places import Watch
+from portproof.adapters.worker import clocks, sources
+from portproof.adapters.worker.card import Card
+from portproof.adapters.worker.staged import Change, Staged
 
 if TYPE_CHECKING:
     from portproof.adapters.worker.server import Server
 
-_WARM_CALLS = 30
 _WARM_SECONDS = 0.05
-_FLOOR_SAMPLES = 9
+_FLOOR_SAMPLES = 25
 _COPY_SAMPLES = 7
-
-
-@dataclass
-class _Staged:
-    binding: Binding
-    call: Callable[[], Any]
-    clock: clocks.Clock
+#: NVML takes milliseconds to answer, so it is asked no more often than this.
+_CARD_SECONDS = 0.2
 
 
 def stage(
     server: Server, key: Sequence[str], arguments: dict[str, Any], kept: list[str]
 ) -> dict[str, Any]:
     """Convert, prepare and make the first call. `kept` names arguments that stay as they were."""
-    before = server.state.get("arguments", {})
-    arguments = server.state["arguments"] = {**{name: before[name] for name in kept}, **arguments}
+    state = server.state
+    before = state.get("arguments", {})
+    arguments = state["arguments"] = {**{name: before[name] for name in kept}, **arguments}
     del before
-    server.state.pop("staged", None)
-    binding = server.binding(key)
-    converted = binding.convert(arguments)
-    if reason := binding.declines(converted):
+    state.pop("staged", None)
+    state["card asked at"] = -_CARD_SECONDS
+    stopwatch = state["stopwatch"] = state.get("stopwatch") or clocks.Stopwatch()
+    staged = Staged(server.binding(key), arguments, stopwatch)
+    if reason := staged.binding.declines(staged.given):
         return {"declined": reason}
-    call = binding.bind(converted)
-    binding.synchronize()
+    staged.call()
     server.tick()
-    raw, first = _answer(binding, call)
-    if isinstance(raw, Iterator):  # A generator does its work only when it is read.
-        lazy, call = call, lambda: list(lazy())
-    clock = clocks.choose(binding, first["place"])
-    server.state["staged"] = _Staged(binding, call, clock)
-    return {**first, "clock": clock.name}
+    first = staged.first_answer()
+    state["staged"] = staged
+    return {**first, "clock": staged.clock.name}
 
 
 @timed()
-def answer(server: Server) -> dict[str, Any]:
-    """The staged call's answer once more, by the path that is timed."""
-    staged: _Staged = server.state["staged"]
-    return _answer(staged.binding, staged.call)[1]
+def answer(server: Server, change: Change) -> dict[str, Any]:
+    """The staged call's answer after a change, by the path that is timed."""
+    staged: Staged = server.state["staged"]
+    staged.change(change)
+    return staged.answer() if staged.changed else {"declined": True}
 
 
 @timed()
-def warm(server: Server) -> float:
-    """Let caches and compilers settle. Returns about how long one call then takes."""
-    staged: _Staged = server.state["staged"]
-    times: list[float] = []
-    while len(times) < 2 or (len(times) < _WARM_CALLS and sum(times[1:]) < _WARM_SECONDS):
+def warm(server: Server, changes: list[Change]) -> dict[str, Any]:
+    """Let caches, compilers and the clock settle.
+
+    Returns about how long one call then takes, and what it costs with all that is done around it.
+    """
+    staged: Staged = server.state["staged"]
+    left = iter(changes)
+
+    def next_call() -> clocks.Call:
         server.tick()
-        times.append(staged.clock.time(staged.call, 1))
-    return min(times)
+        return staged.next_call(next(left))
+
+    staged.clock.settle(next_call)
+    times: list[float] = []
+    costs: list[float] = []
+    for change in left:
+        server.tick()
+        began = time.perf_counter()
+        times.append(staged.measure(change)[0])
+        costs.append(time.perf_counter() - began)
+        if len(costs) > 1 and sum(costs[1:]) > _WARM_SECONDS:
+            break
+    return {"seconds": min(times), "cost": min(costs), "unheld": staged.clock.unheld}
 
 
 @timed()
-def sample(server: Server, count: int, calls: int, lead_in: bool) -> list[float]:
-    """`count` samples, each the mean of `calls` calls. A lead-in absorbs the cost of waking."""
-    staged: _Staged = server.state["staged"]
-    return _samples(server, staged.call, lead_in + count, calls)[lead_in:]
+def sample(server: Server, changes: list[Change]) -> dict[str, Any]:
+    """A call after each change: a row of `Staged.measure` for each."""
+    staged: Staged = server.state["staged"]
+    readings, repeats = [], 0
+    with _no_collection():
+        for change in changes:
+            server.tick()
+            readings.append(staged.measure(change))
+            repeats += not staged.changed
+    card = _card_state(server.state) if staged.place == "gpu" else None
+    return {"readings": np.array(readings), "repeats": repeats, "card": card}
 
 
 @timed()
-def context(server: Server, calls: int, bandwidth: bool) -> dict[str, Any]:
+def context(server: Server, bandwidth: bool) -> dict[str, Any]:
     """The figures to read a time beside: an empty call, peak memory and, if asked, a large copy."""
-    staged: _Staged = server.state["staged"]
+    staged: Staged = server.state["staged"]
     clock, copies = staged.clock, server.state.setdefault("copy bandwidth", {})
-    copier = f"{clock.name} {staged.binding.tensors}"
+
+    def median(call: clocks.Call, count: int) -> float:
+        server.tick()
+        return statistics.median([clock.time(call)[1] for _ in range(1 + count)][1:])
+
+    copier = f"{clock.name} {clock.unheld} {staged.binding.tensors}"
     if bandwidth and copier not in copies:
-        copy = clock.copier()
-        seconds = _samples(server, copy, 1 + _COPY_SAMPLES, 1)[1:]
-        copies[copier] = 2 * clocks.COPY_BYTES / statistics.median(seconds)
+        copies[copier] = 2 * clocks.COPY_BYTES / median(clock.copier(), _COPY_SAMPLES)
     return {
-        "floor": statistics.median(_samples(server, lambda: None, _FLOOR_SAMPLES, calls)),
-        "peak_bytes": clock.peak_bytes(staged.call),
+        "floor": median(lambda: None, _FLOOR_SAMPLES),
+        "peak_bytes": clock.peak_bytes(staged.call()),
         "copy_bandwidth": copies[copier] if bandwidth else None,
     }
 
 
-def _answer(binding: Binding, call: Callable[[], Any]) -> tuple[Any, dict[str, Any]]:
-    watch = Watch()
-    raw = call()
-    binding.synchronize()
-    return raw, {"value": binding.collect(raw), "place": watch.place()}
+@timed()
+def files(server: Server, change: Change) -> dict[str, Any]:
+    """The user's files that one more call runs."""
+    staged: Staged = server.state["staged"]
+    staged.change(change)
+    return sources.of_call(staged.binding.function, staged.answer)
 
 
-def _samples(server: Server, call: Callable[[], Any], count: int, calls: int) -> list[float]:
-    clock: clocks.Clock = server.state["staged"].clock
-    samples = []
-    for _ in range(count):
-        server.tick()
-        samples.append(clock.time(call, calls))
-    return samples
+def _card_state(state: dict[str, Any]) -> dict[str, Any] | None:
+    if "card" not in state:
+        state["card"] = None
+        with contextlib.suppress(OSError):
+            state["card"] = Card()
+    card: Card | None = state["card"]
+    if card is None or time.monotonic() - state["card asked at"] < _CARD_SECONDS:
+        return None
+    state["card asked at"] = time.monotonic()
+    return card.state()
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -35,7 +35,7 @@ sys.exit(pytest.main())
 
 def write(trials: Iterable[Trial], path: Path) -> None:
     """Write pytest-benchmark's JSON for the trials that have a time, if there are any."""
-    rows = [_row(trial) for trial in trials if trial.samples and not trial.refusal]
+    rows = [_row(trial) for trial in trials if trial.readings and not trial.refusal]
     if not rows:
         return
     with tempfile.TemporaryDirectory() as folder:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from portproof.reports.bench_model import BenchRun
+from portproof.reports.bench_model import BenchRun, Timing
+from portproof.reports.text import listed
+
+#: A head that takes so many times as long in every pair does not pass as merely inconclusive.
+_DOUBTFUL = 2.0
 
 
 def untimed(run: BenchRun, required: Sequence[str]) -> list[str]:
@@ -25,6 +29,40 @@ def untimed(run: BenchRun, required: Sequence[str]) -> list[str]:
             if name not in have
         ]
     return problems
+
+
+def doubts(run: BenchRun) -> list[str]:
+    """Slowdowns too large to let by, though too few pairs or too much noise leave them unproven."""
+    return [
+        f"{decision.op}.{decision.workload} took {figure.ratio:.3g} times as long on {gate.head}, "
+        "but the pairs are too few or too noisy to be sure: raise --pairs"
+        for gate in run.gates
+        for decision in gate.decisions
+        if decision.outcome == "inconclusive"
+        for figure in decision.figures
+        if figure.name == decision.figure and figure.name not in ("mean", "tail")
+        if min(figure.ratios) > max(_DOUBTFUL, 1 + gate.threshold)
+    ]
+
+
+def notices(run: BenchRun) -> list[str]:
+    """What could mislead a reader of the times. Each is said once, with its workloads."""
+    workloads: dict[str, dict[str, None]] = {}
+    for found in run.measurements:
+        for caveat in _caveats(found.backend, found.timing) if found.timing else ():
+            workloads.setdefault(caveat, {})[f"{found.op}.{found.workload}"] = None
+    return [f"{caveat}: {listed(list(names), 3)}" for caveat, names in workloads.items()]
+
+
+def _caveats(backend: str, timing: Timing) -> Iterator[str]:
+    if not timing.varied:
+        yield "the inputs did not vary from call to call, so a cache of results would look fast"
+    if timing.unheld:
+        yield f"the time of {backend} includes its launch, since {timing.unheld}"
+    if timing.card and timing.card.other_processes:
+        yield "another process was using the GPU"
+    for why in timing.card.throttled if timing.card else ():
+        yield f"the GPU's clocks were held down by {why}"
 
 
 def exit_code(run: BenchRun) -> int:

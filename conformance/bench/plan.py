@@ -26,6 +26,8 @@ class Plan:
     threshold: float = 0.05
     pairs: int = 10
     rounds: int = 25
+    #: Whether both sides of the gate may run one copy of the user's code.
+    allow_same_code: bool = False
 
 
 def select(

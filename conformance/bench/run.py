@@ -14,11 +14,13 @@ from portproof.adapters.backend import DEFAULT_ENTRY
 from portproof.adapters.host.session import Session
 from portproof.adapters.protocol.messages import Key
 from portproof.adapters.signals import CannotCheck
-from portproof.conformance.bench import outcome, statistics
+from portproof.conformance.bench import outcome, same_code, statistics
 from portproof.conformance.bench.gate import Match, matched_entries
 from portproof.conformance.bench.heat import run_heat
+from portproof.conformance.bench.inputs import Inputs
 from portproof.conformance.bench.plan import Plan
-from portproof.conformance.bench.trial import Judge, Runner, Trial
+from portproof.conformance.bench.runner import Judge, Runner
+from portproof.conformance.bench.trial import Trial
 from portproof.conformance.errors import UsageError
 from portproof.conformance.run import provenance
 from portproof.fixtures.workloads import Workload
@@ -78,8 +80,9 @@ class Bench:
             seconds=round(time.monotonic() - self._began, 3),
         )
         if run.complete:
-            run = replace(run, problems=outcome.untimed(run, plan.required))
-        return replace(run, exit_code=outcome.exit_code(run))
+            run = replace(run, problems=outcome.untimed(run, plan.required) + outcome.doubts(run))
+        notices = [*outcome.notices(run), *same_code.notices(self._matches)]
+        return replace(run, notices=notices, exit_code=outcome.exit_code(run))
 
     def _run_side_by_side(self) -> None:
         with self._workers(0) as runners:
@@ -93,9 +96,9 @@ class Bench:
                     for name, runner in runners.items()
                 ]
                 if any(columns):
-                    case = workload.case(self.plan.options.seed)
+                    inputs = Inputs(workload, self.plan.options.seed)
                     for lanes in itertools.zip_longest(*columns):
-                        run_heat(list(filter(None, lanes)), case, self._order, None)
+                        run_heat(list(filter(None, lanes)), inputs, self._order, None)
 
     def _run_gate(self, base: str) -> None:
         plan = self.plan
@@ -109,12 +112,15 @@ class Bench:
                 due = [match for match in self._matches if match.alive or pair == 0]
                 for workload, matches in itertools.groupby(due, lambda match: match.head.workload):
                     self._progress(f"pair {pair + 1} of {plan.pairs}: {workload.id}")
-                    case = workload.case(plan.options.seed)
+                    inputs = Inputs(workload, plan.options.seed, pair)
                     for match in matches:
                         lanes = [(runners[t.backend], t) for t in (match.head, match.base)]
-                        samples = run_heat(lanes, case, self._order, plan.rounds)
+                        run_heat(lanes, inputs, self._order, plan.rounds)
                         if match.alive:
-                            match.ratios.append(statistics.pair_ratio(*samples))
+                            match.pairs.append((match.head.readings[-1], match.base.readings[-1]))
+                        if pair == 0 and not plan.allow_same_code:
+                            targets = (runner.session.target for runner, _ in lanes)
+                            match.objection = same_code.objection(match, *targets)
             if not any(match.alive for match in self._matches):
                 return
 
@@ -146,18 +152,22 @@ class Bench:
                 target, options = model.target, replace(model.options, cores=cores)
                 session = stack.enter_context(Session(target, options))
                 try:
-                    runner = started[target.name] = Runner(session, self._judge)
+                    runner = Runner(session, self._judge, traces=self._base is not None)
+                    started[target.name] = runner
                     record = provenance.backend_record(target, runner.description)
                 except CannotCheck as error:
                     record = provenance.unstarted_record(target, str(error))
                 self._backends[target.name] = record
+            on_card = sum(runner.description.device != "cpu" for runner in started.values())
+            for runner in started.values():
+                runner.on_card = max(on_card, 1)
             yield {name: started[name] for name in self._names if name in started}
 
     def _gates(self) -> list[Gate]:
         plan = self.plan
         if self._base is None:
             return []
-        compared = sum(match.alive for match in self._matches)
+        compared = sum(len(match.figures) for match in self._matches if match.alive)
         return [
             Gate(
                 head,

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from portproof.reports.bench_model import Outcome
 
 #: The most that the chance of any false alarm in a whole run may be.
 FALSE_ALARMS = 0.01
+#: The tail is the slowest of the calls: this share of them.
+TAIL_SHARE = 0.01
 
 
 class Estimate(NamedTuple):
@@ -22,7 +26,18 @@ class Estimate(NamedTuple):
     high: float
 
 
-def pair_ratio(head: Sequence[float], base: Sequence[float]) -> float:
+def middle(times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The mean of the middle half of each row. Unlike a median, it is finer than the clock."""
+    count = times.shape[-1]
+    cut = (count + 1) // 4
+    return np.asarray(np.sort(times)[..., cut : count - cut].mean(axis=-1))
+
+
+def tail(times: NDArray[np.float64]) -> float:
+    return float(np.sort(times)[-math.ceil(TAIL_SHARE * len(times)) :].mean())
+
+
+def pair_ratio(head: ArrayLike, base: ArrayLike) -> float:
     """One pair of workers' ratio: the median, in logarithms, over their rounds."""
     return math.exp(np.median(np.log(head) - np.log(base)))
 
@@ -32,6 +47,7 @@ def estimate(ratios: Sequence[float], workloads: int) -> Estimate:
 
     Rounds in one process share its memory layout, so only the pairs are independent. Each bound
     gets an equal share of `FALSE_ALARMS` (Bonferroni), which holds however workloads correlate.
+    A workload counts in `workloads` once for each of its figures.
     """
     logs = np.log(ratios)
     error = logs.std(ddof=1) / math.sqrt(len(logs))
@@ -52,6 +68,7 @@ def outcome(found: Estimate, threshold: float) -> Outcome:
     return "inconclusive"
 
 
+@functools.cache
 def student_quantile(tail: float, freedom: int) -> float:
     """The t that Student's distribution exceeds with probability `tail`. SciPy is not at hand."""
     low, high = 0.0, math.pi / 2

@@ -36,6 +36,7 @@ def summary(run: BenchRun, folder: Path) -> Iterator[RenderableType]:
             yield Text(one_line(describe_backend(backend)))
     if run.measurements:
         yield _times(run.measurements)
+        yield from _clocks(run.measurements)
     for gate in run.gates:
         if gate.decisions:
             yield from _gate(gate)
@@ -43,6 +44,8 @@ def summary(run: BenchRun, folder: Path) -> Iterator[RenderableType]:
     for backend in run.backends:
         for notice in backend.notices:
             yield Text.assemble(("note ", "cyan"), one_line(f"{backend.name}: {notice}"))
+    for notice in run.notices:
+        yield Text.assemble(("note ", "cyan"), one_line(notice))
     unstarted = [f"{b.name} did not start: {b.error}" for b in run.backends if b.error is not None]
     for problem in [*unstarted, *run.problems]:
         yield Text.assemble(("could not time: ", _STYLES["error"]), printable(problem))
@@ -87,8 +90,11 @@ def _who(backend: str, entry: str) -> str:
 
 
 def _times(measurements: Sequence[Measurement]) -> Table:
+    timings = [found.timing for found in measurements if found.timing]
+    parts = [name for name in ("host", "outside") if any(getattr(t, name) for t in timings)]
     table = _table(
-        ["workload", "backend", "on"], ["median", "p95", "noise", "floor", "peak", "of copy"]
+        ["workload", "backend", "on"],
+        ["median", *parts, "p95", "noise", "floor", "peak", "of copy"],
     )
     before = None
     for found in measurements:
@@ -97,6 +103,7 @@ def _times(measurements: Sequence[Measurement]) -> Table:
         if timing := found.timing:
             cells = [
                 Text(duration(timing.median), "bold"),
+                *(duration(part) if (part := getattr(timing, name)) else "" for name in parts),
                 duration(timing.p95),
                 f"{timing.noise:.0%}",
                 duration(timing.floor),
@@ -107,6 +114,16 @@ def _times(measurements: Sequence[Measurement]) -> Table:
         table.add_row("" if name == before else name, who, found.ran_on if timing else "", *cells)
         before = name
     return table
+
+
+def _clocks(measurements: Sequence[Measurement]) -> Iterator[Text]:
+    timings = [found.timing for found in measurements if found.timing]
+    if any(timing.host for timing in timings):
+        yield Text("Beside a host time, the median is device time: the GPU's alone.")
+    cards = [timing.card for timing in timings if timing.card]
+    if seen := [mhz for card in cards for mhz in (card.low_mhz, card.high_mhz) if mhz]:
+        most = max(card.most_mhz or 0 for card in cards)
+        yield Text(f"GPU clock: {min(seen)} to {max(seen)} MHz{f', of {most}' if most else ''}.")
 
 
 def _gate(gate: Gate) -> Iterator[RenderableType]:
@@ -120,7 +137,7 @@ def _gate(gate: Gate) -> Iterator[RenderableType]:
         ratios = decision.ratio, decision.low, decision.high
         outcome = Text(decision.outcome, _STYLES[decision.outcome])
         if decision.message:
-            outcome.append(f": {one_line(decision.message, 120)}", "not bold default")
+            outcome.append(f": {one_line(decision.message, 400)}", "not bold default")
         table.add_row(
             Text(_who(f"{decision.op}.{decision.workload}", entries)),
             outcome,

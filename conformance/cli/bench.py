@@ -60,6 +60,12 @@ def command(
     rounds: Annotated[
         int, typer.Option(min=1, max=10_000, metavar="N", help="The most rounds for each pair.")
     ] = 25,
+    allow_same_code: Annotated[
+        bool,
+        typer.Option(
+            "--allow-same-code", help="Let both sides run one file, as when measuring noise."
+        ),
+    ] = False,
     cores: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Pin workers to N cores; the gate's default is 1."),
@@ -108,9 +114,8 @@ def command(
     )
     required = [workload.id for workload in chosen if workload.id in only]
     try:
-        return _run(
-            plan.Plan(options, chosen, against, required, cores, threshold, pairs, rounds), out
-        )
+        gate = threshold, pairs, rounds, allow_same_code
+        return _run(plan.Plan(options, chosen, against, required, cores, *gate), out)
     except BadTarget as error:
         raise UsageError(str(error)) from None
 

@@ -170,8 +170,10 @@ def test_weights_and_conversion_stay_out_of_the_time(tmp_path):
     sizes = {"codebooks": 1, "hidden": 8, "text_rows": 9, "audio_rows": 9, "dtype": "float32"}
     workloads = [Workload(f"w{n}", "", SHAPES["embed_codes"](frames=n, **sizes)) for n in (1, 2)]
     run = bench(tmp_path, port, workloads=workloads)
-    assert log.read_text().splitlines() == (["convert False"] * 3 + ["prepare False"]) * 2
+    steps = [step for step in log.read_text().splitlines() if step != "convert True"]
+    assert steps == (["convert False"] * 3 + ["prepare False"]) * 2
     timing = run.measurements[0].timing
+    assert timing.outside is None
     assert timing.bytes_moved == 16 + 3 * 32
     assert timing.bandwidth_share == timing.bytes_moved / timing.median / timing.copy_bandwidth
 

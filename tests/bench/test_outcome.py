@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from portproof.conformance.bench.outcome import exit_code
-from portproof.reports.bench_model import BenchRun, Decision, Gate, Measurement
+from portproof.conformance.bench.outcome import doubts, exit_code
+from portproof.reports.bench_model import BenchRun, Decision, Figure, Gate, Measurement
 from portproof.reports.model import Hardware
 
 
@@ -42,3 +42,10 @@ def test_exit_codes(statuses, outcomes, plain, strict):
 
 def test_a_run_cut_short_never_passes():
     assert exit_code(replace(run(["timed"], ["same"]), complete=False)) == 3
+
+
+@pytest.mark.parametrize(("ratios", "doubted"), [([9.0, 28.0], True), ([0.9, 28.0], False)])
+def test_a_manyfold_slowdown_does_not_pass_as_inconclusive(ratios, doubted):
+    unsure = run(["timed"], ["inconclusive"])
+    unsure.gates[0].decisions[0].figures.append(Figure("call", "inconclusive", 5, 0.1, 99, ratios))
+    assert bool(doubts(unsure)) == doubted

@@ -1,12 +1,18 @@
+import copy
 import dataclasses
 
 import numpy as np
 import pytest
 
+from portproof.adapters.worker.binding import Binding
+from portproof.adapters.worker.clocks import Stopwatch
+from portproof.adapters.worker.staged import Staged
 from portproof.conformance import registry
 from portproof.conformance.bench import plan, workload_file
+from portproof.conformance.bench.inputs import Inputs
 from portproof.conformance.errors import UsageError
-from portproof.fixtures.workloads import SHAPES, WORKLOADS
+from portproof.fixtures.case import Case
+from portproof.fixtures.workloads import SHAPES, WORKLOADS, Workload
 
 SMALL = {
     "seconds": 70,
@@ -20,22 +26,49 @@ SMALL = {
 }
 
 
-def test_every_op_but_weight_loading_has_a_quick_workload():
-    quick = {workload.op for workload in WORKLOADS if workload.profile == "quick"}
-    assert quick == set(SHAPES) == set(registry.names()) - {"load_code_tables"}
-    assert len({workload.id for workload in WORKLOADS}) == len(WORKLOADS)
+EVERY = registry.workloads()
+OPS = sorted({workload.op for workload in EVERY})
 
 
-@pytest.mark.parametrize("op", SHAPES)
+def small(op):
+    """The op's smallest shape, cut down further if even that is large."""
+    shape = min((w.shape for w in EVERY if w.op == op), key=lambda shape: shape.elements())
+    if shape.elements() < 100_000:
+        return shape
+    names = {field.name for field in dataclasses.fields(shape)}
+    cut = dataclasses.replace(shape, **{n: size for n, size in SMALL.items() if n in names})
+    return shape if cut.objection() else cut
+
+
+def test_every_op_with_a_shape_has_a_quick_workload():
+    quick = {workload.op for workload in EVERY if workload.profile == "quick"}
+    assert quick == set(SHAPES) & set(registry.names()) >= {w.op for w in WORKLOADS}
+    assert len({workload.id for workload in EVERY}) == len(EVERY)
+
+
+@pytest.mark.parametrize("op", OPS)
 def test_a_shape_builds_the_same_valid_arguments_each_time(op):
-    names = {field.name for field in dataclasses.fields(SHAPES[op])}
-    shape = SHAPES[op](**{name: size for name, size in SMALL.items() if name in names})
+    shape = small(op)
     assert shape.objection() is None
     case, again = (shape.build(np.random.default_rng(1)) for _ in range(2))
     found = registry.op(op)
     assert set(case) == set(found.parameters)
     np.testing.assert_equal(dict(case), dict(again))
     found.compare(case, found.read(found.reference(**case)))
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_a_shape_varies_its_arguments_and_they_stay_valid(op):
+    shape = small(op)
+    inputs, found = Inputs(Workload("small", "", shape), 0), registry.op(op)
+    binding = Binding(found.reference, device="cpu", tensors=False, symbol=None)
+    staged = Staged(binding, copy.deepcopy(dict(inputs.case)), Stopwatch())
+    assert inputs.varied
+    for change in inputs.changes(5):
+        staged.change(change)
+        found.compare(Case(staged.given), found.read(staged.call()()))
+    staged.change(inputs.undo())
+    np.testing.assert_equal(staged.given, dict(inputs.case))
 
 
 def test_a_series_differs_only_along_its_axis():
@@ -82,7 +115,7 @@ def test_a_selection_that_drops_something_is_refused(ops, patterns, message):
 def own(tmp_path, text, encoding="utf-8"):
     path = tmp_path / "mes tâches.toml"
     path.write_bytes(text.encode(encoding))
-    return [w for w in workload_file.with_own([path]) if w not in WORKLOADS]
+    return [w for w in workload_file.with_own([path]) if w not in EVERY]
 
 
 HEAD = '[[workload]]\nop = "embed_codes"\nname = "mine"\n'

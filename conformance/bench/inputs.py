@@ -1,0 +1,74 @@
+"""A workload's inputs, which change from call to call so that no cache of results looks fast."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import time
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from portproof.adapters.protocol import wire
+from portproof.fixtures.case import Case
+from portproof.fixtures.workloads.shape import Ending, Workload
+
+
+class Change(NamedTuple):
+    """What a worker does to its buffers before a call."""
+
+    arguments: dict[str, Any]
+    #: New last elements for these arguments.
+    endings: dict[str, Any]
+
+
+class Inputs:
+    def __init__(self, workload: Workload, seed: int, turn: int = 0) -> None:
+        self.workload, self._seed = workload, seed
+        #: The first call's arguments.
+        self.case = workload.case(seed)
+        self._rng = np.random.default_rng([seed % 2**64, 1 + turn])
+        began = time.thread_time()
+        probes = self.changes(4)
+        #: Whether the workload's shape gives other values each time.
+        self.varied = len(set(map(digest, probes))) > 1
+        #: About how long it takes to make one change and to send it.
+        self.seconds = max((time.thread_time() - began) / len(probes), 1e-6)
+        self._last = probes[-1]
+
+    def changes(self, count: int) -> list[Change]:
+        vary = self.workload.shape.vary
+        return [self._change(vary(self.case, self._rng)) for _ in range(count)]
+
+    def undo(self) -> Change:
+        """The change that brings back `case`, leaving alone whatever the changes do."""
+        case, endings = self.case, {}
+        for name, ending in self._last.endings.items():
+            whole = case[name] if isinstance(case[name], list) else case[name].reshape(-1)
+            endings[name] = whole[len(whole) - len(ending) :]
+        return Change({name: case[name] for name in self._last.arguments}, endings)
+
+    @functools.cached_property
+    def other(self) -> Case:
+        """The workload with all its contents drawn anew."""
+        return self.workload.case(self._seed + 1)
+
+    def to_other(self) -> Change:
+        return self._change(self.other)
+
+    def _change(self, values: Mapping[str, Any]) -> Change:
+        change = Change({}, {})
+        for name, value in values.items():
+            if isinstance(value, Ending):
+                change.endings[name] = value.elements
+            elif not (isinstance(value, np.ndarray) and value is self.case[name]):
+                change.arguments[name] = value
+        return change
+
+
+def digest(value: Any) -> bytes:
+    found = hashlib.sha256()
+    for piece in wire.encode(value):
+        found.update(piece)
+    return found.digest()
