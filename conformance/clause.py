@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import inspect
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
@@ -12,6 +13,7 @@ import numpy as np
 
 from portproof.adapters.backend import MAIN
 from portproof.adapters.protocol.messages import Answer, Mode
+from portproof.adapters.protocol.values import arrays_in
 from portproof.conformance.compare import Violation, same
 from portproof.conformance.results import Reader, as_given
 from portproof.fixtures.case import Case, Cases, Profile, Sweep
@@ -40,11 +42,18 @@ class Call(Protocol):
     def in_turn(self, steps: Sequence[Mapping[str, Any]], mode: Mode = "plain") -> list[Any]:
         """Each step's result or `Violation`, all steps using the first one's buffers."""
 
+    def facet(self, name: str) -> Call | None:
+        """Another facet of the same entry, if it has one. Its results come as they were given."""
+
     def excuses(self, case: Case) -> bool:
-        """Whether one of the op's own clauses already answers for a wrong result on this case."""
+        """Whether a wrong result on this case is reported already, by one of the op's own clauses.
+
+        A port that is one off on every call breaks `matches-reference`. `repeats` sees wrong
+        results too, but must not claim that a second call differs, so it asks this and skips.
+        """
 
     def known_to_fail(self, case: Case) -> bool:
-        """Whether a known failure of one of those clauses covers this case."""
+        """Whether the case lies in the region of a known failure of one of those clauses."""
 
 
 class Refused(Violation):
@@ -76,6 +85,8 @@ class Clause:
     needs_gpu: bool = False
     #: Its cases are bad input.
     refusal: bool = False
+    #: It does nothing but apply the op's comparison.
+    compares: bool = False
 
     @property
     def op(self) -> str:
@@ -99,7 +110,7 @@ class Op:
         self,
         reference: Callable[..., Any],
         *,
-        group: str,
+        group: str = "Own ops",
         cases: Cases,
         read: Reader = as_given,
         compare: Callable[[Case, Any], None] | None = None,
@@ -109,8 +120,12 @@ class Op:
         independent: Sequence[str] = (),
         bounds: Callable[[Case], Any] | None = None,
         sufficient_facets: Sequence[str] = (),
-        workloads: Sequence[Workload] = (),
+        workloads: Sequence[Workload | Case] = (),
         picture: str | None = None,
+        per_model: bool = False,
+        foresee: Callable[[Sequence[Mapping[str, Any]]], None] | None = None,
+        inputs_clause: str | None = None,
+        sample_rate: int = 16_000,
         stand_ins: Sequence[str] = (),
     ) -> None:
         """
@@ -121,8 +136,13 @@ class Op:
         from its sibling, one after another, and stay valid. `bounds` gives, for exported cases,
         how far each element of a floating result may lie from the reference's. A backend
         that has one of `sufficient_facets` counts as offering the op; `stand_ins` is its released
-        name. `workloads` are what `portproof bench` times. `picture` names the way in which the
-        report draws a counterexample, such as "spans".
+        name. `workloads` are what `portproof bench` times; a named case does for one. `picture`
+        names the way in which the report draws a counterexample, such as "spans".
+
+        An op that is `per_model` only describes the one that each `--model` brings. `foresee` is
+        shown each batch of a sweep before it is judged, for a reference that is cheaper in bulk.
+        `inputs_clause` names the clause that judges `--inputs`, by default the first made by
+        `matches`, and `sample_rate` is the rate at which an audio file's samples are counted.
         """
         self.name: str = reference.__name__
         self.reference, self.group, self.cases, self.read = reference, group, cases, read
@@ -132,14 +152,35 @@ class Op:
         self.exact = compare is None
         self.compare = compare or (lambda case, answer: same(reference(**case), answer))
         self.requests = requests or (self._each_request if batched else None)
+        self.per_model, self.foresee, self.sample_rate = per_model, foresee, sample_rate
         self.clauses: list[Clause] = []
+        #: For an op that is not bundled: the file that offers it.
+        self.file: str | None = None
+        self._inputs_clause = inputs_clause
+        caller = sys._getframe(1)
+        self.made_at = caller.f_code.co_filename, caller.f_lineno
 
     @property
     def parameters(self) -> list[str]:
         return list(inspect.signature(self.reference).parameters)
 
     @property
+    def required(self) -> list[str]:
+        """The parameters that have no default."""
+        parameters = inspect.signature(self.reference).parameters.values()
+        return [parameter.name for parameter in parameters if parameter.default is parameter.empty]
+
+    @property
+    def inputs_clause(self) -> Clause | None:
+        if self._inputs_clause:
+            return next(clause for clause in self.clauses if clause.name == self._inputs_clause)
+        comparing = [clause for clause in self.clauses if clause.compares]
+        return min(comparing, key=lambda clause: clause.cases is not self.cases, default=None)
+
+    @property
     def takes_arrays(self) -> bool:
+        if self.file:  # An outside op need not have annotations.
+            return any(True for case in self.cases.each("quick") for _ in arrays_in(case))
         parameters = inspect.signature(self.reference).parameters.values()
         return self.sibling is not None and any("NDArray" in str(p.annotation) for p in parameters)
 
@@ -176,7 +217,7 @@ class Op:
         self, id: str, sentence: str, cases: Cases | None = None, level: Level = "must"
     ) -> None:
         """A clause that applies the op's comparison to each case."""
-        self.add(self._clause(id, level, sentence, self._matches, cases))
+        self.add(replace(self._clause(id, level, sentence, self._matches, cases), compares=True))
 
     def sweep(
         self,
@@ -184,9 +225,14 @@ class Op:
         sentence: str,
         sweeps: Callable[[Profile], Iterable[Sweep]],
         level: Level = "must",
+        confirm: Check | None = None,
     ) -> None:
-        """A clause that applies the op's comparison to every input of a dense sweep."""
-        self.add(replace(self._clause(id, level, sentence, self._matches, Cases()), sweeps=sweeps))
+        """A clause that applies the op's comparison to every input of a dense sweep.
+
+        With `confirm`, an input that the comparison rejects is put to that check, which decides.
+        """
+        clause = self._clause(id, level, sentence, confirm or self._matches, Cases())
+        self.add(replace(clause, sweeps=sweeps, compares=confirm is None))
 
     def refuses(self, id: str, sentence: str, cases: Cases, level: Level = "must") -> None:
         """A clause that bad input raises, while the valid input next to it is answered."""

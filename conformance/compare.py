@@ -47,6 +47,10 @@ class Violation(Exception):
         self.actual = None if actual is _UNSET else show(actual)
         #: The whole results, where the comparison had them.
         self.whole: tuple[Any, Any] = (None, None)
+        #: `expected` as it was given.
+        self.wanted = None if expected is _UNSET else expected
+        #: Whether each further case like this one would be costly, as after a crash.
+        self.halts = kind in ("crashed", "hung")
 
     def in_words(self) -> str:
         """The message, the first difference and the backend's output, where there is no row."""

@@ -18,3 +18,7 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> UsageError:
         return UsageError(f"unknown {kind} {name!r}; did you mean {near[0]!r}?")
     listed = f"; choose from {', '.join(choices)}" if 0 < len(choices) <= 30 else ""
     return UsageError(f"unknown {kind} {name!r}{listed}")
+
+
+#: What code raises when it is handed a value that it was not written for.
+UNFIT = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)

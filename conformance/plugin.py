@@ -1,23 +1,23 @@
-"""The pytest plugin. Without one of its options it imports nothing and does nothing."""
+"""The pytest plugin. Without one of its options it imports only their table, and does nothing."""
 
 from __future__ import annotations
 
 import pytest
 
-#: The flags of `portproof check`, which has their help. Each is `--portproof-NAME` here.
-VALUES = (
-    *("backend", "op", "clause", "profile", "seed", "device", "python", "source", "wrapper"),
-    *("timeout", "start-timeout", "memory", "sweep-limit", "known", "write-known", "shard", "out"),
-)
-SWITCHES = ("strict", "no-strict", "no-tagged", "no-shrink", "no-known")
+from portproof.conformance.flags import FLAGS, REVERSIBLE, spelling
+
+#: The flags of `portproof check`. Each is `--portproof-NAME` here.
+_HELP = {spelling(name): flag for name, flag in FLAGS.items() if flag.in_pytest}
+VALUES = tuple(name for name, flag in _HELP.items() if flag.metavar)
+SWITCHES = (*(name for name in _HELP if name not in VALUES), *(f"no-{n}" for n in REVERSIBLE))
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("portproof", "Portproof, with --pyargs portproof.conformance")
     for name in (*VALUES, *SWITCHES):
-        flag = "BACKEND" if name == "backend" else f"--{name}"
         action = "append" if name in VALUES else "store_true"
-        group.addoption(f"--portproof-{name}", action=action, help=f"as {flag} of portproof check")
+        words = _HELP[name].help.replace("%", "%%") if name in _HELP else None
+        group.addoption(f"--portproof-{name}", action=action, help=words)
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -68,18 +68,35 @@ def _checked(row: Row | None) -> Row | None:
     return row if ran else None
 
 
-def _narrowed(old: Row, new: Row, same_cases: bool) -> str:
-    """How the clause is checked less than it was, if it is."""
+def _narrowed(old: Row, new: Row, same_cases: bool, excused: bool) -> str:
+    """How the clause is checked less than it was, if it is.
+
+    `excused` says that the entry has broken another clause, to which this one leaves some cases.
+    """
     if (old.ran_on, new.ran_on) in (("gpu", "cpu"), ("gpu", "emulated"), ("cpu", "emulated")):
         return f"where it ran: {old.ran_on}, and now {new.ran_on}"
     # A clause stops at its first failure, so only one that passed has counted all its declines.
     counted = same_cases and old.verdict == "pass"
     if new.declined > old.declined and (counted or not old.declined):
         return f"{new.declined:,} of its cases are declined, up from {old.declined:,}"
+    if old.package is None and new.package is not None:
+        return f"the port's own code answered it, and now {new.package}'s does"
+    # Other cases may be a few more or less by chance, but not a much smaller part of a sweep.
+    if new.verdict != "fail" and new.cases < old.cases:
+        thinned = _share(new) < 0.9 * _share(old) or (new.capped > 0 and not old.capped)
+        if thinned or (counted and new.verdict == "pass" and not excused):
+            return f"{new.cases:,} of its cases ran, down from {old.cases:,}"
     return ""
 
 
-def _judge(old: Row | None, new: Row | None, same_cases: bool) -> tuple[Kind, str] | None:
+def _share(row: Row) -> float:
+    """How much of its sweep a row covers."""
+    return row.cases / row.sweep.size if row.sweep and row.sweep.sampled and row.sweep.size else 1
+
+
+def _judge(
+    old: Row | None, new: Row | None, same_cases: bool, excused: bool
+) -> tuple[Kind, str] | None:
     was, now = _checked(old), _checked(new)
     why = describe.reason(new) if new else ""
     if now is None:
@@ -91,7 +108,7 @@ def _judge(old: Row | None, new: Row | None, same_cases: bool) -> tuple[Kind, st
     worse = _GRAVITY[now.verdict] - _GRAVITY[was.verdict]
     if worse > 0:
         return "broke", why
-    if narrowed := _narrowed(was, now, same_cases):
+    if narrowed := _narrowed(was, now, same_cases, excused):
         return "stopped", narrowed
     if worse < 0:
         return ("fixed", "") if now.verdict == "pass" else ("excused", why)
@@ -139,7 +156,7 @@ def _columns(runs: Sequence[Run], side: str) -> list[Column]:
 
 def _rows(column: Column | None) -> dict[tuple[str, str], Row]:
     cells = column.cells.values() if column else ()
-    return {(row.clause, row.entry): row for cell in cells for row in cell.rows}
+    return {(row.clause, row.key[1]): row for cell in cells for row in cell.rows}
 
 
 def compare(old: Sequence[Run], new: Sequence[Run]) -> Diff:
@@ -157,9 +174,10 @@ def compare(old: Sequence[Run], new: Sequence[Run]) -> Diff:
                 was, now = (f"profile {p}, seed {s}, cases {d[:8]}" for p, s, d in cases)
                 notes.append(f"the runs used different cases: {was}, and then {now}")
         old_rows, new_rows = _rows(before), _rows(after)
+        broken = {(r.op, r.key[1]) for r in new_rows.values() if r.verdict in ("fail", "known")}
         for clause, entry in sorted(old_rows.keys() | new_rows.keys()):
             rows = old_rows.get((clause, entry)), new_rows.get((clause, entry))
-            if judged := _judge(*rows, same_cases):
+            if judged := _judge(*rows, same_cases, (clause.partition(".")[0], entry) in broken):
                 verdicts = " → ".join(row.verdict if row else "absent" for row in rows)
                 changes.append(Change(judged[0], label, entry, clause, verdicts, judged[1]))
             elif _checked(rows[1]):

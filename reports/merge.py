@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from portproof.reports import outcome
-from portproof.reports.model import BackendRecord, Row, Run
+from portproof.reports.model import BackendRecord, InputsRecord, Row, Run
 from portproof.reports.text import listed
 
 
@@ -31,6 +31,8 @@ def _build(run: Run) -> dict[str, str]:
     for backend in run.backends:
         if backend.device and backend.error is None:
             found[f"device of {backend.name}"] = backend.device
+        if backend.code_digest:
+            found[f"code of {backend.name}"] = backend.code_digest
         for name, package in backend.packages.items():
             found[f"version of {name} in {backend.name}"] = f"{package.version} {package.commit}"
     return found
@@ -95,6 +97,17 @@ def _backend(records: Sequence[BackendRecord]) -> BackendRecord:
     )
 
 
+def _inputs(records: Sequence[InputsRecord], problems: list[str]) -> InputsRecord | None:
+    """Each shard has put all the inputs to its own ops. Its list may have been cut short."""
+    if not records:
+        return None
+    found = [one for record in records for one in record.listed]
+    affected = max(len({one.where for one in found}), *(record.affected for record in records))
+    if unjudged := min(record.unjudged for record in records):
+        problems.append(f"no shard has a verdict on every input: up to {unjudged:,} have none")
+    return replace(records[0], affected=affected, unjudged=unjudged, listed=found)
+
+
 #: When two shards hold the same clause, the row that comes first here is kept.
 _GRAVITY = ("fail", "error", "known", "warn", "pass", "unsupported")
 
@@ -143,6 +156,7 @@ def merge(shards: Sequence[Run]) -> Run:
         results=sorted(rows.values(), key=lambda r: (order.get(r.backend, 0), place.get(r.op, 0))),
         findings=list({f.id: f for shard in shards for f in shard.findings}.values()),
         shard=None,
+        inputs=_inputs([shard.inputs for shard in shards if shard.inputs], problems),
         problems=problems,
         seconds=sum(shard.seconds for shard in shards),
     )

@@ -88,6 +88,7 @@ class Process:
             for descriptor in (their_requests, their_replies, their_chatter):
                 os.close(descriptor)
         atexit.register(self.kill)
+        machine.guard(self._marker, self._process.pid)
         #: The interpreter's, which under a wrapper is known only once it has said so.
         self.pid = self._process.pid
         if cores and hasattr(os, "sched_setaffinity"):
@@ -131,6 +132,7 @@ class Process:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
             machine.kill_marked(self._marker)
+            machine.release(self._marker)
             self._close_pipes()
             self._process.wait()
             atexit.unregister(self.kill)

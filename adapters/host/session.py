@@ -13,6 +13,7 @@ from portproof.adapters.host.target import Target, not_a_module
 from portproof.adapters.host.versions import in_range
 from portproof.adapters.protocol.messages import (
     Answer,
+    Capped,
     Declined,
     Description,
     Key,
@@ -54,7 +55,8 @@ class WorkerOptions:
 
 @dataclass(frozen=True)
 class Batch:
-    """The answers to a batch of a sweep. They stop short if a call spoilt the worker."""
+    """The answers to a batch of a sweep. They stop short if a call spoilt the worker, or
+    gave too large a result. From the `many` facet there are none if any input is among `others`."""
 
     values: Any
     place: Place
@@ -72,6 +74,9 @@ class Session:
         self._process: Process | None = None
         self._description: Description | None = None
         self._loaded: dict[Key, Loaded] = {}
+        #: The model that calls are about, and the one that the running worker has been told of.
+        self._model: Mapping[str, Any] | None = None
+        self._told: Mapping[str, Any] | None = None
 
     def __enter__(self) -> Session:
         return self
@@ -101,7 +106,7 @@ class Session:
             found["entries"] = [Offer(**{**e, "key": Key(*e["key"])}) for e in found["entries"]]
             self._description = Description(environment=environment, python=python, **found)
             self._require_version(self._description)
-        except (Trouble, OSError, CannotCheck) as error:
+        except (Trouble, OSError, CannotCheck, NotOffered) as error:
             self.close(gently=False)
             top = (target.port or "").partition(".")[0]
             if str(error) in (
@@ -115,6 +120,20 @@ class Session:
     def running(self) -> bool:
         return self._process is not None
 
+    def use_model(self, spec: Mapping[str, Any]) -> None:
+        """Have the functions that are loaded from now on answer for this model."""
+        if spec != self._model:
+            self._model = spec
+            self._loaded.clear()
+
+    def code_digest(self) -> str:
+        """Differs between two versions of the code that answers. Raises `CannotCheck`."""
+        payload = {"source": self.target.source}
+        try:
+            return str(self.request("code:digest", payload, self.options.start_timeout))
+        except Trouble as error:
+            raise CannotCheck(f"its code could not be read: {_with_detail(error)}") from None
+
     def load(self, key: Key) -> Loaded:
         """Load one function. Raises `NotOffered` if the backend, as installed, lacks it."""
         description = self.start()
@@ -126,6 +145,12 @@ class Session:
         if package is None and offer.package not in (None, "portproof"):
             raise NotOffered(f"{offer.package} is not installed")
         try:
+            if self._model is not None and self._told != self._model:
+                self._told = None
+                self._exchange(
+                    "server:use_model", {"spec": self._model}, self.options.start_timeout
+                )
+                self._told = self._model
             found = self._exchange("server:load", {"key": key}, self.options.start_timeout)
         except Missing:
             if package and offer.absent and in_range(package["version"], offer.absent):
@@ -151,14 +176,16 @@ class Session:
         *,
         watch: bool = False,
         bad: bool = False,
+        most: int | None = None,
     ) -> list[Outcome]:
         """Several calls in the same buffers. Raises `Trouble` if the worker does not survive.
 
-        `bad` says that the input may be invalid.
+        `bad` says that the input may be invalid. A result of over `most` numbers is not sent.
         """
         self.load(key)
         payload = {"key": key, "steps": [dict(s) for s in steps], "mode": mode, "watch": watch}
-        replies = self._exchange("calls:call", {**payload, "bad": bad}, self.options.timeout)
+        payload.update(bad=bad, most=most)
+        replies = self._exchange("calls:call", payload, self.options.timeout)
         outcomes = [self._ending(r) if "ended" in r else Answer(**r) for r in replies]
         if self._process is None and isinstance(outcomes[-1], Trouble):
             raise outcomes[-1]
@@ -170,11 +197,12 @@ class Session:
         axes: Mapping[str, Any],
         fixed: Mapping[str, Any],
         inputs: Sequence[Mapping[str, Any]] | None = None,
+        most: int | None = None,
     ) -> Batch:
         """A batch of a sweep. Raises `Declined` or `Trouble` for one that ends as a whole."""
         self.load(key)
         payload = {"key": key, "axes": dict(axes), "fixed": dict(fixed), "inputs": inputs}
-        reply = self._exchange("calls:sweep", payload, self.options.timeout)
+        reply = self._exchange("calls:sweep", {**payload, "most": most}, self.options.timeout)
         if "ended" in reply:
             raise self._ending(reply)
         others = {index: self._ending(other) for index, other in reply.get("others", ())}
@@ -188,7 +216,7 @@ class Session:
         return self._exchange(command, dict(payload), timeout or self.options.timeout)
 
     def close(self, *, gently: bool = True) -> None:
-        process, self._process = self._process, None
+        process, self._process, self._told = self._process, None, None
         self._loaded.clear()
         if process and gently and self.options.wrapper:
             status, said = process.stop(self.options.start_timeout)
@@ -221,12 +249,14 @@ class Session:
     def _ending(self, message: Mapping[str, Any]) -> Declined | Trouble:
         if message["ended"] == "cannot":
             raise (Missing if message["type"] == "Missing" else CannotCheck)(message["message"])
-        if message["ended"] == "declined":
-            return Declined(message["message"])
+        if message["ended"] == "not-offered":
+            raise NotOffered(message["message"])
+        if message["ended"] in ("declined", "capped"):
+            return (Capped if message["ended"] == "capped" else Declined)(message["message"])
         if message["fatal"]:
             self.close(gently=False)
         place = message.get("place")
-        return Trouble(message["ended"], message["message"], message["detail"], place=place)
+        return Trouble(message["ended"], message["message"], message.get("detail"), place=place)
 
     def _require_version(self, description: Description) -> None:
         if self.target.version and self.target.backend:

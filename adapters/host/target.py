@@ -13,6 +13,11 @@ from pathlib import Path
 from portproof.adapters.backend import bundled, bundled_names
 
 _VERSION = re.compile(r"[0-9][0-9A-Za-z.+!]*")
+_INSTEAD = {
+    ".json": ". To compare stored results, use `portproof diff`; times are compared within one run",
+    **dict.fromkeys((".so", ".dylib", ".c", ".cpp"), ". Call it from a port, through ctypes"),
+    ".cu": ". Launch it from a port, with portproof.adapters.cuda.Kernels",
+}
 
 
 class BadTarget(ValueError):
@@ -31,6 +36,12 @@ class Target:
     is_file: bool = False
     python: str | None = None
     source: str | None = None
+
+    @property
+    def anywhere(self) -> str:
+        """The backend as it can be typed from any folder of this machine."""
+        what = self.port or "==".join(filter(None, [self.backend, self.version]))
+        return f"{what}@{self.python}" if self.python else what
 
 
 def parse_target(text: str, python: str | None = None, source: str | None = None) -> Target:
@@ -73,12 +84,24 @@ def _bundled(text: str) -> tuple[str | None, str | None]:
 def _port(text: str) -> tuple[str, bool]:
     path = os.path.abspath(os.path.expanduser(text))
     if os.path.isfile(path):
+        if not (path.lower().endswith(".py") or _is_python(Path(path))):
+            how = _INSTEAD.get(Path(path).suffix.lower(), "")
+            raise BadTarget(f"{text} is not Python source, which a port must be{how}")
         return path, True
     if not text.lower().endswith(".py") and all(part.isidentifier() for part in text.split(".")):
         return text, False
     if os.path.isdir(path):
         raise BadTarget(f"{text} is a folder; name a Python file, or a module without slashes")
     raise BadTarget(f"{text!r} is not a file, a module or a bundled backend{_hint(text)}")
+
+
+def _is_python(path: Path) -> bool:
+    """For a file without Python's suffix. JSON parses as Python too, but defines nothing."""
+    try:
+        body = ast.parse(path.read_bytes()).body if path.stat().st_size < 2**20 else []
+    except (OSError, SyntaxError, ValueError, RecursionError):
+        return False
+    return any(isinstance(node, (ast.FunctionDef, ast.Import, ast.ImportFrom)) for node in body)
 
 
 def _hint(name: str) -> str:

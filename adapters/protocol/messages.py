@@ -61,6 +61,10 @@ class Description:
     packages: dict[str, dict[str, Any]]
     entries: list[Offer]
     notices: list[str]
+    #: What a port says of itself: its `OPS`, `MIN_COVERAGE` and `PARALLEL`.
+    declared: list[str] = field(default_factory=list)
+    min_coverage: float | None = None
+    parallel: bool = True
 
     def offer(self, key: Key) -> Offer | None:
         return next((offer for offer in self.entries if offer.key == key), None)
@@ -80,12 +84,17 @@ class Declined(Exception):
     """The backend declined the case beforehand, for the reason given."""
 
 
+class Capped(Declined):
+    """It was Portproof that left the case out, for its cost."""
+
+
 class Trouble(Exception):
-    """A call ended without an answer. Only `raised` can be a refusal."""
+    """A call ended without an answer. Only `raised` can be a refusal. `large` is a result that
+    was not sent, since it has more numbers than the request allowed."""
 
     def __init__(
         self,
-        kind: Literal["raised", "fault", "crashed", "hung"],
+        kind: Literal["raised", "fault", "crashed", "hung", "large"],
         message: str,
         detail: str | None = None,
         index: int = 0,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import numbers
 import reprlib
 import sys
@@ -53,42 +54,81 @@ def to_tensor(array: NDArray[Any], device: str) -> Any:
     return torch.from_numpy(array).to(device)
 
 
-def plain(value: Any, foreign: Callable[[Any], Any] | None = None, depth: int = 0) -> Any:
+class TooLarge(Exception):
+    """A result has more numbers than the host is ready to take in."""
+
+
+class Budget:
+    """How many more numbers the results of one request may hold."""
+
+    def __init__(self, most: int | None = None) -> None:
+        self.left = sys.maxsize - 1 if most is None else most
+
+    def spend(self, count: int) -> None:
+        self.left -= count
+        if self.left < 0:
+            raise TooLarge
+
+    def listed(self, items: Iterable[Any]) -> list[Any]:
+        """The items, of which an endless generator gives only enough to overspend."""
+        return list(itertools.islice(items, self.left + 1))
+
+
+def numbers_in(value: Any) -> int:
+    """What `plain` would spend on a value that is plain already."""
+    if isinstance(value, (list, tuple, dict)):
+        items = value.values() if isinstance(value, dict) else value
+        return len(value) + sum(map(numbers_in, items))
+    return value.size if isinstance(value, np.ndarray) else 0
+
+
+def plain(
+    value: Any,
+    foreign: Callable[[Any], Any] | None = None,
+    depth: int = 0,
+    budget: Budget | None = None,
+) -> Any:
     """A result as scalars, lists, dicts and NumPy arrays, sharing no storage with the backend.
 
-    `foreign` converts the arrays of another framework.
+    `foreign` converts the arrays of another framework. Raises `TooLarge`, before anything is
+    copied, for a part that overspends the budget.
     """
     kind = type(value)
     if kind is int:
         return value if value.bit_length() < 4096 else Opaque("an enormous integer")
-    if value is None or kind in (float, str, bool):
+    if value is None or kind in (float, bool):
         return value
     if depth > _DEEPEST:
         return Opaque("a value nested without end")
+    budget = budget or Budget()
+    if isinstance(value, (list, tuple, str, set, frozenset, Mapping)):
+        budget.spend(len(value))
     if isinstance(value, (list, tuple)):
-        return [plain(item, foreign, depth + 1) for item in value]
+        return [plain(item, foreign, depth + 1, budget) for item in value]
     if isinstance(value, (np.ndarray, np.generic)):
+        budget.spend(value.size)
         return _plain_array(value, depth)
     if is_tensor(value):
+        budget.spend(value.numel())
         return _plain_tensor(value)
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, (float, str)):
         return float(value) if isinstance(value, float) else str(value)
     if isinstance(value, Mapping):
-        return {str(key): plain(item, foreign, depth + 1) for key, item in value.items()}
+        return {str(key): plain(item, foreign, depth + 1, budget) for key, item in value.items()}
     if isinstance(value, (set, frozenset)):
         simple = all(type(item) in (int, str) for item in value)
         return set(value) if simple else Opaque(reprlib.repr(value))
     if hasattr(value, "shape") or hasattr(value, "__array__"):
         if any(word in str(getattr(value, "device", "")).lower() for word in ("cuda", "gpu")):
             ran_on("gpu")
-        return plain((foreign or np.asarray)(value), None, depth + 1)
+        return plain((foreign or np.asarray)(value), None, depth + 1, budget)
     if hasattr(value, "__index__"):
         return value.__index__()
     is_sequence = hasattr(value, "__getitem__") and hasattr(value, "__len__")
     if (is_sequence or isinstance(value, Iterable)) and not isinstance(value, (bytes, bytearray)):
-        return [plain(item, foreign, depth + 1) for item in value]
+        return plain(budget.listed(value), foreign, depth, budget)
     return Opaque(reprlib.repr(value))
 
 

@@ -34,9 +34,11 @@ class Binding:
         symbol: str | None,
         unsupported: Decliner | None = None,
         hooks: Hooks | None = None,
+        cap: Decliner | None = None,
     ) -> None:
         self.function, self.device, self.tensors, self.symbol = function, device, tensors, symbol
         self.unsupported, self.hooks = unsupported, hooks or Hooks()
+        self.cap, self.may_decline = cap, bool(unsupported or cap)
         self.weights = _parameters(function.prepare) if isinstance(function, Prepared) else []
 
     def convert(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -52,16 +54,22 @@ class Binding:
         return dict(values.map_arrays(hook, arguments)) if hook else arguments
 
     def declines(self, converted: Mapping[str, Any], *, bad: bool = False) -> str | None:
-        """`unsupported` need not be ready for bad input, which is then left to the function."""
-        if self.unsupported is None:
-            return None
-        try:
-            reason = self.unsupported(converted)
-        except Exception as error:
-            if bad:
-                return None
-            raise CannotCheck(f"unsupported() raised {type(error).__name__}: {error}") from error
-        return str(reason) if reason else None
+        """The reason for which one input is not to be sent, if there is one."""
+        ending = self.left_out(converted, bad=bad)
+        return ending["message"] if ending else None
+
+    def left_out(self, converted: Mapping[str, Any], *, bad: bool = False) -> dict[str, str] | None:
+        """The same, as a message for the host. Neither `unsupported` nor the cap need be ready
+        for bad input, which is then left to the function."""
+        for ended, ask in (("declined", self.unsupported), ("capped", self.cap)):
+            try:
+                if ask and (reason := ask(converted)):
+                    return {"ended": ended, "message": str(reason)}
+            except Exception as error:
+                if not bad:
+                    words = f"unsupported() raised {type(error).__name__}: {error}"
+                    raise CannotCheck(words) from error
+        return None
 
     def prepare(self, converted: Mapping[str, Any]) -> Function:
         """The function that takes all arguments but the weights."""
@@ -84,9 +92,9 @@ class Binding:
 
             torch.cuda.synchronize()
 
-    def collect(self, raw: Any) -> Any:
+    def collect(self, raw: Any, budget: values.Budget | None = None) -> Any:
         """The result, ready to send."""
-        return values.plain(finished(raw), self.hooks.from_backend)
+        return values.plain(finished(raw), self.hooks.from_backend, budget=budget)
 
     def _convert(self, array: Any) -> Any:
         return values.to_tensor(array, self.device) if self.tensors else values.to_numpy(array)

@@ -26,9 +26,10 @@ def call(
     mode: str,
     watch: bool,
     bad: bool = False,
+    most: int | None = None,
 ) -> list[dict[str, Any]]:
-    """Make each call in turn, all in the buffers of the first."""
-    calls = _Calls(server.binding(key), mode, watch)
+    """Make each call in turn, all in the buffers of the first. A result may hold `most` numbers."""
+    calls = _Calls(server.binding(key), mode, watch, most, asks=key[2] != MANY)
     outcomes = []
     for index, arguments in enumerate(steps):
         server.tick(index)
@@ -45,8 +46,12 @@ def call(
 
 
 class _Calls:
-    def __init__(self, binding: Binding, mode: str, watch: bool) -> None:
-        self.binding, self.mode, self.watch = binding, mode, watch
+    def __init__(
+        self, binding: Binding, mode: str, watch: bool, most: int | None, asks: bool
+    ) -> None:
+        self.binding, self.mode, self.watch, self.most = binding, mode, watch, most
+        #: Whether `unsupported` is asked here. It takes one input, so `sweep` asks for a batch.
+        self.asks = asks and binding.may_decline
         self.buffers: dict[str, Any] | None = None
         #: The buffers as the function got them, after any hook.
         self.given: dict[str, Any] = {}
@@ -60,10 +65,8 @@ class _Calls:
         fresh = binding.before_hook(arguments)
         if self.mode not in ("plain", "side-stream", "graph"):
             fresh = storage.laid_out(fresh, self.mode)
-        if binding.unsupported and (
-            reason := binding.declines(binding.through_hook(fresh), bad=bad)
-        ):
-            return {"ended": "declined", "message": reason}
+        if self.asks and (ending := binding.left_out(binding.through_hook(fresh), bad=bad)):
+            return dict(ending)
         weights = [original.get(name) for name in binding.weights]
         if not storage.identical(weights, self.weights):
             self.weights, self.prepared = weights, None
@@ -71,8 +74,9 @@ class _Calls:
         raw = self._call(fresh)
         binding.synchronize()
         raw = finished(raw)
-        raw = list(raw) if isinstance(raw, Iterator) else raw
-        outcome = {"value": binding.collect(raw), "place": watch.place()}
+        budget = values.Budget(self.most)
+        raw = budget.listed(raw) if isinstance(raw, Iterator) else raw
+        outcome = {"value": binding.collect(raw, budget), "place": watch.place()}
         if self.watch:
             now = values.plain(self.given, binding.hooks.from_backend)
             if binding.hooks.to_backend:  # The way there and back may change a dtype.
@@ -107,18 +111,17 @@ def sweep(
     axes: Mapping[str, Any],
     fixed: Mapping[str, Any],
     inputs: list[dict[str, Any]] | None,
+    most: int | None = None,
 ) -> dict[str, Any]:
     """Answer a batch, given as `inputs` or else as `axes` and `fixed`.
 
-    An input that has no answer has None among the values, and its outcome among `others`.
+    An input that has no answer has None among the values, and its outcome among `others`. The
+    batch stops short at the input whose result takes the total past `most` numbers.
     """
-    binding, watch = server.binding(key), Watch()
+    binding, watch, budget = server.binding(key), Watch(), values.Budget(most)
     if key[2] == MANY:
-        (outcome,) = call(server, key, [{**axes, **fixed}], "plain", watch=False)
-        return outcome
-    if inputs is None:
-        names, columns = list(axes), [axis.tolist() for axis in axes.values()]
-        inputs = [dict(zip(names, row, strict=True), **fixed) for row in zip(*columns, strict=True)]
+        return _all_at_once(server, key, axes, fixed, most)
+    inputs = _rows(axes, fixed) if inputs is None else inputs
     has_arrays = next(values.arrays_in(inputs[0]), None) is not None
     direct = binding.function if callable(binding.function) else None
     progress, pid = server.progress, os.getpid()
@@ -129,23 +132,44 @@ def sweep(
         try:
             if has_arrays:
                 arguments = binding.convert(values.plain(arguments))
-            if binding.unsupported and (reason := binding.declines(arguments)):
-                others.append((index, {"ended": "declined", "message": reason}))
+            if binding.may_decline and (ending := binding.left_out(arguments)):
+                others.append((index, ending))
                 continue
             raw = direct(**arguments) if direct else binding.bind(arguments)()
             if type(raw) is not int or raw.bit_length() > 64:
                 binding.synchronize()
-                raw = binding.collect(raw)
+                raw = binding.collect(raw, budget)
             answers[index] = raw
         except server.uncaught:
             raise
         except BaseException as error:
             server.leave_if_forked(pid)
             others.append((index, _failure(binding, error, trace=len(others) < _TRACED)))
-            if others[-1][1].get("fatal"):
+            if others[-1][1].get("fatal") or budget.left < 0:
                 del answers[index + 1 :]
                 break
     return {"value": answers, "others": others, "place": watch.place()}
+
+
+def _all_at_once(
+    server: Server,
+    key: Sequence[str],
+    axes: Mapping[str, Any],
+    fixed: Mapping[str, Any],
+    most: int | None,
+) -> dict[str, Any]:
+    """Call the `many` facet, unless some inputs are declined: the host then sends the rest."""
+    if (binding := server.binding(key)).may_decline:
+        endings = enumerate(map(binding.left_out, _rows(axes, binding.convert(fixed))))
+        if others := [(index, ending) for index, ending in endings if ending]:
+            return {"value": None, "others": others, "place": "cpu"}
+    (outcome,) = call(server, key, [{**axes, **fixed}], "plain", watch=False, most=most)
+    return outcome
+
+
+def _rows(axes: Mapping[str, Any], fixed: Mapping[str, Any]) -> list[dict[str, Any]]:
+    names, columns = list(axes), [axis.tolist() for axis in axes.values()]
+    return [dict(zip(names, row, strict=True), **fixed) for row in zip(*columns, strict=True)]
 
 
 def _failure(binding: Binding, error: BaseException, *, trace: bool = True) -> dict[str, Any]:

@@ -6,7 +6,8 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from portproof.adapters.signals import CannotCheck, Fault
+from portproof.adapters.protocol.values import TooLarge
+from portproof.adapters.signals import CannotCheck, Fault, NotOffered
 
 _LONGEST_TEXT = 8000
 
@@ -15,6 +16,10 @@ def describe(error: BaseException, *, trace: bool = True) -> dict[str, Any]:
     """An exception as a message for the host, with the worker's own frames left out."""
     if isinstance(error, CannotCheck):
         return {"ended": "cannot", "message": str(error), "type": type(error).__name__}
+    if isinstance(error, NotOffered):
+        return {"ended": "not-offered", "message": str(error)}
+    if isinstance(error, TooLarge):
+        return {"ended": "large", "message": "the result is far too large", "fatal": False}
     try:
         text = str(error)
     except Exception:

@@ -7,16 +7,14 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, get_args
 
 from portproof.adapters.backend import (
-    MANY,
     Arrays,
-    Decliner,
     Entry,
     Function,
     Prepared,
@@ -25,7 +23,7 @@ from portproof.adapters.protocol.names import PREPARE, key_of, stem
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.worker.binding import Hooks
 
-_SETTINGS = ("ARRAYS", "EXTENDS", "SWEEP_LIMIT")
+_SETTINGS = ("ARRAYS", "EXTENDS", "MIN_COVERAGE", "OPS", "PARALLEL", "SWEEP_LIMIT")
 _HOOKS = ("to_backend", "from_backend", "synchronize")
 
 
@@ -65,7 +63,6 @@ def entries(module: ModuleType, ops: Collection[str]) -> Iterator[Entry]:
     for name in sorted(_public(module), key=lambda name: name.startswith(PREPARE)):
         if (key := key_of(name, ops)) and getattr(module, name) is not None:
             op, entry, facet = key
-            ask = decline and partial(decline, op)
             yield Entry(
                 op,
                 entry,
@@ -73,15 +70,35 @@ def entries(module: ModuleType, ops: Collection[str]) -> Iterator[Entry]:
                 facet=facet,
                 symbols=(f"{module.__name__}:{name}",),
                 arrays=arrays,
-                unsupported=partial(_declines_any, ask) if ask and facet == MANY else ask,
+                unsupported=decline and partial(decline, op),
                 limit=limit,
             )
+
+
+def declarations(module: ModuleType) -> dict[str, Any]:
+    """What the port says of itself, as fields of its description."""
+    declared, floor = getattr(module, "OPS", ()), getattr(module, "MIN_COVERAGE", None)
+    if isinstance(declared, str):
+        declared = [declared]
+    if not isinstance(declared, (list, tuple, set, frozenset)):
+        declared = ()  # The port uses the name for something of its own.
+    if floor is not None and (type(floor) not in (int, float) or not 0 <= floor <= 1):
+        raise CannotCheck(f"MIN_COVERAGE is {floor!r}; it must be a number from 0 to 1")
+    return {
+        "declared": [name for name in declared if isinstance(name, str)],
+        "min_coverage": floor,
+        "parallel": getattr(module, "PARALLEL", False) is True,
+    }
 
 
 def near_misses(module: ModuleType, ops: Collection[str], offered: Collection[str]) -> list[str]:
     """A notice for each name that looks meant for an op, hook or setting that the port lacks."""
     wanted = [op for op in ops if op not in offered]
-    wanted += [name for name in (*_SETTINGS, *_HOOKS, "unsupported") if not hasattr(module, name)]
+    wanted += [
+        name
+        for name in (*_SETTINGS, *_HOOKS, "unsupported", "use_model")
+        if not hasattr(module, name)
+    ]
     by_lower_case = {name.lower(): name for name in wanted}
     notices = []
     for name in _public(module):
@@ -100,14 +117,6 @@ def passed_over(own: Collection[Entry]) -> list[str]:
     names = [entry.symbols[0].partition(":")[2] for entry in own]
     both = [name for name in names if PREPARE + name in names]
     return [f"{name} is not called, since there is a {PREPARE}{name}" for name in both]
-
-
-def _declines_any(ask: Decliner, batch: Mapping[str, Any]) -> str | None:
-    """A port's `unsupported` is written for one input, so it is asked about each of a batch."""
-    swept = {name: value.tolist() for name, value in batch.items() if hasattr(value, "tolist")}
-    rows = zip(*swept.values(), strict=True)
-    reasons = (ask({**batch, **dict(zip(swept, row, strict=True))}) for row in rows)
-    return next(filter(None, reasons), None)
 
 
 def _public(module: ModuleType) -> list[str]:

@@ -13,6 +13,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from portproof.adapters.backend import Backend, Entry, bundled, resolve
@@ -42,6 +43,9 @@ class Server:
         self.entries: dict[tuple[str, ...], tuple[Entry, Hooks]] = {}
         #: For commands to keep what they like.
         self.state: dict[str, Any] = {}
+        #: The bundled backend and the port's module, where there are any.
+        self.base: Backend | None = None
+        self.port: ModuleType | None = None
         self._bindings: dict[tuple[str, ...], Binding] = {}
 
     def tick(self, index: int = 0) -> None:
@@ -78,8 +82,12 @@ class Server:
                 symbol=symbol,
                 unsupported=entry.unsupported,
                 hooks=hooks,
+                cap=entry.cap,
             )
         return self._bindings[key]
+
+    def unload(self) -> None:
+        self._bindings.clear()
 
     @staticmethod
     def leave_if_forked(pid: int) -> None:
@@ -104,7 +112,7 @@ def start(
         found = _start_bundled(server, base, device, source)
     notices: list[str] = []
     if port:
-        module = ports.import_port(port, is_file)
+        module = server.port = ports.import_port(port, is_file)
         if not base and (extended := getattr(module, "EXTENDS", None)):
             backend = str(extended).partition("==")[0]
             found = _start_bundled(server, base := bundled(backend), device, source)
@@ -135,7 +143,17 @@ def start(
             for key, (entry, _) in server.entries.items()
         ],
         "notices": notices,
+        **(ports.declarations(server.port) if server.port else {}),
     }
+
+
+def use_model(server: Server, spec: dict[str, Any]) -> None:
+    """Say which model the functions that load from now on are asked about."""
+    server.unload()
+    if server.base and server.base.use_model:
+        server.base.use_model(spec)
+    if hook := getattr(server.port, "use_model", None):
+        hook(resolve("portproof.adapters.models:for_port")(spec))
 
 
 def load(server: Server, key: Sequence[str]) -> dict[str, Any]:
@@ -147,6 +165,7 @@ def load(server: Server, key: Sequence[str]) -> dict[str, Any]:
 def _start_bundled(
     server: Server, backend: Backend, device: str, source: str | None
 ) -> dict[str, Any]:
+    server.base = backend
     tensors = any(entry.arrays != "numpy" for entry in backend.entries)
     server.device, server.state["gpu"] = choose_device(device, tensors)
     described = backend.start(server.device, source) if backend.start else None

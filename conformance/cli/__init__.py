@@ -30,6 +30,8 @@ COMMANDS = (
     "advise",
     "checklist",
 )
+#: The exit code on which `git bisect run` skips a commit.
+_GIT_SKIPS = 125
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -90,7 +92,7 @@ def _exits(command: Callable[..., int | None]) -> Callable[..., None]:
         except Exception:
             code = _complain(f"{traceback.format_exc()}error: a fault in Portproof itself", 3)
         if code:
-            raise typer.Exit(code)
+            raise typer.Exit(_GIT_SKIPS if code == 3 and kwargs.get("git_bisect") else code)
 
     return run
 

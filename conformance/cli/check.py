@@ -7,11 +7,11 @@ import io
 import os
 from collections.abc import Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from portproof.adapters.host.session import DEFAULT_START_TIMEOUT, DEFAULT_TIMEOUT
+from portproof.adapters.host.machine import usable_cores
 from portproof.conformance.cli import flags
 from portproof.conformance.errors import UsageError
 
@@ -19,57 +19,15 @@ if TYPE_CHECKING:
     from portproof.conformance.engine.options import Options
 
 
-def command(
-    backends: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[BACKEND]...",
-            help="A bundled name, NAME==VERSION, or a port's file or module; each may end in "
-            "@PYTHON. By default numpy.",
-        ),
-    ] = None,
-    ops: flags.Ops = None,
-    clauses: Annotated[
-        list[str] | None,
-        typer.Option("--clause", metavar="GLOB", help="Only these clauses. May be repeated."),
-    ] = None,
-    profile: flags.Profile = flags.ProfileName.quick,
-    seed: Annotated[int, typer.Option(help="Chooses the drawn cases and a sweep's sample.")] = 0,
-    device: flags.Device = flags.DeviceName.auto,
-    python: flags.Python = None,
-    source: flags.Source = None,
-    wrapper: flags.Wrapper = None,
-    timeout: flags.Timeout = DEFAULT_TIMEOUT,
-    start_timeout: flags.StartTimeout = DEFAULT_START_TIMEOUT,
-    memory: flags.Memory = None,
-    sweep_limit: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Sample N inputs of each sweep.")
-    ] = None,
-    strict: Annotated[bool, typer.Option(help="Warnings and known failures fail the run.")] = False,
-    no_tagged: Annotated[
-        bool, typer.Option("--no-tagged", help="Leave out the cases taken from public reports.")
-    ] = False,
-    no_shrink: Annotated[
-        bool, typer.Option("--no-shrink", help="Stop each clause at its first failing case.")
-    ] = False,
-    known: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FILE", help="Your own known failures. May be repeated."),
-    ] = None,
-    no_known: Annotated[
-        bool, typer.Option("--no-known", help="Excuse no known failure, bundled or your own.")
-    ] = False,
-    write_known: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Add this run's failures to FILE.")
-    ] = None,
-    shard: Annotated[
-        str | None, typer.Option(metavar="I/N", help="Check part I of N, for a fleet of runners.")
-    ] = None,
-    jobs: Annotated[int, typer.Option(min=1, metavar="N", help="Run N workers at once.")] = 1,
-    out: flags.Out = None,
-) -> int:
+def command(**given: Any) -> int:
     """Check backends against the clauses."""
-    return _run(_options(locals()), jobs)
+    code = _run(_options(given))
+    if not given.get("backends") and code == 0:
+        typer.echo("No backend was named, so this checked Portproof's own NumPy port.")
+    return code
+
+
+command.__signature__ = flags.signature()  # type: ignore[attr-defined]
 
 
 def parse_flags(arguments: Sequence[str]) -> Options:
@@ -91,12 +49,12 @@ def _options(parameters: dict[str, Any]) -> Options:
     for name, value in parameters.items():
         if isinstance(value, (list, tuple)):
             value = list(dict.fromkeys(value)) or None
-        if name != "jobs" and value is not None:
+        if value is not None:
             given[name] = value.value if isinstance(value, Enum) else value
     return Options(**given)
 
 
-def _run(options: Options, jobs: int) -> int:
+def _run(options: Options) -> int:
     from portproof.conformance.run import terminal
     from portproof.conformance.run.driver import Driver
     from portproof.conformance.run.progress import Display
@@ -104,7 +62,7 @@ def _run(options: Options, jobs: int) -> int:
     said = io.StringIO()
     with Display() as display:
         driver = Driver(options, display)
-        status = _pytest(driver, jobs, said)
+        status = _pytest(driver, driver.jobs(), said)
     if driver.obstacle:
         raise driver.obstacle
     if (run := driver.run) is None:
@@ -132,6 +90,8 @@ def _pytest(driver: object, jobs: int, said: io.StringIO) -> int:
         for name in [name for name in before if name.startswith("PYTEST_")]:
             del os.environ[name]
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        if jobs > 1:  # Or each job's libraries would start a thread for every core.
+            os.environ.setdefault("OMP_NUM_THREADS", str(max(1, usable_cores() // jobs)))
         with contextlib.redirect_stdout(said), contextlib.redirect_stderr(said):
             return int(pytest.main(arguments, plugins=[driver]))
     finally:

@@ -14,6 +14,7 @@ from portproof.reports.text import one_line, plural
 
 def command(
     ops: flags.Ops = None,
+    op_files: flags.OpFiles = None,
     profile: flags.Profile = flags.ProfileName.quick,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")] = Path(
         "portproof-cases"
@@ -21,11 +22,12 @@ def command(
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> int:
     """Write cases, expected results and bounds as JSON and safetensors, for any language."""
-    from portproof.conformance import registry
+    from portproof.conformance.engine.options import Options
     from portproof.conformance.files import exporting
     from portproof.conformance.run.progress import Display
+    from portproof.conformance.run.subjects import Subjects
 
-    chosen = [registry.op(name) for name in dict.fromkeys(ops or ())] or registry.every_op()
+    chosen = Subjects(Options(ops=ops or (), op_files=op_files or ())).ops
     if out.exists() and not out.is_dir():
         raise UsageError(f"{out} is not a folder")
     for path in (path for op in chosen for path in exporting.files(op, out)):

@@ -1,13 +1,16 @@
-"""The flags that several commands share."""
+"""The flags of `portproof check` as Typer takes them, for the commands that share them."""
 
 from __future__ import annotations
 
+import inspect
 import math
 import shlex
 from enum import Enum
-from typing import Annotated
+from typing import Annotated, Any, get_type_hints
 
 import typer
+
+from portproof.conformance.flags import FLAGS, REVERSIBLE, Flags, spelling
 
 
 class DeviceName(str, Enum):
@@ -35,41 +38,54 @@ def _words(value: str | None) -> str | None:
     return value
 
 
-Ops = Annotated[
-    list[str] | None, typer.Option("--op", metavar="NAME", help="Only this op. May be repeated.")
-]
-Profile = Annotated[ProfileName, typer.Option(help="full adds real sizes and complete sweeps.")]
-Device = Annotated[DeviceName, typer.Option(help="auto takes a GPU if there is one.")]
-Python = Annotated[
-    str | None,
-    typer.Option(metavar="PATH", help="Run backends in this environment, and download nothing."),
-]
-Source = Annotated[
-    str | None,
-    typer.Option(metavar="DIR", help="A TensorRT-LLM source tree, to run its plain Python."),
-]
-Wrapper = Annotated[
-    str | None,
-    typer.Option(
-        metavar="COMMAND",
-        callback=_words,
-        help="Run workers under this, such as compute-sanitizer.",
-    ),
-]
-Timeout = Annotated[
-    float, typer.Option(metavar="SECONDS", callback=_positive, help="The limit for one call.")
-]
-StartTimeout = Annotated[
-    float,
-    typer.Option(metavar="SECONDS", callback=_positive, help="The limit for a backend's imports."),
-]
-Memory = Annotated[
-    float | None,
-    typer.Option(
-        metavar="GIB", callback=_positive, help="A worker's limit; by default 75% of the machine."
-    ),
-]
-Out = Annotated[
-    str | None,
-    typer.Option(metavar="DIR", help="Where results go; by default a new folder in .portproof."),
-]
+def _share(value: float | None) -> float | None:
+    if value is not None and not 0 <= value <= 1:
+        raise typer.BadParameter(f"{value:g} is not a share from 0 to 1, such as 0.9")
+    return value
+
+
+#: What Typer must see to, beyond a value's type.
+_CHECKS: dict[str, dict[str, Any]] = {
+    "wrapper": {"callback": _words},
+    "min_coverage": {"callback": _share},
+    **{name: {"callback": _positive} for name in ("timeout", "start_timeout", "memory")},
+    **{name: {"min": 1} for name in ("sweep_limit", "jobs")},
+}
+
+
+def option(name: str) -> Any:
+    """The flag of this field of `Flags`."""
+    flag, spelt = FLAGS[name], f"--{spelling(name)}"
+    if name == "backends":
+        return typer.Argument(metavar=flag.metavar, help=flag.help)
+    spelt += f"/--no-{name}" * (name in REVERSIBLE)
+    return typer.Option(spelt, metavar=flag.metavar, help=flag.help, **_CHECKS.get(name, {}))
+
+
+Ops = Annotated[list[str] | None, option("ops")]
+OpFiles = Annotated[list[str] | None, option("op_files")]
+Models = Annotated[list[str] | None, option("models")]
+TrustRemoteCode = Annotated[bool, option("trust_remote_code")]
+Profile = Annotated[ProfileName, option("profile")]
+Device = Annotated[DeviceName, option("device")]
+Python = Annotated[str | None, option("python")]
+Source = Annotated[str | None, option("source")]
+Wrapper = Annotated[str | None, option("wrapper")]
+Timeout = Annotated[float, option("timeout")]
+StartTimeout = Annotated[float, option("start_timeout")]
+Memory = Annotated[float | None, option("memory")]
+Out = Annotated[str | None, option("out")]
+
+
+def signature() -> inspect.Signature:
+    """That of a command with all the flags."""
+    parameters = []
+    chosen = {"profile": ProfileName, "device": DeviceName}
+    for name, hint in get_type_hints(Flags).items():
+        default = getattr(Flags, name)
+        if isinstance(default, tuple):
+            hint, default = list[str] | None, None
+        annotation = Annotated[chosen.get(name, hint), option(name)]  # type: ignore[valid-type]
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        parameters.append(inspect.Parameter(name, kind, default=default, annotation=annotation))
+    return inspect.Signature(parameters)

@@ -12,6 +12,7 @@ from portproof.conformance.cli import flags
 
 def command(
     ops: flags.Ops = None,
+    op_files: flags.OpFiles = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print all of it as JSON.")] = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the ops' manual.")] = False,
 ) -> int:
@@ -20,7 +21,8 @@ def command(
     from portproof.conformance.cli import catalogue
     from portproof.conformance.run import terminal
 
-    chosen = [registry.op(name) for name in ops or ()] or registry.every_op()
+    registry.add_files(op_files)
+    chosen = registry.matching(ops)
     if as_json:
         typer.echo(json.dumps(catalogue.as_data(chosen), indent=1))
     elif markdown:

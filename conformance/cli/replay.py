@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import os
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +16,6 @@ from portproof.conformance.errors import UsageError
 if TYPE_CHECKING:
     from portproof.adapters.host.session import Session
     from portproof.conformance.files.casefile import Saved
-    from portproof.reports.model import Row
 
 
 def command(
@@ -40,21 +40,29 @@ def command(
     timeout: flags.Timeout = DEFAULT_TIMEOUT,
     start_timeout: flags.StartTimeout = DEFAULT_START_TIMEOUT,
     memory: flags.Memory = None,
+    op_files: flags.OpFiles = None,
+    trust_remote_code: flags.TrustRemoteCode = False,
 ) -> int:
     """Apply a clause to one saved case again. Exits 1 while it breaks, whatever is known."""
     from portproof.adapters.host.inprocess import Debugged, InProcess
     from portproof.adapters.host.session import Session
     from portproof.adapters.host.target import BadTarget
     from portproof.adapters.signals import CannotCheck
+    from portproof.conformance import registry
+    from portproof.conformance.engine.checker import Checker
     from portproof.conformance.engine.options import Options
     from portproof.conformance.files import casefile
+    from portproof.conformance.known import Ledger
     from portproof.conformance.run import terminal
     from portproof.conformance.run.driver import terminating_as_interrupt
+    from portproof.conformance.run.subjects import Subjects
     from portproof.reports.text import printable
 
+    registry.add_files(op_files)
     saved = casefile.load(case_file)
-    if (backend := backend or saved.backend) is None:
+    if (backend := backend or _saved_backend(saved)) is None:
         raise UsageError(f"{case_file} names no backend, so give one")
+    model = saved.places.get("model", saved.model)
     options = Options(
         device=device.value,
         python=python,
@@ -63,11 +71,23 @@ def command(
         timeout=timeout,
         start_timeout=start_timeout,
         memory=memory,
+        ops=[saved.op.name],
+        op_files=op_files or (),
+        models=[model] if model else (),
+        trust_remote_code=trust_remote_code,
     )
     kind = Debugged if pdb else InProcess if in_process else Session
     try:
-        with terminating_as_interrupt(), options.session(backend, kind=kind) as session:
-            rows = [_replay(session, saved, name) for name in _entries(session, saved, entry)]
+        with (
+            terminating_as_interrupt(),
+            closing(Subjects(options)) as subjects,
+            options.session(backend, kind=kind) as session,
+        ):
+            checker, of = (
+                Checker(session, options, Ledger([], {})),
+                subjects.model(next(iter(subjects.models), None)),
+            )
+            rows = [checker.replay(saved, name, of) for name in _entries(session, saved, entry)]
     except BadTarget as error:
         raise UsageError(str(error)) from None
     except CannotCheck as error:
@@ -76,9 +96,18 @@ def command(
     terminal.show(terminal.explain(row, options, None) for row in rows)
     for complaint in session.complaints:
         typer.secho(printable(complaint), fg="red", err=True)
+    if checker.mistakes:
+        return 2
     if any(row.failure for row in rows):
         return 1
     return 0 if all(row.verdict == "pass" for row in rows) and not session.complaints else 3
+
+
+def _saved_backend(saved: Saved) -> str | None:
+    """The backend as it was typed, if that still names a file, and otherwise by its full path."""
+    if saved.backend and os.path.isfile(saved.backend):
+        return saved.backend
+    return saved.places.get("backend", saved.backend)
 
 
 def _entries(session: Session, saved: Saved, entry: str | None) -> list[str]:
@@ -94,38 +123,3 @@ def _entries(session: Session, saved: Saved, entry: str | None) -> list[str]:
     if entry is not None and entry not in names:
         raise unknown("entry", entry, names)
     return [entry or saved.entry] if (entry or saved.entry) in names else names
-
-
-def _replay(session: Session, saved: Saved, entry: str) -> Row:
-    from portproof.adapters.backend import MANY
-    from portproof.adapters.protocol.messages import Key, NotOffered
-    from portproof.conformance.engine.caller import Caller, Losses
-    from portproof.conformance.engine.checker import blank_row, describe_breach
-    from portproof.conformance.engine.tally import Tally
-
-    clause, tally = saved.clause, Tally()
-    row, key = (
-        blank_row(session.target.name, entry, clause),
-        Key(saved.op.name, entry, clause.facet),
-    )
-    if saved.swept and session.start().offer(key._replace(facet=MANY)):
-        key = key._replace(facet=MANY)
-    try:
-        if clause.needs_gpu and not (
-            session.start().device == "cuda" and session.load(key).tensors
-        ):
-            raise NotOffered("it needs tensors on a GPU")
-        caller = Caller(session, saved.op, clause, key, Losses())
-    except NotOffered as error:
-        return replace(row, verdict="unsupported", message=str(error))
-    caller.swept = saved.swept if key.facet == MANY else ()
-    try:
-        breach = tally.attempt(caller, saved.case)
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise UsageError(f"the case is not valid input for {saved.op.name}: {error}") from None
-    if breach:
-        verdict = "fail" if clause.level == "must" else "warn"
-        return replace(row, verdict=verdict, failure=describe_breach(breach))  # type: ignore[arg-type]
-    if tally.cases:
-        return replace(row, verdict="pass")
-    return replace(row, verdict="unsupported", message=tally.why_declined or "it does not apply")

@@ -1,4 +1,4 @@
-"""`[tool.portproof]` in the nearest pyproject.toml, as defaults for the commands' flags."""
+"""`[tool.portproof]` in the nearest pyproject.toml that has it, as the flags' defaults."""
 
 from __future__ import annotations
 
@@ -10,32 +10,39 @@ from typing import Any
 import typer
 
 from portproof.conformance.errors import UsageError, unknown
+from portproof.conformance.flags import FLAGS
 
 #: The commands that run backends. Keys at the top of the table are for these.
 _SHARING = ("check", "bench", "replay", "wer")
-_PATHS = ("out", "known", "write_known", "source", "workloads")
+#: Their ops are the same for the commands that only describe them.
+_DESCRIBING = ("list", "new", "export")
+_PATHS = (*(name for name, flag in FLAGS.items() if flag.path), "workloads")
 
 
 def defaults(group: Any) -> dict[str, dict[str, Any]]:
     """By command and parameter. A table named after a command is for that command alone."""
+    here = Path.cwd()
+    for path in filter(
+        Path.is_file, (folder / "pyproject.toml" for folder in (here, *here.parents))
+    ):
+        if (table := _table(path)) is not None:
+            try:
+                return _defaults(group.commands, table, Path(os.path.relpath(path.parent)))
+            except UsageError as error:
+                raise UsageError(f"{path}, [tool.portproof]: {error}") from None
+    return {}
+
+
+def _table(path: Path) -> Any:
     from portproof.conformance.files.userfiles import read_toml
 
-    here = Path.cwd()
-    files = (folder / "pyproject.toml" for folder in (here, *here.parents))
-    if (path := next((file for file in files if file.is_file()), None)) is None:
-        return {}
     tools = read_toml(path).get("tool", {})
-    try:
-        for name in tools if isinstance(tools, dict) else ():
-            if (
-                name != "portproof"
-                and name.lower().replace("-", "").replace("_", "") == "portproof"
-            ):
-                raise unknown("table", f"tool.{name}", ["tool.portproof"])
-        table = tools.get("portproof", {}) if isinstance(tools, dict) else {}
-        return _defaults(group.commands, table, Path(os.path.relpath(path.parent)))
-    except UsageError as error:
-        raise UsageError(f"{path}, [tool.portproof]: {error}") from None
+    for name in tools if isinstance(tools, dict) else ():
+        if name == "portproof":
+            return tools[name]
+        if name.lower().replace("-", "").replace("_", "") == "portproof":
+            raise UsageError(f"{path}: {unknown('table', f'tool.{name}', ['tool.portproof'])}")
+    return None
 
 
 def _defaults(commands: Mapping[str, Any], table: Any, folder: Path) -> dict[str, dict[str, Any]]:
@@ -58,8 +65,19 @@ def _defaults(commands: Mapping[str, Any], table: Any, folder: Path) -> dict[str
             for item in value.items():
                 put([key], *item)
         else:
-            put([name for name in _SHARING if name in commands], key, value)
+            put([name for name in _sharing(key, value) if name in commands], key, value)
     return found
+
+
+def _sharing(key: str, value: Any) -> tuple[str, ...]:
+    """The commands that a key at the top of the table is for."""
+    if key == "model":
+        # `wer` had this key first, for its Whisper. Such a setting must not turn into `check`'s.
+        is_whisper = isinstance(value, str) and "whisper" in value.lower()
+        return (
+            ("wer",) if is_whisper else ("check", "wer") if isinstance(value, str) else ("check",)
+        )
+    return (*_SHARING, *_DESCRIBING) if key.replace("_", "-").startswith("op-file") else _SHARING
 
 
 def _keys(command: Any) -> dict[str, Any]:
@@ -91,6 +109,6 @@ def _value(command: Any, parameter: Any, key: str, value: Any, folder: Path) -> 
 
 def _placed(name: str, text: str, folder: Path) -> str:
     """A relative path counts from the settings file."""
-    is_path = name in _PATHS or (name == "python" and (folder / text).exists())
+    is_path = name in _PATHS or (name in ("python", "models") and (folder / text).exists())
     is_port = name in ("backends", "against") and (folder / text.partition("@")[0]).is_file()
     return str(folder / os.path.expanduser(text)) if is_path or is_port else text

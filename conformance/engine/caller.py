@@ -1,7 +1,9 @@
-"""Calls one entry on a clause's behalf, and keeps count of what it costs to go on."""
+"""Calls one entry on a clause's behalf, and counts the workers that this loses."""
 
 from __future__ import annotations
 
+import functools
+import traceback
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -12,17 +14,26 @@ import numpy as np
 from portproof.adapters.backend import MAIN, MANY
 from portproof.adapters.host.session import Session
 from portproof.adapters.protocol.messages import Answer, Declined, Key, Mode, Trouble
-from portproof.adapters.protocol.values import plain
-from portproof.adapters.signals import CannotCheck, Place
+from portproof.adapters.protocol.values import numbers_in, plain
+from portproof.adapters.signals import CannotCheck, NotOffered, Place
 from portproof.conformance import results
-from portproof.conformance.clause import Clause, Op, Refused
+from portproof.conformance.clause import Clause, Op, Refused, Skipped
 from portproof.conformance.compare import Violation
+from portproof.conformance.errors import UNFIT
+from portproof.conformance.known.symptoms import Symptom
 from portproof.fixtures.case import Case
 from portproof.reports.model import Kind
 
 #: How many lost workers an entry may cost, and a whole backend, before the rest is `error`.
 _FOR_AN_ENTRY = {"hung": 2, "crashed": 10}
 _FOR_A_BACKEND = {"hung": 8, "crashed": 100}
+
+#: A worker sends a result of this many numbers without question. For a larger one the host first
+#: sees that the reference's is of that order: reading millions of spans would take it a minute.
+FEW_NUMBERS = 2**18
+_TIMES_THE_REFERENCE = 4
+#: The allowance where there is no reference to go by.
+_MANY_NUMBERS = 2**26
 
 
 class Losses:
@@ -65,7 +76,10 @@ class Caller:
         self.weights: Sequence[str] = session.load(key).weights
         #: With the `many` facet, the arguments that go as arrays of one element.
         self.swept: Sequence[str] = ()
+        #: The calls made for the current case, each with its result or None.
+        self._calls: list[tuple[Mapping[str, Any], Any]] = []
         self._answered: list[tuple[Mapping[str, Any], Any]] = []
+        self._allowance = FEW_NUMBERS
 
     def __call__(self, /, **arguments: Any) -> Any:
         return self._one(arguments, watch=False).value
@@ -77,6 +91,16 @@ class Caller:
         found = self._outcomes(steps, mode, watch=False)
         return [outcome.value if isinstance(outcome, Answer) else outcome for outcome in found]
 
+    def facet(self, name: str) -> Caller | None:
+        key = self.key._replace(facet=name)
+        try:
+            clause = replace(self.clause, facet=name, read=results.as_given)
+            other = Caller(self.session, self.op, clause, key, self.losses)
+        except NotOffered:
+            return None
+        other.places, other.notes = self.places, self.notes
+        return other
+
     def excuses(self, case: Case) -> bool:
         return self._excuses(case)
 
@@ -85,27 +109,57 @@ class Caller:
 
     def check(self, case: Case) -> None:
         """Apply the clause to one case."""
+        self._calls.clear()
         self._answered.clear()
         try:
             self.clause.check(self, case)
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        except AssertionError as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            if len(frames) > 2:  # Not the clause's own `assert`, but one in the reference, say.
+                raise
+            raise Violation(str(error) or f"`{frames[-1].line}` does not hold") from None
+        except UNFIT:
             # A result can be so far out of shape that the clause trips over it.
             for arguments, value in self._answered if self.key.facet == MAIN else ():
                 self.judge(Case(arguments), value)
             raise
 
     def judge(self, case: Case, value: Any) -> None:
-        """The op's comparison, which may trip over a result only if it is happy with our own."""
+        """Apply the op's comparison.
+
+        If the comparison itself raises, say an IndexError, the fault is either its own or a
+        malformed result's. It is tried on the reference's result to tell which.
+        """
         try:
             self.op.compare(case, value)
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        except UNFIT:
             self.op.compare(case, self.op.read(plain(self.op.reference(**case))))
             raise results.nonsense(value, f"of the form that {self.op.name} has") from None
+
+    def symptom(self, case: Case, violation: Violation, *actual: Any) -> Symptom:
+        """How the case failed. The answer, if not given, is that of the latest `check`."""
+        own = [value for step, value in self._calls if _is_same_call(step, case)]
+        answers = actual or own or [value for _, value in self._calls] or [None]
+
+        def expected() -> Any:
+            if self.clause.facet != MAIN:
+                return violation.wanted if violation.whole[0] is None else violation.whole[0]
+            try:
+                return self.op.read(plain(self.op.reference(**case)))
+            except (*UNFIT, AssertionError, Skipped, Violation):
+                return None
+
+        answer = answers[-1] if violation.kind == "wrong" else None
+        return Symptom(case, violation.kind, violation.message, answer, functools.cache(expected))
 
     def blame(self, trouble: Trouble, *, last: bool = True) -> Violation:
         """The violation for a call that gave no answer. Only the last can have lost the worker."""
         if trouble.place:
             self.places.add(trouble.place)
+        if trouble.kind == "large":
+            violation = Violation(f"{trouble.message}: over {self._allowance:,} numbers")
+            violation.halts = True
+            return violation
         if self.session.running or not last:
             kind = Refused if trouble.kind == "raised" else Violation
             return kind(trouble.message, kind="raised", detail=trouble.detail)
@@ -124,12 +178,28 @@ class Caller:
     ) -> list[Answer | Violation]:
         self.losses.require_few(self.key)
         sent = [{**step, **{name: np.array([step[name]]) for name in self.swept}} for step in steps]
+        bad = any(getattr(step, "valid", None) is not None for step in steps)
+        send = functools.partial(self.session.in_turn, self.key, sent, mode, watch=watch, bad=bad)
         try:
-            bad = any(getattr(step, "valid", None) is not None for step in steps)
-            outcomes = self.session.in_turn(self.key, sent, mode, watch=watch, bad=bad)
+            outcomes = send(most=self._allowance)
+            large = [
+                s for s, o in zip(steps, outcomes, strict=True) if getattr(o, "kind", 0) == "large"
+            ]
+            if (allowance := max(map(self._fair_size, large), default=0)) > self._allowance:
+                self._allowance = allowance
+                outcomes = send(most=allowance)
         except Trouble as trouble:
             raise self.blame(trouble) from None
         return [self._read(step, outcome) for step, outcome in zip(steps, outcomes, strict=True)]
+
+    def _fair_size(self, step: Mapping[str, Any]) -> int:
+        """The most numbers that a right result can have for this input."""
+        try:
+            if self.key.facet not in (MAIN, MANY):
+                return _MANY_NUMBERS
+            return FEW_NUMBERS + _TIMES_THE_REFERENCE * numbers_in(self.op.reference(**step))
+        except (*UNFIT, AssertionError):  # It is bad input, so no result is right.
+            return 0
 
     def _read(
         self, step: Mapping[str, Any], outcome: Answer | Declined | Trouble
@@ -137,16 +207,23 @@ class Caller:
         if isinstance(outcome, Declined):
             raise outcome
         if isinstance(outcome, Trouble):
+            self._calls.append((step, None))
             return self.blame(outcome)
         self.places.add(outcome.place)
         try:
             value = each_answer(outcome.value, 1)[0] if self.key.facet == MANY else outcome.value
             value = self.clause.read(value)
         except Violation as violation:
+            self._calls.append((step, outcome.value))
             return violation
+        self._calls.append((step, value))
         if not self.clause.refusal:
             self._answered.append((step, value))
         return replace(outcome, value=value)
+
+
+def _is_same_call(step: Mapping[str, Any], case: Case) -> bool:
+    return step.keys() == case.keys() and all(step[name] is case[name] for name in case)
 
 
 def each_answer(answers: Any, count: int) -> list[Any]:

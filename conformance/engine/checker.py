@@ -2,36 +2,38 @@
 
 from __future__ import annotations
 
-import json
 import time
 import traceback
 import warnings
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from portproof.adapters.backend import MAIN, MANY
 from portproof.adapters.host.session import Session
-from portproof.adapters.protocol.messages import Key, Loaded, NotOffered
-from portproof.adapters.protocol.values import arrays_in, map_arrays
-from portproof.adapters.signals import CannotCheck, Place
-from portproof.conformance import registry
-from portproof.conformance.clause import Clause
-from portproof.conformance.compare import show
+from portproof.adapters.protocol.messages import Key, Loaded, Offer
+from portproof.adapters.signals import CannotCheck, NotOffered, Place
+from portproof.conformance import outside, registry
+from portproof.conformance.clause import Clause, Op, matches
+from portproof.conformance.engine import own_inputs
 from portproof.conformance.engine.caller import Caller, Losses
+from portproof.conformance.engine.describing import describe_breach as describe_breach
+from portproof.conformance.engine.excuses import Excuses, own_clauses
+from portproof.conformance.engine.model import Model
 from portproof.conformance.engine.options import Options
 from portproof.conformance.engine.search import search
 from portproof.conformance.engine.sweeping import Sweeper
 from portproof.conformance.engine.tally import Breach, Tally
+from portproof.conformance.errors import UNFIT, UsageError
 from portproof.conformance.files import casefile
-from portproof.conformance.known import Known, Ledger
+from portproof.conformance.files.inputs import Inputs
+from portproof.conformance.known import Known, Ledger, writing
+from portproof.conformance.known.symptoms import FailingSet
 from portproof.fixtures.case import Case
 from portproof.reports.model import Failure, Row, Skip
 
-#: Whole results are kept for drawing if their JSON is no longer than this.
-_LONGEST_VALUE = 4000
 _WEAKEST_FIRST: tuple[Place, ...] = ("emulated", "gpu", "cpu")
 
 
@@ -41,6 +43,26 @@ def blank_row(backend: str, entry: str, clause: Clause, message: str | None = No
     return replace(row, message=message)
 
 
+@dataclass
+class _Job:
+    """One clause of one entry, while it is being checked."""
+
+    op: Op
+    clause: Clause
+    row: Row
+    model: Model | None
+    #: For a replay: the one case to try.
+    saved: casefile.Saved | None
+    tally: Tally
+    callers: list[Caller] = field(default_factory=list)
+    #: The known failures that no longer happen.
+    stale: list[Known] = field(default_factory=list)
+
+    @property
+    def key(self) -> Key:
+        return Key(self.row.op, self.row.entry, self.clause.facet)
+
+
 class Checker:
     """Checks the clauses of one backend. Failing cases are saved under `folder`, if given."""
 
@@ -48,90 +70,191 @@ class Checker:
         self, session: Session, options: Options, ledger: Ledger, folder: Path | None = None
     ) -> None:
         self.session, self.options, self.ledger, self.folder = session, options, ledger, folder
-        #: For the backend's record: bundled known failures that no longer happen.
+        #: For the backend's record, such as bundled known failures that no longer happen.
         self.notices: list[str] = []
+        #: Those found in the code of a user's own op, each with its file and line.
+        self.mistakes: list[str] = []
         #: The (clause, entry) pairs whose rows the run will report. None for all.
         self.chosen: frozenset[tuple[str, str]] | None = None
+        #: The user's own inputs, which take the place of all cases, and what became of them.
+        self.inputs: Inputs | None = None
+        self.answers: dict[tuple[str, str, str], own_inputs.Answers] = {}
+        self._model: Model | None = None
         self._losses = Losses()
         self._rows: dict[tuple[str, str], Row] = {}
         self._unloadable: dict[Key, Exception] = {}
+        self._excuses: dict[tuple[str, str, str | None], Excuses] = {}
 
-    def row(self, clause: Clause, entry: str) -> Row:
+    def row(self, clause: Clause, entry: str, model: Model | None = None) -> Row:
+        self._turn_to(model)
         if (clause.id, entry) not in self._rows:
-            began = time.monotonic()
-            row = blank_row(self.session.target.name, entry, clause)
-            # Neither the warning filters nor the NumPy settings of a host project have a say.
-            with warnings.catch_warnings(), np.errstate(all="ignore"):
-                warnings.simplefilter("ignore")
-                row = self._check(clause, row)
-            self._rows[clause.id, entry] = replace(row, seconds=round(time.monotonic() - began, 3))
+            self._rows[clause.id, entry] = self._row(clause, entry, None)
         return self._rows[clause.id, entry]
 
-    def _check(self, clause: Clause, row: Row) -> Row:
-        key = Key(row.op, row.entry, clause.facet)
-        tally = Tally()
-        callers: list[Caller] = []
-        stale: list[Known] = []
-        obstacle = None
+    def replay(self, saved: casefile.Saved, entry: str, model: Model | None = None) -> Row:
+        """The verdict on one saved case, whatever is known."""
+        self._turn_to(model)
+        self.chosen = frozenset()
+        return self._row(saved.clause, entry, saved)
+
+    def _turn_to(self, model: Model | None) -> None:
+        """What was found for one model says nothing about the next."""
+        if (model and model.name) != (self._model and self._model.name):
+            self._model, self._losses = model, Losses()
+            self._rows, self._unloadable, self._excuses = {}, {}, {}
+
+    def _row(self, clause: Clause, entry: str, saved: casefile.Saved | None) -> Row:
+        began, model = time.monotonic(), self._model
+        row = replace(
+            blank_row(self.session.target.name, entry, clause), model=model.name if model else None
+        )
+        tally = Tally(exhaustive=bool(self.options.write_known or self.inputs))
+        # Neither the warning filters nor the NumPy settings of a host project have a say.
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore")
+            row = self._check(_Job(registry.op(clause.op), clause, row, model, saved, tally))
+        return replace(row, seconds=round(time.monotonic() - began, 3))
+
+    def _check(self, job: _Job) -> Row:
+        tally, obstacle = job.tally, None
         try:
-            self._losses.require_few(key)
-            description = self.session.start()
-            offer = description.offer(key)
-            if offer is None and key.facet != MAIN and description.offer(key._replace(facet=MAIN)):
-                self._load(key._replace(facet=MAIN))
-                return _unsupported(row, "not-applicable", f"it has no {key.facet!r} facet")
-            row = replace(row, package=offer.package if offer else None)
-            loaded = self._load(key)
-            row = replace(row, symbol=loaded.symbol)
-            if clause.needs_gpu and not (description.device == "cuda" and loaded.tensors):
-                return _unsupported(row, "needs-gpu", "it needs tensors on a GPU")
-            known = [
-                k
-                for k in self.ledger.known
-                if offer and k.concerns(row.backend, description, offer)
-            ]
-            tally.known = [k for k in known if k.excuses(clause)]
-            own = _own_clauses(row.op) if clause.common else []
-            tally.inherited = [k for k in known if any(map(k.excuses, own))]
-            callers.append(self._caller(clause, key, tally.inherited))
-            stale = self._try_examples(callers[0], tally)
-            if clause.sweeps:
-                self._sweep(callers, tally)
-            else:
-                search(callers[0], tally, self.options, offer.limit if offer else None)
+            if reason := self._prepare(job):
+                return _unsupported(job.row, *reason)
+            self._try_cases(job)
         except NotOffered as error:
-            return _unsupported(row, "not-offered", str(error))
+            if not tally.new:
+                return _unsupported(job.row, "not-offered", str(error))
         except CannotCheck as error:
             obstacle = str(error)
-        except Exception:
+        except Exception as error:
+            if job.saved and isinstance(error, UNFIT) and not job.op.file:
+                raise UsageError(
+                    f"the case is not valid input for {job.op.name}: {error}"
+                ) from None
             obstacle = f"a fault in Portproof itself\n{traceback.format_exc(limit=-8)}"
-        for kind in tally.avoided.values():
-            self._losses.add(key, kind, -1)  # A known crash is no reason to give up.
-        if not obstacle and tally.cases:
-            stale += [k for k in tally.known if k.clause == clause.id and k not in tally.seen]
-        places = {place for caller in callers for place in caller.places}
-        row = replace(
-            row,
+            if job.op.file:
+                self.mistakes.append(outside.mistake(error, *job.op.made_at))
+                obstacle = f"a mistake in the op: {self.mistakes[-1]}"
+        # Neither a known crash, nor one that is being listed, is a reason to give up.
+        for kind in (
+            *tally.avoided.values(),
+            *(tally.halts.elements() if tally.exhaustive else ()),
+        ):
+            self._losses.add(job.key, kind, -1)
+        if not obstacle and tally.cases and not self.inputs:
+            unseen = (k for k in tally.known if k.clause == job.clause.id and k not in tally.seen)
+            # One whose own case fails in another way is no better for being called stale.
+            job.stale += [k for k in unseen if not (tally.new and k.example is not None)]
+        places = {place for caller in job.callers for place in caller.places}
+        notes = [note for caller in job.callers for note in caller.notes.values()]
+        notes += [f"breaks on the case written after {tag}" for tag in tally.tags]
+        if tally.ended_at and (tally.exhaustive or not tally.new):
+            notes.append("was given up after its crashes or hangs, with cases left untried")
+        job.row = replace(
+            job.row,
             cases=tally.cases,
             declined=tally.declined,
+            capped=tally.capped,
             ran_on=next((place for place in _WEAKEST_FIRST if place in places), None),
             sweep=tally.sweep,
-            notes=[note for caller in callers for note in caller.notes.values()]
-            + [f"breaks on the case written after {tag}" for tag in tally.tags],
+            notes=[*job.row.notes, *notes],
         )
-        return self._verdict(clause, row, tally, stale, obstacle)
+        return self._verdict(job, obstacle)
 
-    def _verdict(
-        self, clause: Clause, row: Row, tally: Tally, stale: list[Known], obstacle: str | None
-    ) -> Row:
-        for known in stale:
+    def _prepare(self, job: _Job) -> tuple[Skip, str] | None:
+        """Load what the clause needs. Returns why it gets no verdict, if that is known already."""
+        self._losses.require_few(job.key)
+        description = self.session.start()
+        main = description.offer(job.key._replace(facet=MAIN))
+        offer = description.offer(job.key)
+        if job.model and (offer or main):
+            job.op = job.model.op(job.op.name)
+            job.row = replace(job.row, settings=job.model.settings(job.op.name))
+            if not (own := [clause for clause in job.op.clauses if clause.id == job.clause.id]):
+                return "not-applicable", "it does not apply to this model"
+            job.clause = own[0]
+            job.row = replace(job.row, level=job.clause.level, sentence=job.clause.sentence)
+            self.session.use_model(job.model.spec)
+        if offer is None and main:
+            self._load(main.key)
+            return "not-applicable", f"it has no {job.key.facet!r} facet"
+        if offer:
+            job.row = replace(job.row, package=offer.package, notes=[offer.note] * bool(offer.note))  # type: ignore[list-item]
+        loaded = self._load(job.key)
+        job.row = replace(job.row, symbol=loaded.symbol)
+        for pattern, words in (item for o in (offer, main) if o for item in o.supplies.items()):
+            if matches(job.clause, pattern):
+                job.row = replace(job.row, supplied=True)
+                return "not-applicable", f"it would grade Portproof's adapter: {words}"
+        if job.clause.needs_gpu and not (description.device == "cuda" and loaded.tensors):
+            return "needs-gpu", "it needs tensors on a GPU"
+        return None
+
+    def _try_cases(self, job: _Job) -> None:
+        tally, description = job.tally, self.session.start()
+        offer, many = description.offer(job.key), description.offer(job.key._replace(facet=MANY))
+        assert offer  # It has loaded.
+        if job.saved:
+            caller = self._caller(job, many.key if many and job.saved.swept else job.key)
+            caller.swept = job.saved.swept if caller.key.facet == MANY else ()
+            if breach := tally.attempt(caller, job.saved.case):
+                tally.record(breach)
+            return
+        excuses = self._excuses_of(job, offer)
+        tally.inherited = excuses.inherited(job.op) if job.clause.common else []
+        caller = self._caller(job, job.key, tally.inherited)
+        job.stale = excuses.fill(tally, caller, reproduce=not self.inputs)
+        self.notices += [notice for notice in excuses.notices if notice not in self.notices]
+        if self.inputs or job.clause.sweeps:
+            self._sweep(job, offer, many)
+        else:
+            search(caller, tally, self.options, offer.limit)
+
+    def _sweep(self, job: _Job, offer: Offer, many: Offer | None) -> None:
+        (plain,), inputs = job.callers, self.inputs
+        blocks = [own_inputs.as_block(inputs.of(job.op))] if inputs else None
+        sweeper = Sweeper(plain, job.tally, self.options, self.session.options.progress, blocks)
+        collector = inputs and own_inputs.Collector(inputs, plain, sweeper)
+        limit, also = offer.limit, None
+        if inputs:
+            limit = limit if self._may_sample_inputs(offer) else None
+            also = own_inputs.in_regions(inputs.of(job.op), job.tally.known) if limit else None
+        if many and not any(block.build for block in sweeper.blocks):
+            limit = limit or offer.limit_beside_many
+        try:
+            sweeper.run(plain, limit, also)
+            if many:
+                sweeper.run(self._caller(job, many.key), None if inputs else many.limit)
+        finally:
+            job.tally.sweep = sweeper.record()
+            if collector:
+                self.answers[job.row.key] = collector.answers(job.row, self.ledger.findings)
+
+    def _may_sample_inputs(self, offer: Offer) -> bool:
+        """A costly entry gets a sample of the user's inputs, if a cheaper one takes them all."""
+        if offer.limit is None or self.options.profile == "full":
+            return False
+        for other in self.session.start().entries:
+            is_sibling = (other.key.op, other.key.facet) == (offer.key.op, offer.key.facet)
+            if is_sibling and (other.limit is None or other.limit > offer.limit):
+                try:
+                    self._load(other.key)
+                except (CannotCheck, NotOffered):
+                    continue
+                return True
+        return False
+
+    def _verdict(self, job: _Job, obstacle: str | None) -> Row:
+        row, tally, must = job.row, job.tally, job.clause.level == "must"
+        for known in job.stale:
             if known.bundled:
-                self.notices.append(f"{known.clause} no longer fails as in {known.finding}")
+                about = f" for {row.model}" if row.model else ""
+                self.notices.append(f"{known.clause} no longer fails{about} as in {known.finding}")
         if tally.new:
-            row = self._broken(clause, row, tally.new)
-            if clause.level == "must" or not obstacle:
-                return replace(row, verdict="fail" if clause.level == "must" else "warn")
-        if own := next((known for known in stale if not known.bundled), None):
+            row = self._broken(job, tally.new)
+            if must or not obstacle:
+                return replace(row, verdict="fail" if must else "warn")
+        if own := next((known for known in job.stale if not known.bundled), None):
             message = f"a known failure in {own.path} no longer happens: remove or correct it"
             return replace(row, verdict="fail", failure=Failure("stale", message))
         if obstacle:
@@ -139,13 +262,16 @@ class Checker:
         if tally.old:
             findings = list(dict.fromkeys(k.finding for k in tally.seen if k.finding))
             reasons = [k.reason or self.ledger.findings[k.finding or ""].title for k in tally.seen]
-            row = self._broken(clause, row, tally.old)
             message = "; ".join(dict.fromkeys(reasons))
+            row = self._broken(job, tally.old)
             return replace(row, verdict="known", message=message, findings=findings)
         if tally.cases:
-            return replace(row, verdict="pass", message=tally.why_declined)
+            return replace(row, verdict="pass", message=tally.why_declined or tally.why_capped)
         if tally.declined:
             return _unsupported(row, "declined", f"every case was declined: {tally.why_declined}")
+        if tally.capped:
+            words = f"Portproof left every case out for its cost: {tally.why_capped}"
+            return _unsupported(row, "not-applicable", words)
         return _unsupported(row, "not-applicable", "no case could show it")
 
     def _load(self, key: Key) -> Loaded:
@@ -158,101 +284,70 @@ class Checker:
                 self._unloadable[key] = error
         raise self._unloadable[key]
 
-    def _caller(self, clause: Clause, key: Key, inherited: list[Known]) -> Caller:
-        op = registry.op(key.op)
+    def _excuses_of(self, job: _Job, offer: Offer) -> Excuses:
+        op, key, description = job.op, job.key, self.session.start()
 
+        def caller_of(id: str) -> Caller | None:
+            for clause in (clause for clause in op.clauses if clause.id == id):
+                if description.offer(own := key._replace(facet=clause.facet)):
+                    return Caller(self.session, op, clause, own, self._losses)
+            return None
+
+        if (where := (key.op, key.entry, offer.package)) not in self._excuses:
+            about = (job.row.backend, description, offer, job.model.model_type if job.model else "")
+            known = [known for known in self.ledger.known if known.concerns(*about)]
+            self._excuses[where] = Excuses(known, caller_of)
+        return self._excuses[where]
+
+    def _caller(self, job: _Job, key: Key, inherited: Iterable[Known] = ()) -> Caller:
         def known_to_fail(case: Case) -> bool:
             return any(known.covers(case) for known in inherited)
 
         def excuses(case: Case) -> bool:
             if known_to_fail(case):
                 return True
-            # With --clause or -k, the clause that answers for it may not be part of the run.
-            own = _own_clauses(key.op)
+            # With --clause or -k, the clause that would report it may not be part of the run.
+            own = own_clauses(job.op)
             chosen = (c for c in own if self.chosen is None or (c.id, key.entry) in self.chosen)
-            return any(self.row(c, key.entry).verdict == "fail" for c in chosen)
+            return any(self.row(c, key.entry, job.model).verdict == "fail" for c in chosen)
 
-        return Caller(self.session, op, clause, key, self._losses, excuses, known_to_fail)
+        self._load(key)
+        caller = Caller(self.session, job.op, job.clause, key, self._losses, excuses, known_to_fail)
+        job.callers.append(caller)
+        return caller
 
-    def _try_examples(self, caller: Caller, tally: Tally) -> list[Known]:
-        """Reproduce each known failure of this clause. Those that hold no longer excuse."""
-        stale = []
-        for known in list(tally.known):
-            if known.clause == caller.clause.id and known.example is not None:
-                before = tally.cases
-                if breach := tally.attempt(caller, known.example):
-                    tally.record(breach, known)
-                elif tally.cases > before:
-                    stale.append(known)
-                    tally.known.remove(known)
-        return stale
-
-    def _sweep(self, callers: list[Caller], tally: Tally) -> None:
-        (plain,) = callers
-        description = self.session.start()
-        offer, many = (
-            description.offer(plain.key),
-            description.offer(plain.key._replace(facet=MANY)),
-        )
-        limit = offer.limit if offer else None
-        sweeper = Sweeper(plain, tally, self.options, self.session.options.progress)
+    def _broken(self, job: _Job, breach: Breach) -> Row:
+        row, tally, failure = job.row, job.tally, describe_breach(breach)
+        if self.folder is None:
+            return replace(row, failure=failure)
         try:
-            if offer and many and not any(block.build for block in sweeper.blocks):
-                limit = limit or offer.limit_beside_many
-            sweeper.run(plain, limit)
-            if many:
-                self._load(many.key)
-                callers.append(self._caller(plain.clause, many.key, []))
-                sweeper.run(callers[1], many.limit)
-        finally:
-            tally.sweep = sweeper.record()
-
-    def _broken(self, clause: Clause, row: Row, breach: Breach) -> Row:
-        saved = casefile.Saved(clause, row.entry, row.backend, breach.case, breach.swept)
-        failure = describe_breach(breach)
-        try:
-            name = casefile.save(self.folder, saved) if self.folder else None
+            failure = replace(failure, case_file=self._save(self.folder, job, breach))
+            if self.options.write_known and tally.new:
+                drafts = [
+                    {
+                        "kind": kind,
+                        "reason": smallest.violation.message,
+                        "case_file": self._save(self.folder, job, smallest),
+                        "failing": FailingSet.of(tally.found[kind], tally.ended_at).text(),
+                        "model_type": job.model and job.model.model_type,
+                    }
+                    for kind, smallest in tally.smallest.items()
+                ]
+                writing.save_drafts(self.folder, row, drafts)
         except OSError as error:
             return replace(row, failure=failure, notes=[*row.notes, f"not saved: {error}"])
-        return replace(row, failure=replace(failure, case_file=name))
+        return replace(row, failure=failure)
 
-
-def _own_clauses(op: str) -> list[Clause]:
-    """Those that answer for a wrong result on valid input."""
-    clauses = registry.op(op).clauses
-    return [c for c in clauses if not c.common and not c.refusal and c.level == "must"]
-
-
-def describe_breach(breach: Breach) -> Failure:
-    violation = breach.violation
-    expected, actual = map(_drawable, violation.whole)
-    return Failure(
-        violation.kind,
-        violation.message,
-        {name: _argument(value) for name, value in breach.case.items()},
-        violation.at,
-        violation.expected,
-        violation.actual,
-        expected,
-        actual,
-        violation.detail,
-        breach.case.tag,
-    )
-
-
-def _argument(value: Any) -> Any:
-    described = _drawable(map_arrays(show, value))
-    return described if described is not None or value is None else show(value)
-
-
-def _drawable(value: Any) -> Any:
-    if sum(array.size for array in arrays_in(value)) > _LONGEST_VALUE:
-        return None
-    try:
-        text = json.dumps(value, default=lambda array: array.tolist(), allow_nan=False)
-    except (AttributeError, TypeError, ValueError):
-        return None
-    return json.loads(text) if len(text) <= _LONGEST_VALUE else None
+    def _save(self, folder: Path, job: _Job, breach: Breach) -> str:
+        row, model = job.row, job.model
+        places = {
+            "backend": self.session.target.anywhere,
+            "model": model.target if model else None,
+            "op_file": job.op.file,
+        }
+        found = {name: place for name, place in places.items() if place and place != row.backend}
+        about = (row.entry, row.backend, breach.case, breach.swept, row.model, found)
+        return casefile.save(folder, casefile.Saved(job.clause, *about))
 
 
 def _unsupported(row: Row, skip: Skip, message: str) -> Row:

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from portproof.adapters.host.environments import Progress
 from portproof.adapters.host.session import (
-    DEFAULT_START_TIMEOUT,
-    DEFAULT_TIMEOUT,
     Session,
     WorkerOptions,
 )
@@ -17,35 +14,12 @@ from portproof.adapters.host.target import parse_target
 from portproof.conformance import registry
 from portproof.conformance.clause import Clause
 from portproof.conformance.clause import matches as matches
-from portproof.fixtures.case import Profile
+from portproof.conformance.flags import Flags
 
 
 @dataclass(frozen=True)
-class Options:
-    """The flags of `portproof check`, whose help says what each means."""
-
-    backends: Sequence[str] = ("numpy",)
-    ops: Sequence[str] = ()
-    clauses: Sequence[str] = ()
-    profile: Profile = "quick"
-    seed: int = 0
-    device: str = "auto"
-    python: str | None = None
-    source: str | None = None
-    wrapper: str | None = None
-    timeout: float = DEFAULT_TIMEOUT
-    start_timeout: float = DEFAULT_START_TIMEOUT
-    #: In GiB.
-    memory: float | None = None
-    sweep_limit: int | None = None
-    strict: bool = False
-    no_tagged: bool = False
-    no_shrink: bool = False
-    known: Sequence[str] = ()
-    no_known: bool = False
-    write_known: str | None = None
-    shard: str | None = None
-    out: str | None = None
+class Options(Flags):
+    """The flags of `portproof check`, and what follows from them."""
 
     def wants(self, clause: Clause) -> bool:
         return not self.clauses or any(matches(clause, pattern) for pattern in self.clauses)
@@ -58,6 +32,7 @@ class Options:
         kind: type[Session] = Session,
     ) -> Session:
         """A session, not yet started, with the backend as these options have it run."""
+        registry.add_files(self.op_files)
         worker = WorkerOptions(
             self.device,
             self.timeout,
@@ -76,4 +51,5 @@ class Options:
         for name in ("device", "python", "source", "wrapper", "timeout", "memory"):
             if (value := getattr(self, name)) != getattr(Options, name):
                 flags += [f"--{name}", f"{value:g}" if isinstance(value, float) else value]
-        return flags
+        flags += [word for path in self.op_files for word in ("--op-file", path)]
+        return flags + ["--trust-remote-code"] * self.trust_remote_code

@@ -39,13 +39,15 @@ def clause_seed(options: Options, clause: str) -> int:
 def search(caller: Caller, tally: Tally, options: Options, limit: int | None) -> None:
     cases = caller.clause.cases
     for case in cases.each(options.profile):
+        if tally.ended_at:
+            return
         if (options.no_tagged and case.tag) or tally.avoids(case):
             continue
         breach = tally.attempt(caller, case)
-        if breach and tally.record(breach) and (breach.lost_worker or options.no_shrink):
+        if breach and tally.record(breach) and options.no_shrink:
             return
     draws = cases.draws if limit is None else min(cases.draws, max(5, limit // 10))
-    if cases.drawn is not None and draws:
+    if cases.drawn is not None and draws and not tally.ended_at:
         _draw(caller, tally, options, draws * (FULL if options.profile == "full" else 1))
 
 
@@ -67,9 +69,9 @@ def _draw(caller: Caller, tally: Tally, options: Options, draws: int) -> None:
         except Exception as error:
             errors.append(error)
             raise _Stop from None
-        if breach and is_new:
-            if breach.lost_worker or options.no_shrink:
-                raise _Stop
+        if tally.ended_at or (is_new and options.no_shrink):
+            raise _Stop
+        if is_new:
             first_broke = first_broke or (tally.cases, time.monotonic())
             raise _Broke
 

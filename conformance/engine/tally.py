@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from portproof.adapters.protocol.messages import Declined
+from portproof.adapters.protocol.messages import Capped, Declined
 from portproof.conformance.clause import Skipped
 from portproof.conformance.compare import Violation
 from portproof.conformance.engine.caller import Caller
 from portproof.conformance.known import Known
+from portproof.conformance.known.symptoms import Symptom, fingerprint
 from portproof.fixtures.case import Case
 from portproof.reports.model import Kind, SweepRecord
+
+#: A clause that goes on past its failures still ends after this many of the costly kinds.
+_MOST_HALTS = {"hung": 1, "crashed": 8, "wrong": 8}
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +28,21 @@ class Breach:
     violation: Violation
     #: The arguments that went as arrays, when it was the `many` facet that broke.
     swept: Sequence[str] = ()
+    #: With the backend's answer, where that is at hand.
+    seen: Symptom | None = None
 
     @property
     def lost_worker(self) -> bool:
         return self.violation.kind in ("crashed", "hung")
 
+    @property
+    def symptom(self) -> Symptom:
+        return self.seen or Symptom(self.case, self.violation.kind, self.violation.message)
+
 
 @dataclass
 class Tally:
-    #: The known failures whose regions excuse this clause.
+    #: The known failures that may excuse this clause.
     known: list[Known] = field(default_factory=list)
     #: For a common clause, those of the op's own clauses. They excuse only a lost worker.
     inherited: list[Known] = field(default_factory=list)
@@ -40,7 +51,7 @@ class Tally:
     cases: int = 0
     declined: int = 0
     why_declined: str | None = None
-    #: The smallest breach outside all regions, and the smallest inside one.
+    #: The smallest breach that no known failure explains, and the smallest that one does.
     new: Breach | None = None
     old: Breach | None = None
     #: The known failures that were seen to happen.
@@ -48,9 +59,26 @@ class Tally:
     #: The public reports whose cases broke.
     tags: dict[str, None] = field(default_factory=dict)
     sweep: SweepRecord | None = None
+    capped: int = 0
+    why_capped: str | None = None
+    #: Whether to go on past a failure without shrinking it, so as to find every failing input.
+    exhaustive: bool = False
+    #: When exhaustive, for each kind of new failure: the smallest, and the digests of all.
+    smallest: dict[Kind, Breach] = field(default_factory=dict)
+    found: dict[Kind, list[tuple[str, str]]] = field(default_factory=dict)
+    #: The new failures that were costly, by kind.
+    halts: Counter[str] = field(default_factory=Counter)
+    #: Set once no more cases are to be tried: the digest of the input at which that was decided.
+    ended_at: str | None = None
 
     def avoids(self, case: Case) -> bool:
-        return any(known.covers(case) for known in self.avoided)
+        if self.ended_at:
+            return True
+        known = next((known for known in self.avoided if known.covers(case)), None)
+        # A recorded set says nothing of the inputs after the one at which its run gave up.
+        if known and known.failing_set and known.failing_set.last == fingerprint(case):
+            self.ended_at = known.failing_set.last
+        return known is not None
 
     def attempt(self, caller: Caller, case: Case) -> Breach | None:
         """Apply the clause to a case, and count it. Returns any breach, without recording it."""
@@ -63,29 +91,48 @@ class Tally:
             return None
         except Violation as violation:
             self.cases += 1
-            return Breach(case, violation)
+            return Breach(case, violation, caller.swept, caller.symptom(case, violation))
         self.cases += 1
         return None
 
     def decline(self, declined: Declined, count: int = 1) -> None:
-        self.declined += count
-        self.why_declined = self.why_declined or str(declined)
+        if isinstance(declined, Capped):
+            self.capped += count
+            self.why_capped = self.why_capped or str(declined)
+        else:
+            self.declined += count
+            self.why_declined = self.why_declined or str(declined)
+
+    def explanation(self, breach: Breach) -> Known | None:
+        """The first known failure that describes this breach."""
+        excuses = [*self.known, *(self.inherited if breach.lost_worker else ())]
+        return next((known for known in excuses if known.explains(breach.symptom)), None)
 
     def record(self, breach: Breach, known: Known | None = None) -> bool:
-        """Note a breach. True if no known failure accounts for it."""
+        """Note a breach. True if it is new, and the search should now shrink it or stop."""
         if breach.case.tag:
             self.tags[breach.case.tag] = None
-        excuses = [*self.known, *(self.inherited if breach.lost_worker else ())]
-        known = known or next((k for k in excuses if k.covers(breach.case)), None)
-        if known is None:
-            self.new = _smaller(self.new, breach)
-            return True
+        if (known := known or self.explanation(breach)) is None:
+            self._record_new(breach)
+            return not self.exhaustive
         self.old = _smaller(self.old, breach)
-        if known not in self.seen:
-            self.seen.append(known)
-        if breach.lost_worker:
+        unseen = (other for other in self.known if other not in self.seen and other is not known)
+        also = [other for other in unseen if other.explains(breach.symptom)]
+        self.seen += [one for one in (known, *also) if one not in self.seen]
+        if breach.violation.halts:
             self.avoided[known] = breach.violation.kind
         return False
+
+    def _record_new(self, breach: Breach) -> None:
+        self.new, kind = _smaller(self.new, breach), breach.violation.kind
+        if self.exhaustive:
+            symptom = breach.symptom
+            self.smallest[kind] = _smaller(self.smallest.get(kind), breach)
+            self.found.setdefault(kind, []).append((symptom.input_digest, symptom.digest))
+        if breach.violation.halts:
+            self.halts[kind] += 1
+            if not self.exhaustive or self.halts[kind] >= _MOST_HALTS[kind]:
+                self.ended_at = breach.symptom.input_digest
 
 
 def _smaller(one: Breach | None, other: Breach) -> Breach:

@@ -8,17 +8,19 @@ import json
 import math
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from portproof.adapters.backend import MAIN
+from portproof.adapters.protocol.values import arrays_in
 from portproof.adapters.protocol.wire import bfloat16
 from portproof.conformance import registry
 from portproof.conformance.clause import Clause, Op
-from portproof.conformance.errors import UsageError
+from portproof.conformance.errors import UNFIT, UsageError
+from portproof.conformance.files.bounds import bounded
 from portproof.conformance.files.userfiles import read_text, require_format, require_keys
 from portproof.fixtures.case import Case
 from portproof.reports.store import write_text
@@ -29,7 +31,10 @@ LARGEST_FILE = 2_000_000_000
 _LARGEST_ARRAY = 2**32
 #: Arrays of up to this many elements are written out as numbers, to be read and edited.
 _READABLE = 2000
-_KEYS = ("format", "clause", "entry", "backend", "name", "tag", "swept", "arguments", "valid")
+_TEXT = ("clause", "entry", "backend", "model", "name", "tag")
+#: Where the backend, the model and the op's file lay on the machine that saved the case.
+_PLACES = ("backend", "model", "op_file")
+_KEYS = ("format", *_TEXT, "swept", "arguments", "valid", "places")
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,9 @@ class Saved:
     case: Case
     #: The arguments that go as arrays, for a case that broke the `many` facet.
     swept: Sequence[str] = ()
+    model: str | None = None
+    #: Absolute paths, by which a replay finds those of `_PLACES` from any folder.
+    places: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def op(self) -> Op:
@@ -54,6 +62,7 @@ def save(run_folder: Path, saved: Saved) -> str:
         "clause": saved.clause.id,
         "entry": saved.entry,
         "backend": saved.backend,
+        "model": saved.model,
         "name": case.name,
         "tag": case.tag,
         "swept": list(saved.swept) or None,
@@ -61,11 +70,17 @@ def save(run_folder: Path, saved: Saved) -> str:
         "valid": None if case.valid is None else encode(case.valid),
     }
     lines = [f" {json.dumps(k)}: {json.dumps(v)}" for k, v in document.items() if v is not None]
-    text = "{\n" + ",\n".join(lines) + "\n}\n"
-    name = f"{FOLDER}/{saved.clause.id}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.json"
+    name = (
+        f"{FOLDER}/{saved.clause.id}-{hashlib.sha256(_braced(lines).encode()).hexdigest()[:8]}.json"
+    )
+    text = _braced([*lines, f' "places": {json.dumps(saved.places)}'] if saved.places else lines)
     (run_folder / FOLDER).mkdir(exist_ok=True)
     write_text(run_folder / name, text)
     return name
+
+
+def _braced(lines: Sequence[str]) -> str:
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def load(path: Path) -> Saved:
@@ -75,9 +90,14 @@ def load(path: Path) -> Saved:
         if isinstance(document, dict):
             require_format(document, FORMAT)
         require_keys(document, _KEYS, required=("clause", "arguments"))
-        for key in ("clause", "entry", "backend", "name", "tag"):
+        for key in _TEXT:
             if not isinstance(document.get(key, ""), str):
                 raise UsageError(f"{key} must be text")
+        require_keys(places := document.get("places", {}), _PLACES)
+        if not all(isinstance(place, str) for place in places.values()):
+            raise UsageError("places must be text")
+        if document["clause"].partition(".")[0] not in registry.names() and "op_file" in places:
+            registry.add_files([places["op_file"]])
         clause = registry.clause(document["clause"])
         case = as_case(clause, decode(document["arguments"]))
         case.name, case.tag = document.get("name"), document.get("tag")
@@ -86,10 +106,12 @@ def load(path: Path) -> Saved:
             case.valid = as_case(clause, decode(document["valid"]))
         require_valid(clause, case if case.valid is None else case.valid)
         require_keys(dict.fromkeys(swept := document.get("swept", ())), case)
-        return Saved(clause, document.get("entry", "default"), document.get("backend"), case, swept)
+        entry, backend = document.get("entry", "default"), document.get("backend")
+        return Saved(clause, entry, backend, case, swept, document.get("model"), places)
     except (
         UsageError,
         ArithmeticError,
+        MemoryError,
         RecursionError,
         TypeError,
         ValueError,
@@ -103,18 +125,23 @@ def as_case(clause: Clause, arguments: Any) -> Case:
     op = registry.op(clause.op)
     own = list(clause.cases.each("quick")) or list(op.cases.each("quick"))
     allowed = {name for case in own for name in case} | set(op.parameters)
-    require_keys(arguments, allowed, [name for name in allowed if all(name in c for c in own)])
+    in_all = [name for name in allowed if all(name in case for case in own)]
+    require_keys(arguments, allowed, in_all if own else op.required)
     return Case(arguments)
 
 
 def require_valid(clause: Clause, case: Case) -> None:
     """A backend must not be blamed for raising on a case that someone has edited into nonsense."""
-    if clause.facet == MAIN:
-        try:
-            with np.errstate(all="ignore"):
-                registry.op(clause.op).reference(**case)
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            raise UsageError(f"the case is not valid input for {clause.op}: {error}") from None
+    op = registry.op(clause.op)
+    if op.per_model or not (clause.facet == MAIN or set(case) == set(op.parameters)):
+        return
+    try:
+        size = sum(array.nbytes for array in arrays_in(case))
+        with bounded(f"the reference, on this case of {op.name},", size), np.errstate(all="ignore"):
+            op.reference(**case)
+    except (*UNFIT, AssertionError) as error:
+        if clause.facet == MAIN:
+            raise UsageError(f"the case is not valid input for {op.name}: {error}") from None
 
 
 def encode(value: Any) -> Any:

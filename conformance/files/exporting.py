@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 import portproof
 from portproof.adapters.backend import MAIN
 from portproof.adapters.protocol.values import map_arrays, plain
-from portproof.conformance.clause import Op
+from portproof.conformance.clause import Op, Skipped
 from portproof.conformance.files import casefile
 from portproof.fixtures.case import Case, Profile, Sweep
 from portproof.reports.store import write_bytes, write_text
@@ -52,8 +53,15 @@ def export(op: Op, profile: Profile, folder: Path) -> int:
     for clause in (c for c in op.clauses if not c.common and c.facet == MAIN):
         for case in clause.cases.each(profile):
             arguments = tensors.refer(case)
+            if case.valid is not None and not clause.refusal:
+                continue  # Bad input that may be answered: it has no one right result.
             if (key := json.dumps(arguments)) not in cases:
-                outcome = {"refused": clause.level} if clause.refusal else _right(op, case, tensors)
+                try:
+                    outcome = (
+                        {"refused": clause.level} if clause.refusal else _right(op, case, tensors)
+                    )
+                except Skipped:
+                    continue
                 about: dict[str, Any] = {"name": case.name, "tag": case.tag, "clauses": []}
                 cases[key] = {**about, "arguments": arguments, **outcome}
             cases[key]["clauses"].append(clause.id)
@@ -81,10 +89,20 @@ def _right(op: Op, case: Case, tensors: _Tensors) -> dict[str, Any]:
 
 
 def _sweep(op: Op, sweep: Sweep, tensors: _Tensors) -> Iterator[Mapping[str, Any]]:
-    if not (inputs := sweep.inputs()):
+    inputs, answers = sweep.inputs(), {}
+    if op.foresee and inputs:
+        op.foresee(inputs)
+    for index, arguments in enumerate(inputs):
+        with contextlib.suppress(Skipped):
+            answers[index] = op.reference(**arguments)
+    if not answers:
         return
-    expected: Any = [op.reference(**arguments) for arguments in inputs]
+    inputs, axes = (
+        [inputs[i] for i in answers],
+        {n: a[list(answers)] for n, a in sweep.columns.items()},
+    )
+    expected: Any = list(answers.values())
     if all(type(answer) is int for answer in expected):
         expected = np.array(expected, np.int64)
-    given = {"inputs": inputs} if sweep.build else {"axes": sweep.columns, "fixed": sweep.fixed}
+    given = {"inputs": inputs} if sweep.build else {"axes": axes, "fixed": sweep.fixed}
     yield {"size": len(inputs), **tensors.refer({**given, "expected": expected})}

@@ -2,44 +2,46 @@
 
 from __future__ import annotations
 
-import codecs
-import sys
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from portproof.conformance.errors import UsageError, unknown
-from portproof.reports.text import size
+import tomli
+import webencodings
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from portproof.conformance.errors import UsageError, unknown
+from portproof.conformance.files.bounds import bounded
+from portproof.reports.text import size
 
 LARGEST_TOML = 4_000_000
 
 
 def read_text(path: Path, largest: int) -> str:
     """UTF-8, or UTF-16 with a byte-order mark, of at most `largest` bytes."""
+    data = bytearray()
     try:
         with path.open("rb") as file:
             too_large = path.stat().st_size > largest
-            data = b"" if too_large else file.read(largest + 1)
+            # In pieces: a pipe has no size, and one read of `largest` reserves all of it.
+            while not too_large and (piece := file.read(2**20)):
+                data += piece
+                too_large = len(data) > largest
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}") from None
-    if too_large or len(data) > largest:
+    if too_large:
         raise UsageError(f"{path} is larger than the limit of {size(largest)}")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeError as error:
-        raise UsageError(f"{path} is not UTF-8 text ({error})") from None
+        raise UsageError(f"{path} is not UTF-8 text ({error}); save it as UTF-8") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, LARGEST_TOML)
     try:
-        return dict(tomllib.loads(read_text(path, LARGEST_TOML)))
+        with bounded(f"reading {path}", seconds=10):
+            return dict(tomli.loads(text))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}") from None
 

@@ -4,10 +4,10 @@ from portproof.conformance.known.failures import (
     FORMAT,
     Known,
     Ledger,
-    append,
     bundled_files,
     ledger,
     read,
 )
+from portproof.conformance.known.writing import append
 
 __all__ = ["FORMAT", "Known", "Ledger", "append", "bundled_files", "ledger", "read"]

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import fnmatch
 import functools
 import importlib
-import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -18,19 +18,18 @@ from portproof.conformance import registry
 from portproof.conformance.clause import Clause, matches
 from portproof.conformance.errors import UsageError, unknown
 from portproof.conformance.files import casefile
+from portproof.conformance.files.bounds import bounded
 from portproof.conformance.files.userfiles import (
-    LARGEST_TOML,
-    read_text,
     read_toml,
     require_format,
     require_keys,
 )
 from portproof.conformance.known import findings
 from portproof.conformance.known.regions import compile_region
+from portproof.conformance.known.symptoms import KINDS, FailingSet, Symptom, fingerprint
 from portproof.fixtures.case import Case
-from portproof.reports.model import Finding, Row
-from portproof.reports.store import ResultsError, from_json, write_text
-from portproof.reports.text import one_line
+from portproof.reports.model import Finding
+from portproof.reports.store import ResultsError, from_json
 
 FORMAT = 1
 _TEXT = ("clause", "backend", "entry", "package", "versions", "region", "finding", "reason")
@@ -55,16 +54,22 @@ class Known:
     reason: str | None = None
     kind: str | Sequence[str] | None = None
     symptom: str | None = None
+    failing: str | None = None
+    models: Sequence[str] = ()
 
     @property
     def op(self) -> str:
         return self.clause.partition(".")[0]
 
-    def concerns(self, name: str, description: Description, offer: Offer) -> bool:
+    def concerns(
+        self, name: str, description: Description, offer: Offer, model_type: str = ""
+    ) -> bool:
         """Whether it is about this entry of the backend with this name, at this version."""
         if offer.key.op != self.op or self.entry not in (None, offer.key.entry):
             return False
-        names = (None, name, name.partition("@")[0], _short(name), description.family)
+        if self.models and not any(fnmatch.fnmatchcase(model_type, m) for m in self.models):
+            return False
+        names = (None, name, name.partition("@")[0], short_name(name), description.family)
         if self.backend not in names or (self.bundled and offer.package is None):
             return False
         package = description.packages.get(self.package or offer.package or "")
@@ -92,18 +97,45 @@ class Known:
         names = filter(None, (fixed.name for fixed in clause.cases.each("quick")))
         raise unknown(f"case of {clause.id},", str(self.case), names)
 
+    @property
+    def kinds(self) -> Sequence[str] | None:
+        """The kinds of failure that it excuses. None when it does not say."""
+        if self.kind is None and self.region == "True" and (self.reason or "").endswith(" differs"):
+            return ["wrong"]  # As the first release's --write-known recorded a wrong answer.
+        return [self.kind] if isinstance(self.kind, str) else self.kind
+
+    @functools.cached_property
+    def failing_set(self) -> FailingSet | None:
+        return None if self.failing is None else FailingSet.read(self.path.parent / self.failing)
+
     @functools.cached_property
     def covers(self) -> Callable[[Case], bool]:
-        """With no region it covers its own case, and with no case either, the whole clause."""
+        """Whether a case is among those that it is about, however that case fails.
+
+        With no region it covers its failing set, or else its own case, or else the whole clause.
+        """
         if self.region is not None:
-            op = registry.op(self.op)
-            first = [next(iter(c.cases.fixed("quick")), Case()) for c in op.clauses if c.facet]
-            names = {*op.parameters, *(name for case in first for name in case)}
-            return compile_region(self.region, names, self._functions())
-        if self.example is None:
+            return compile_region(self.region, self._arguments(), self._functions())
+        if self.failing_set is None and self.example is None:
             return lambda case: True
-        example = casefile.encode(self.example)
-        return lambda case: bool(casefile.encode(case) == example)
+        inputs = self.failing_set.inputs if self.failing_set else [fingerprint(self.example)]
+        return lambda case: fingerprint(case) in inputs
+
+    def explains(self, symptom: Symptom) -> bool:
+        """Whether this is the failure that it describes: on such a case, and in such a way."""
+        if self.kinds is not None and symptom.kind not in self.kinds:
+            return False
+        if self.failing_set and self.region is None:
+            if not self.failing_set.has(symptom):
+                return False
+        elif not self.covers(symptom.case):
+            return False
+        if self.symptom is None:
+            return True
+        seen = {"actual": symptom.actual, "message": symptom.message}
+        if "expected" in self.symptom:
+            seen["expected"] = symptom.expected()
+        return self._shows({**symptom.case, **seen})
 
     def validate(self) -> None:
         registry.clause(self.clause)
@@ -111,8 +143,20 @@ class Known:
         for pattern in self.also:
             if not any(matches(clause, pattern) for clause in clauses):
                 raise unknown("clause", pattern, (clause.id for clause in clauses))
-        if not self.covers(self.example or Case()) and self.example is not None:
-            raise UsageError("its case does not lie in its region")
+        covers, example, _ = self.covers, self.example, self._shows
+        with bounded("its region"):
+            if example is not None and not covers(example):
+                raise UsageError("its case does not lie in its region")
+
+    @functools.cached_property
+    def _shows(self) -> Callable[[Mapping[str, Any]], bool]:
+        names = {*self._arguments(), "actual", "expected", "message"}
+        return compile_region(self.symptom or "True", names, self._functions(), "symptom")
+
+    def _arguments(self) -> set[str]:
+        op = registry.op(self.op)
+        first = [next(iter(c.cases.fixed("quick")), Case()) for c in op.clauses if c.facet]
+        return {*op.parameters, *(name for case in first for name in case)}
 
     def _functions(self) -> dict[str, Any]:
         if not (self.bundled and self.path.with_suffix(".py").exists()):
@@ -173,44 +217,26 @@ def read(path: Path, *, bundled: bool = False) -> Ledger:
     return found
 
 
-def append(path: Path, rows: Iterable[Row], run_folder: Path) -> int:
-    """Add an entry for each row that broke. Returns how many. What the file holds is kept."""
-    text = (
-        read_text(path, LARGEST_TOML).rstrip() + "\n" if path.exists() else f"format = {FORMAT}\n"
-    )
-    count = 0
-    for row in rows:
-        if row.verdict in ("fail", "warn") and row.failure and row.failure.case_file:
-            saved = casefile.load(run_folder / row.failure.case_file)
-            table = {
-                "backend": _short(row.backend),
-                "entry": row.entry,
-                "clause": row.clause,
-                "reason": row.failure.message,
-                # The `many` facet's case need not break the plain function.
-                "case_file": None if saved.swept else casefile.save(path.parent, saved),
-            }
-            text += "\n[[known]]\n" + "".join(
-                f"{key} = {json.dumps(one_line(value), ensure_ascii=False)}\n"
-                for key, value in table.items()
-                if value is not None
-            )
-            text += 'region = "True"  # Narrow this, or it hides the next bug in this clause.\n'
-            count += 1
-    write_text(path, text)
-    return count
-
-
-def _short(backend: str) -> str:
+def short_name(backend: str) -> str:
     """Without its interpreter or folder, which depend on where the run is started."""
     return Path(backend.partition("@")[0]).name
 
 
 def _known(path: Path, bundled: bool, table: Any, findings: Mapping[str, Finding]) -> Known:
-    _require_text(table, (*_TEXT, "case_file", "symptom"), ("also", "case", "kind"), ["clause"])
+    _require_text(
+        table,
+        (*_TEXT, "case_file", "symptom", "failing"),
+        ("also", "case", "kind", "models"),
+        ["clause"],
+    )
     known = Known(path, bundled, **table)
-    if not isinstance(known.also, (list, tuple)) or not all(isinstance(p, str) for p in known.also):
-        raise UsageError("also must be a list of clauses")
+    lists = {"also": known.also, "models": known.models}
+    for key, items in {**lists, "kind": () if known.kinds is None else known.kinds}.items():
+        if not isinstance(items, (list, tuple)) or not all(isinstance(i, str) for i in items):
+            raise UsageError(f"{key} must be a list of {'clauses' if key == 'also' else 'names'}")
+    for kind in known.kinds or ():
+        if kind not in KINDS:
+            raise unknown("kind", kind, KINDS)
     if known.finding is None and not (known.reason or "").strip():
         raise UsageError("it needs a reason")
     if known.finding is not None and known.finding not in findings:

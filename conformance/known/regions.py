@@ -1,4 +1,4 @@
-"""A known failure's region: a Python expression over a case's arguments, of a harmless kind."""
+"""A known failure's region and symptom: Python expressions over a case, of a harmless kind."""
 
 from __future__ import annotations
 
@@ -30,30 +30,32 @@ _NODES = (
 
 
 def compile_region(
-    text: str, arguments: Collection[str], functions: Mapping[str, Any]
+    text: str, arguments: Collection[str], functions: Mapping[str, Any], what: str = "region"
 ) -> Callable[[Mapping[str, Any]], bool]:
     """A test of whether a case lies in the region. `functions` may be called beside `FUNCTIONS`."""
     if len(text) > _LONGEST:
-        raise UsageError(f"the region is longer than {_LONGEST} characters")
+        raise UsageError(f"the {what} is longer than {_LONGEST} characters")
     try:
         tree = ast.parse(f"({text}\n)", mode="eval")
     except (SyntaxError, ValueError, RecursionError) as error:
-        raise UsageError(f"the region {text!r} is not an expression: {error}") from None
+        raise UsageError(f"the {what} {text!r} is not an expression: {error}") from None
     known = {**FUNCTIONS, **functions}
     nodes = list(ast.walk(tree))
     bound = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     for node in nodes:
         if not isinstance(node, _NODES):
-            raise UsageError(f"a region may not hold a {type(node).__name__}")
+            raise UsageError(f"a {what} may not hold a {type(node).__name__}")
         if isinstance(node, ast.Attribute) and node.attr not in ATTRIBUTES:
             raise unknown("attribute", node.attr, ATTRIBUTES)
         if isinstance(node, ast.Name) and node.id not in {*known, *arguments, *bound}:
-            raise unknown("name in the region,", node.id, arguments)
+            raise unknown(f"name in the {what},", node.id, arguments)
     code = compile(tree, "<region>", "eval")
 
     def covers(case: Mapping[str, Any]) -> bool:
         try:
             return bool(eval(code, {"__builtins__": _BUILTINS, **known, **case}))
+        except MemoryError:
+            raise
         except Exception:
             # Such as a comparison with None. A case that cannot be placed is never excused.
             return False

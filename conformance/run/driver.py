@@ -7,6 +7,7 @@ import json
 import signal
 import uuid
 from collections.abc import Generator, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,12 @@ from portproof.adapters.signals import CannotCheck
 from portproof.conformance import known
 from portproof.conformance.engine.options import Options
 from portproof.conformance.errors import UsageError
-from portproof.conformance.run import output, plan, provenance, terminal
-from portproof.conformance.run.items import Runner
+from portproof.conformance.run import demands, jobs, output, plan, provenance, terminal
+from portproof.conformance.run.affected import AFFECTED_FILE
+from portproof.conformance.run.items import Checked, Runner
 from portproof.conformance.run.progress import Display
 from portproof.conformance.run.recorder import Recorder
-from portproof.reports.model import Row, Run
+from portproof.reports.model import Run
 from portproof.reports.store import RESULTS_FILE, from_json
 from portproof.reports.text import one_line
 
@@ -49,9 +51,12 @@ class Driver:
 
     def __init__(self, options: Options, display: Display | None = None) -> None:
         self.options, self.display = options, display or Display()
-        self.ops = plan.chosen_ops(options)
         plan.shard(options)
         self.runner = Runner(options, [], Path(), uuid.uuid4().hex, self.display.say)
+        subjects = self.runner.subjects
+        self.ops = [op.name for op in subjects.ops]
+        for op in subjects.ops if subjects.inputs else ():
+            subjects.inputs.require_valid(op)  # type: ignore[union-attr]
         try:
             sessions = [self.runner.checker(name).session for name in options.backends]
         except BadTarget as error:
@@ -66,47 +71,88 @@ class Driver:
         #: What kept it from beginning.
         self.obstacle: Exception | None = None
         self._afterword: list[Text] = []
-        self._interrupted = False
+        self._interrupted = self._begun = False
+        self._described: dict[str, Description] = {}
         self._cleanup = contextlib.ExitStack()
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionstart(self, session: pytest.Session) -> None:
-        """Start each backend once, here, to learn what it offers."""
+    def begin(self) -> None:
+        """Start each backend once, here, to learn what it offers, and plan the run.
+
+        pytest does this as its session starts, unless it has been done to choose the jobs.
+        """
+        if self._begun:
+            return
+        self._begun = True
         self._cleanup.enter_context(terminating_as_interrupt())
+        machine.guard(self.runner.run_id)
+        self._cleanup.callback(machine.release, self.runner.run_id)
         self._cleanup.callback(machine.kill_marked, self.runner.run_id)
         self._cleanup.callback(self.runner.close, gently=False)
         try:
-            self._plan(session.config)
+            self._plan()
         except KeyboardInterrupt:
             self._interrupted = True
-            pytest.exit("interrupted", self._finish(stopped=True))
         except (UsageError, BadTarget) as error:
             self.obstacle = UsageError(str(error))
-            raise pytest.UsageError(str(error)) from None
         except OSError as error:
             self.obstacle = OSError(f"the results cannot be written: {error}")
+
+    def jobs(self) -> int:
+        self.begin()
+        if self.obstacle or self._interrupted:
+            return 1
+        return self.options.jobs or jobs.safe_count(
+            self.options, self._described, self.runner.tasks
+        )
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self.begin()
+        if self._interrupted:
+            pytest.exit("interrupted", self._finish(stopped=True))
+        if isinstance(self.obstacle, UsageError):
+            raise pytest.UsageError(str(self.obstacle))
+        if self.obstacle:
             pytest.exit(str(self.obstacle), 3)
+        if session.config.pluginmanager.has_plugin("dsession"):
+            self.runner.close(gently=True)  # The jobs start workers of their own.
         session.config.pluginmanager.register(self.runner)
 
-    def _plan(self, config: pytest.Config) -> None:
-        runner = self.runner
+    def _plan(self) -> None:
+        runner, options, subjects = self.runner, self.options, self.runner.subjects
         runner.folder = self._cleanup.enter_context(
-            output.run_folder(self.options.out, RESULTS_FILE)
+            output.run_folder(options.out, RESULTS_FILE, AFFECTED_FILE)
         )
-        recorder = self.recorder = Recorder(self.options, runner.ledger, runner.folder)
-        descriptions: dict[str, Description] = {}
+        recorder = self.recorder = Recorder(options, runner.ledger, runner.folder, subjects)
         for name, checker in runner.checkers.items():
-            checker.folder, target = runner.folder, checker.session.target
+            checker.folder, session = runner.folder, checker.session
             try:
-                descriptions[name] = checker.session.start()
-                recorder.backends[name] = provenance.backend_record(target, descriptions[name])
+                description = session.start()
+                record = provenance.backend_record(
+                    session.target, description, session.code_digest()
+                )
             except CannotCheck as error:
-                recorder.backends[name] = provenance.unstarted_record(target, str(error))
-            if len(runner.checkers) > 1 or config.pluginmanager.has_plugin("dsession"):
-                checker.session.close()
-        planned = plan.make(self.options, self.ops, descriptions)
+                recorder.backends[name] = provenance.unstarted_record(session.target, str(error))
+            else:
+                notices = [*record.notices, *demands.notices(description, subjects)]
+                notices += subjects.inputs.notices if subjects.inputs else ()
+                recorder.backends[name] = replace(record, notices=notices)
+                floor = options.min_coverage
+                recorder.floors[name] = description.min_coverage if floor is None else floor
+                self._described[name] = description
+            if len(runner.checkers) > 1:
+                session.close()
+        try:
+            planned = plan.make(options, self.ops, self._described, subjects)
+        except CannotCheck as error:  # The models could not be listed.
+            planned = plan.Plan([], [str(error)], plan.shard(options))
         runner.tasks, recorder.problems = planned.tasks, planned.problems
-        recorder.shard = planned.shard
+        recorder.shard, recorder.demands = planned.shard, planned.demands
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
+        is_default = config.getoption("dist") == "load"
+        return jobs.scheduler(config, log, self.runner.tasks) if is_default else None
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -127,10 +173,13 @@ class Driver:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self.recorder and (sent := getattr(report, "portproof", None)):
-            row, notices = json.loads(sent)
-            self.recorder.add(from_json(Row, row), notices)
+            checked = from_json(Checked, json.loads(sent))
+            if self.recorder.affected and checked.answers:
+                self.recorder.affected.add(checked.row.backend, checked.answers)
+            self.recorder.mistakes.update(dict.fromkeys(checked.mistakes))
+            self.recorder.add(checked.row, checked.notices)
             self.display.done = len(self.recorder.rows)
-            self.display.say(f"{row['backend']}: {row['op']}")
+            self.display.say(f"{checked.row.backend}: {checked.row.model or checked.row.op}")
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:

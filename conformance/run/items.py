@@ -15,7 +15,9 @@ from portproof.adapters.host.environments import Progress
 from portproof.conformance import known, ops, registry
 from portproof.conformance.engine.checker import Checker
 from portproof.conformance.engine.options import Options
-from portproof.conformance.run.plan import Task
+from portproof.conformance.engine.own_inputs import Answers
+from portproof.conformance.run.subjects import Subjects
+from portproof.conformance.run.task import Task
 from portproof.conformance.run.terminal import explain
 from portproof.reports.model import Row
 from portproof.reports.outcome import fails
@@ -23,6 +25,16 @@ from portproof.reports.store import to_json
 from portproof.reports.text import one_line
 
 _OPS = Path(ops.__file__).resolve().parent
+
+
+@dataclasses.dataclass(frozen=True)
+class Checked:
+    """All that comes of one task. It travels as JSON, from whichever process did the work."""
+
+    row: Row
+    notices: list[str]
+    mistakes: list[str]
+    answers: Answers | None
 
 
 class Runner:
@@ -38,6 +50,7 @@ class Runner:
     ) -> None:
         self.options, self.tasks, self.folder, self.run_id = options, tasks, folder, run_id
         self.progress = progress
+        self.subjects = Subjects(options, progress, run_id)
         self.checkers: dict[str, Checker] = {}
         self._selected: list[Task] = []
         self._current: Checker | None = None
@@ -59,6 +72,7 @@ class Runner:
         if backend not in self.checkers:
             session = self.options.session(backend, self.progress, self.run_id)
             self.checkers[backend] = Checker(session, self.options, self.ledger, self.folder)
+            self.checkers[backend].inputs = self.subjects.inputs
         return self.checkers[backend]
 
     def check(self, task: Task) -> Row:
@@ -69,10 +83,13 @@ class Runner:
             self._current = checker
             mine = (other for other in self._selected if other.backend == task.backend)
             checker.chosen = frozenset((other.clause, other.entry) for other in mine)
-        return checker.row(registry.clause(task.clause), task.entry)
+        return checker.row(
+            registry.clause(task.clause), task.entry, self.subjects.model(task.model)
+        )
 
     def close(self, *, gently: bool) -> list[str]:
         """End the workers. Returns what any wrapper had against them."""
+        self.subjects.close()
         for checker in self.checkers.values():
             checker.session.close(gently=gently)
         return [
@@ -101,8 +118,10 @@ class Runner:
         report = yield
         if isinstance(item, ClauseItem) and call.when == "call" and item.row:
             # A report's attributes are what pytest-xdist carries back.
-            sent = [to_json(item.row), self.checker(item.task.backend).notices]
-            report.portproof = json.dumps(sent)  # type: ignore[attr-defined]
+            checker = self.checker(item.task.backend)
+            answers = checker.answers.pop(item.row.key, None)
+            sent = Checked(item.row, checker.notices, checker.mistakes, answers)
+            report.portproof = json.dumps(to_json(sent))  # type: ignore[attr-defined]
         return report
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
@@ -111,13 +130,15 @@ class Runner:
 
 
 class OpFile(pytest.File):
+    """A bundled op's file. The folder's `__init__.py` stands for the files of outside ops."""
+
     def __init__(self, *, runner: Runner, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.runner = runner
 
     def collect(self) -> Iterator[ClauseItem]:
         for task in self.runner.tasks:
-            if task.op == self.path.stem:
+            if self.path.stem == ("__init__" if registry.op(task.op).file else task.op):
                 yield ClauseItem.from_parent(self, name=task.name, runner=self.runner, task=task)
 
 
@@ -131,7 +152,9 @@ class ClauseItem(pytest.Item):
 
     def runtest(self) -> None:
         row = self.row = self.runner.check(self.task)
-        if row.verdict == "error" or fails(row, self.runner.options.strict):
+        if row.verdict == "error" or fails(
+            row, self.runner.options.strict or bool(self.runner.options.inputs)
+        ):
             pytest.fail(explain(row, self.runner.options, self.runner.folder).plain, pytrace=False)
         if row.verdict == "unsupported":
             pytest.skip(one_line(row.message or ""))

@@ -5,34 +5,18 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
-from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, MANY
+from portproof.adapters.backend import DEFAULT_ENTRY
 from portproof.adapters.protocol.messages import Description
 from portproof.conformance import registry
-from portproof.conformance.clause import matches
 from portproof.conformance.engine.options import Options
-from portproof.conformance.errors import UsageError, unknown
+from portproof.conformance.errors import UsageError
+from portproof.conformance.run import demands
+from portproof.conformance.run.subjects import Subjects
+from portproof.conformance.run.task import Task as Task
 from portproof.reports.model import Shard
 from portproof.reports.store import MAX_SHARDS
-
-
-class Task(NamedTuple):
-    """One verdict to be reached."""
-
-    backend: str
-    entry: str
-    clause: str
-
-    @property
-    def op(self) -> str:
-        return self.clause.partition(".")[0]
-
-    @property
-    def name(self) -> str:
-        """As a pytest test."""
-        return f"{self.clause}[{self.backend}:{self.entry}]"
 
 
 @dataclass(frozen=True)
@@ -41,16 +25,13 @@ class Plan:
     #: What was asked for and cannot be done.
     problems: list[str]
     shard: Shard | None = None
+    #: The sets of tasks in which something must be checked, by the words for each.
+    demands: dict[str, list[Task]] = field(default_factory=dict)
 
 
 def chosen_ops(options: Options) -> list[str]:
     """Raises `UsageError` for a misspelt op or clause."""
-    ops = [registry.op(name) for name in dict.fromkeys(options.ops)] or registry.every_op()
-    clauses = [clause for op in ops for clause in op.clauses]
-    for pattern in options.clauses:
-        if not any(matches(clause, pattern) for clause in clauses):
-            raise unknown("clause", pattern, (clause.id for clause in clauses))
-    return [op.name for op in ops]
+    return [op.name for op in Subjects(options).ops]
 
 
 def shard(options: Options) -> Shard | None:
@@ -64,31 +45,38 @@ def shard(options: Options) -> Shard | None:
     return Shard(int(found[1]), int(found[2]))
 
 
-def make(options: Options, ops: Sequence[str], descriptions: Mapping[str, Description]) -> Plan:
-    """A shard takes every Nth op of the backends, those offered first, so that each gets work."""
-    offered: list[list[Task]] = []
-    absent: list[list[Task]] = []
-    problems = []
+def make(
+    options: Options,
+    ops: Sequence[str],
+    descriptions: Mapping[str, Description],
+    subjects: Subjects | None = None,
+) -> Plan:
+    """A shard takes every Nth group of tasks, those offered first, so that each gets work."""
+    subjects = subjects or Subjects(options)
+    chosen = [registry.op(name) for name in ops]
+    asked = [(op, None) for op in chosen if not op.per_model]
+    for name in subjects.models:
+        model = subjects.model(name)
+        asked += [(op, name) for op in chosen if model and op.per_model and op.name in model.ops]  # type: ignore[misc]
+    tasks: list[Task] = []
+    offered: dict[tuple[str, str], None] = {}
     for backend, description in descriptions.items():
-        before = len(offered)
-        for op in ops:
-            keys = [offer.key for offer in description.entries if offer.key.op == op]
-            facets = {clause.facet for clause in registry.op(op).clauses}
-            entries = list(dict.fromkeys(key.entry for key in keys if key.facet in facets - {MANY}))
-            clauses = [clause.id for clause in registry.op(op).clauses if options.wants(clause)]
-            tasks = [Task(backend, e, c) for e in entries or [DEFAULT_ENTRY] for c in clauses]
-            if tasks:
-                (offered if entries else absent).append(tasks)
-            if options.ops and not any(
-                k.facet in (MAIN, *registry.op(op).sufficient_facets) for k in keys
-            ):
-                problems.append(f"{backend} does not offer {op}")
-        if len(offered) == before and not options.ops:
-            problems.append(f"{backend} offers none of the ops")
-    groups = offered + absent
+        for op, model_name in asked:
+            entries = demands.entries(description, op)
+            some = [
+                Task(backend, entry, clause.id, model_name)
+                for entry in entries or [DEFAULT_ENTRY]
+                for clause in subjects.clauses(op)
+            ]
+            tasks += some
+            if entries and some:
+                offered[some[0].group] = None
+    groups = [*offered, *dict.fromkeys(task.group for task in tasks if task.group not in offered)]
+    problems, wanted = demands.of_run(subjects, descriptions, tasks)
     if part := shard(options):
-        part = replace(part, plan=hashlib.sha256(repr(groups).encode()).hexdigest()[:16])
-        groups = groups[part.index - 1 :: part.count]
-    order = {backend: number for number, backend in enumerate(descriptions)}
-    groups.sort(key=lambda tasks: (order[tasks[0].backend], ops.index(tasks[0].op)))
-    return Plan([task for tasks in groups for task in tasks], problems, part)
+        part = replace(part, plan=hashlib.sha256(repr([groups, tasks]).encode()).hexdigest()[:16])
+        mine = set(groups[part.index - 1 :: part.count])
+        tasks = [task for task in tasks if task.group in mine]
+        # What is spread over several shards is judged when they are merged.
+        wanted = {words: some for words, some in wanted.items() if {t.group for t in some} <= mine}
+    return Plan(tasks, problems, part, wanted)

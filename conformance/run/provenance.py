@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import platform
+import re
 from contextlib import suppress
 from datetime import datetime, timezone
 from importlib import metadata
@@ -16,7 +17,22 @@ from portproof.adapters.host.machine import memory_bytes
 from portproof.adapters.host.target import Target
 from portproof.adapters.protocol.messages import Description
 from portproof.conformance.engine.options import Options
+from portproof.conformance.run.subjects import Subjects
 from portproof.reports.model import BackendRecord, Hardware, Package
+
+#: The files that decide the cases and their right answers.
+_DECIDING = (
+    *("fixtures/*.py", "fixtures/data/*", "reference/*.py", "conformance/ops/*.py"),
+    *("conformance/models/*.py", "conformance/engine/search.py"),
+    *(f"conformance/{name}.py" for name in ("clause", "compare", "results")),
+)
+#: A docstring, which begins a file or follows a colon; or a string, to be kept; or a comment.
+_PROSE = re.compile(
+    rb"""(?:\A|(?<=:\n))\s*\"{3}(?:\\.|[^\\])*?\"{3}
+    | (?P<text>\"{3}(?:\\.|[^\\])*?\"{3} | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*')
+    | \#[^\n]*""",
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def now() -> str:
@@ -41,7 +57,9 @@ def versions(*distributions: str) -> dict[str, str]:
     return {"portproof": portproof.__version__, **found, "python": platform.python_version()}
 
 
-def backend_record(target: Target, description: Description) -> BackendRecord:
+def backend_record(
+    target: Target, description: Description, code_digest: str | None = None
+) -> BackendRecord:
     return BackendRecord(
         target.name,
         description.kind,
@@ -52,6 +70,8 @@ def backend_record(target: Target, description: Description) -> BackendRecord:
         description.gpu,
         {name: Package(**package) for name, package in description.packages.items()},
         notices=description.notices,
+        target=target.anywhere,
+        code_digest=code_digest,
     )
 
 
@@ -62,12 +82,32 @@ def unstarted_record(target: Target, error: str) -> BackendRecord:
     return BackendRecord(target.name, "ours" if kind else "upstream", target.backend, error=error)
 
 
-def cases_digest(options: Options) -> str:
-    """Changes with anything that decides which cases a clause gets."""
+def cases_digest(options: Options, subjects: Subjects | None = None) -> str:
+    """Changes with anything that decides which cases a clause gets, or what is right for them."""
     choices = (options.seed, options.profile, options.no_tagged, options.sweep_limit)
     digest = hashlib.sha256(repr((choices, metadata.version("hypothesis"))).encode())
     root = Path(portproof.__path__[0])
-    for pattern in ("fixtures/*.py", "fixtures/data/*", "conformance/ops/*.py"):
-        for path in sorted(root.glob(pattern)):
-            digest.update(path.read_bytes() if path.is_file() else b"")
+    paths = [path for pattern in _DECIDING for path in sorted(root.glob(pattern))]
+    for op in (op for op in subjects.ops if op.file) if subjects else ():
+        paths += map(Path, dict.fromkeys([op.file or "", op.made_at[0], _file_of(op.reference)]))
+    for path in filter(Path.is_file, paths):
+        digest.update(
+            without_prose(path.read_bytes()) if path.suffix == ".py" else path.read_bytes()
+        )
+    if subjects and subjects.inputs:
+        digest.update(repr(subjects.inputs.records).encode())
     return digest.hexdigest()[:16]
+
+
+def without_prose(source: bytes) -> bytes:
+    """Python without its comments, docstrings and blank lines.
+
+    Python's own parser would take longer than the rest of a run's start, and gives other trees
+    in other versions, which would keep the shards of a mixed fleet apart.
+    """
+    code = _PROSE.sub(lambda found: found["text"] or b"", source)
+    return b"\n".join(filter(None, map(bytes.rstrip, code.splitlines())))
+
+
+def _file_of(function: object) -> str:
+    return str(getattr(getattr(function, "__code__", None), "co_filename", ""))

@@ -11,10 +11,13 @@ from portproof.conformance import registry
 from portproof.conformance.engine.checker import blank_row
 from portproof.conformance.engine.options import Options
 from portproof.conformance.known import Ledger
-from portproof.conformance.run import plan, provenance
-from portproof.conformance.run.plan import Task
+from portproof.conformance.known.reach import with_reach
+from portproof.conformance.run import demands, plan, provenance
+from portproof.conformance.run.affected import Affected
+from portproof.conformance.run.subjects import Subjects
+from portproof.conformance.run.task import Task
 from portproof.reports.model import BackendRecord, Finding, Row, Run
-from portproof.reports.outcome import CHECKED, exit_code
+from portproof.reports.outcome import exit_code
 from portproof.reports.store import write_run
 
 INTERRUPTED = 130
@@ -22,25 +25,34 @@ _SAVE_EVERY = 2.0
 
 
 class Recorder:
-    def __init__(self, options: Options, ledger: Ledger, folder: Path) -> None:
+    def __init__(
+        self, options: Options, ledger: Ledger, folder: Path, subjects: Subjects | None = None
+    ) -> None:
         self.options, self.ledger, self.folder = options, ledger, folder
+        subjects = subjects or Subjects(options)
         self.backends: dict[str, BackendRecord] = {}
         #: The tasks that were selected, in order. Each must end with a row.
         self.expected: list[Task] = []
         self.rows: dict[Task, Row] = {}
         self.problems: list[str] = []
+        #: Those found in the code of a user's own op, which make the exit code 2.
+        self.mistakes: dict[str, None] = {}
+        #: See `Plan.demands`, and by backend the least share of its cases that it must answer.
+        self.demands: dict[str, list[Task]] = {}
+        self.floors: dict[str, float | None] = {}
+        self.affected = subjects.inputs and Affected(subjects.inputs)
         self.shard = plan.shard(options)
-        ops = [registry.op(name) for name in plan.chosen_ops(options)]
+        ops = subjects.ops
         self._began = self._saved = time.monotonic()
         self._empty = Run(
             started=provenance.now(),
             complete=False,
             seed=options.seed,
             profile=options.profile,
-            cases_digest=provenance.cases_digest(options),
+            cases_digest=provenance.cases_digest(options, subjects),
             hardware=provenance.hardware(),
             versions=provenance.versions("hypothesis", "numpy"),
-            ops=list(options.ops),
+            ops=[op.name for op in ops] if options.ops else [],
             strict=options.strict,
             shard=self.shard,
             groups={op.group: [o.name for o in ops if o.group == op.group] for op in ops},
@@ -51,7 +63,7 @@ class Recorder:
 
     def add(self, row: Row, notices: Iterable[str]) -> None:
         """A clause that is run again, as by a plugin that retries, keeps its first failure."""
-        earlier = self.rows.get(task := Task(*row.key))
+        earlier = self.rows.get(task := Task.of(row))
         if earlier is None or earlier.verdict in ("pass", "unsupported"):
             self.rows[task] = row
         record = self.backends[row.backend]
@@ -66,29 +78,18 @@ class Recorder:
         if complete:
             for task in self.expected:
                 clause, why = registry.clause(task.clause), "pytest skipped it, or lost its result"
-                self.rows.setdefault(task, blank_row(task.backend, task.entry, clause, why))
-            self.problems += self._unchecked()
+                blank = blank_row(task.backend, task.entry, clause, why)
+                self.rows.setdefault(task, replace(blank, model=task.model))
+            self.problems += demands.unmet(self.demands, self.rows)
+            self.problems += demands.under_the_floor(self.rows.values(), self.floors)
+            self.problems += self.affected.problems() if self.affected and not self.shard else ()
         run = replace(self._run(), complete=complete)
-        run = replace(run, exit_code=INTERRUPTED if interrupted else exit_code(run))
+        code = INTERRUPTED if interrupted else 2 if self.mistakes else exit_code(run)
+        run = replace(run, exit_code=code)
         if not self._save(run):
             run = replace(run, problems=self.problems)
             run = replace(run, exit_code=run.exit_code or exit_code(run))
         return run
-
-    def _unchecked(self) -> list[str]:
-        """Each backend must have had something checked, and so must each op that was named."""
-        groups: dict[str, list[Row]] = {}
-        for row in self.rows.values():
-            if self.options.ops:
-                groups.setdefault(f"{row.op} of {row.backend}", []).append(row)
-            elif not self.options.shard:
-                groups.setdefault(row.backend, []).append(row)
-        return [
-            f"nothing was checked for {name}: {rows[0].message}"
-            for name, rows in groups.items()
-            if not any(row.verdict in CHECKED or row.verdict == "error" for row in rows)
-            and not any(problem.startswith(f"{rows[0].backend} ") for problem in self.problems)
-        ]
 
     def _run(self) -> Run:
         order = {task: number for number, task in enumerate(self.expected)}
@@ -99,6 +100,7 @@ class Recorder:
             results=rows,
             shard=self.shard,
             findings=self._findings(rows),
+            inputs=self.affected.record() if self.affected else None,
             problems=list(dict.fromkeys(self.problems)),
             seconds=round(time.monotonic() - self._began, 2),
         )
@@ -108,10 +110,13 @@ class Recorder:
         passed = {(self.backends[r.backend].family, r.clause) for r in rows if r.verdict == "pass"}
         fixed = {k.finding for k in self.ledger.known if (k.backend, k.clause) in passed}
         findings = self.ledger.findings.values()
-        return [f for f in findings if f.id in named or (f.fixed_in and f.id in fixed)]
+        shown = (f for f in findings if f.id in named or (f.fixed_in and f.id in fixed))
+        return [with_reach(finding, self.ledger.known) for finding in shown]
 
     def _save(self, run: Run) -> bool:
         try:
+            if self.affected and run.exit_code is not None:
+                self.affected.write(self.folder)
             write_run(self.folder, run)
         except OSError as error:
             problem = f"the results could not be written to {self.folder}: {error.strerror}"

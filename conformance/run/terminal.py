@@ -11,51 +11,46 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from rich import box
 from rich.console import Console, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from portproof.conformance.engine.options import Options
-from portproof.reports.model import BackendRecord, Failure, Row, Run
-from portproof.reports.outcome import CHECKED, gaps
+from portproof.conformance.run import table
+from portproof.conformance.run.affected import AFFECTED_FILE
+from portproof.conformance.run.table import STYLES
+from portproof.reports.model import AffectedInput, BackendRecord, Failure, InputsRecord, Row, Run
+from portproof.reports.outcome import gaps
 from portproof.reports.store import RESULTS_FILE
 from portproof.reports.text import listed, one_line, plural, printable
 
-#: Worst first.
-_STYLES = {
-    "fail": "bold red",
-    "error": "bold magenta",
-    "warn": "yellow",
-    "known": "yellow",
-    "pass": "green",
-    "unsupported": "dim",
-}
 _ENVIRONMENTS = {
     "current": "the current environment",
     "pinned": "pinned wheels",
     "named": "the named environment",
 }
 _DETAIL_LINES = 25
+_INPUTS_SHOWN = 50
+#: Of a table in a log.
+_WIDTH = 100
 
 
 def show(parts: Iterable[RenderableType], console: Console | None = None) -> None:
     """Lines are never wrapped, so that a command can be copied."""
-    console = console or Console(width=None if sys.stdout.isatty() else 200)
+    console = console or Console(width=None if sys.stdout.isatty() else _WIDTH)
     for part in parts:
         console.print(part, soft_wrap=isinstance(part, Text))
 
 
 def as_text(parts: Iterable[RenderableType]) -> str:
     stream = io.StringIO()
-    show(parts, Console(file=stream, width=max(100, shutil.get_terminal_size().columns)))
+    show(parts, Console(file=stream, width=max(_WIDTH, shutil.get_terminal_size().columns)))
     return stream.getvalue()
 
 
 def explain(row: Row, options: Options, folder: Path | None) -> Text:
     """All that is known about a clause that broke or could not be checked."""
     text = Text.assemble(
-        (row.verdict.upper(), _STYLES[row.verdict]), " ", (row.clause, "bold"), f"  {_who(row)}\n"
+        (row.verdict.upper(), STYLES[row.verdict]), " ", (row.clause, "bold"), f"  {_who(row)}\n"
     )
     text.append(f"  {row.sentence}\n", "italic")
     if row.message and row.verdict != "fail":
@@ -83,7 +78,7 @@ def details(run: Run, options: Options, folder: Path) -> Iterator[Text]:
     for (backend, message), rows in errors.items():
         ops = listed(list(dict.fromkeys(_entry(row.op, row.entry) for row in rows)))
         heading = one_line(f"{plural(len(rows), 'clause')} of {ops}  {backend}")
-        text = Text.assemble(("ERROR", _STYLES["error"]), " ", heading, "\n")
+        text = Text.assemble(("ERROR", STYLES["error"]), " ", heading, "\n")
         _field(text, "why", message or "")
         yield text
 
@@ -93,31 +88,90 @@ def summary(run: Run, folder: Path) -> Iterator[RenderableType]:
     for backend in run.backends:
         if backend.error is None:
             yield Text(one_line(describe_backend(backend)))
-    shown = [row for row in run.results if row.skip != "not-offered" or row.package]
-    if shown:
-        yield _table(shown)
-    if absent := sorted({row.op for row in run.results} - {row.op for row in shown}):
-        yield Text(f"Not offered: {listed(absent, 4)}.", "dim")
-    known: dict[tuple[str, str, str | None], None] = {
-        (_who(row), row.op, row.message): None for row in run.results if row.verdict == "known"
-    }
+    if shown := [row for row in run.results if row.skip != "not-offered" or row.package]:
+        yield table.draw(shown)
+    yield from (Text(one_line(words), "dim") for words in _not_checked(run))
+    known = {(_who(row), row.op, row.message): 0 for row in run.results if row.verdict == "known"}
     for who, op, message in known:
-        yield Text.assemble(("known ", _STYLES["known"]), one_line(f"{op}  {who}: {message}"))
+        yield Text.assemble(("known defect ", STYLES["known"]), one_line(f"{op}  {who}: {message}"))
+    if run.inputs:
+        yield from _inputs(run.inputs, run.results, folder)
     notes = (f"{_who(r)}: {r.op} {n}" for r in run.results if not r.failure for n in r.notes)
     notices = (f"{b.name}: {notice}" for b in run.backends for notice in b.notices)
     for note in dict.fromkeys([*notes, *notices]):
         yield Text.assemble(("note ", "cyan"), one_line(note))
     for gap in gaps(run):
-        yield Text.assemble(("could not check: ", _STYLES["error"]), printable(gap))
+        yield Text.assemble(("could not check: ", STYLES["error"]), printable(gap))
     counts: Counter[str] = Counter(row.verdict for row in run.results)
-    verdicts = ", ".join(f"{counts[v]} {v}" for v in _STYLES if counts[v]) or "no verdicts"
+    del counts["unsupported"]  # The lines above have said what those are.
+    verdicts = ", ".join(f"{counts[v]:,} {v}" for v in STYLES if counts[v]) or "no verdicts"
     word = {0: "OK", 1: "FAILED", 130: "INTERRUPTED"}.get(run.exit_code or 0, "NOT CHECKED")
     strict = ", strict" if run.strict else ""
     yield Text.assemble(
-        (word, _STYLES["fail"] if run.exit_code else "bold green"),
+        (word, STYLES["fail"] if run.exit_code else "bold green"),
         f": {verdicts} in {run.seconds:.1f} s ({run.profile} profile, seed {run.seed}{strict}). ",
         one_line(f"Results: {folder / RESULTS_FILE}"),
     )
+
+
+def _not_checked(run: Run) -> Iterator[str]:
+    """All that got no verdict, in a line for each reason."""
+    for backend in run.backends:
+        rows = [row for row in run.results if row.backend == backend.name]
+        has = {row.op for row in rows if row.skip != "not-offered"}
+        if absent := list(dict.fromkeys(row.op for row in rows if row.op not in has)):
+            yield f"{backend.name} does not offer {plural(len(absent), 'op')}: {listed(absent, 3)}."
+        ran = {row.model for row in rows if row.verdict != "unsupported"}
+        idle = {
+            row.model: row.message for row in reversed(rows) if row.model and row.model not in ran
+        }
+        for why in dict.fromkeys(reversed(idle.values())):
+            models = sorted(model for model, reason in idle.items() if reason == why)
+            yield f"{backend.name} was not checked on {listed(models, 8)}: {why}"
+        declining = [row for row in rows if row.declined]
+        if count := sum(row.declined for row in declining):
+            ops = listed(list(dict.fromkeys(row.op for row in declining)), 3)
+            yield f"{backend.name} declined {plural(count, 'case')} of {ops}, which went unchecked."
+    if count := sum(row.capped for row in run.results):
+        yield f"Portproof left out {plural(count, 'case')} too costly to run as real input."
+    if count := sum(row.skip == "needs-gpu" for row in run.results):
+        yield f"{plural(count, 'clause')} did not run, for want of tensors on a GPU."
+    if count := sum(row.supplied for row in run.results):
+        yield f"{plural(count, 'clause')} got no verdict, since Portproof's adapter does that part."
+
+
+def _inputs(record: InputsRecord, rows: Iterable[Row], folder: Path) -> Iterator[Text]:
+    by_input: dict[str, list[AffectedInput]] = {}
+    for one in record.listed:
+        by_input.setdefault(one.where, []).append(one)
+    verb = "is" if record.affected == 1 else "are"
+    count = f"{record.affected:,} of {plural(record.total, 'input')} {verb} affected"
+    yield Text(count + (":" if record.affected else "."), "bold")
+    for where, found in list(by_input.items())[:_INPUTS_SHOWN]:
+        given = {**found[0].arguments, **found[0].labels}
+        size = (
+            [given.pop(side, None) for side in ("height", "width")]
+            if {"height", "width"} <= found[0].arguments.keys()
+            else []
+        )
+        words = [" × ".join(map(str, size)), *(f"{name}={value}" for name, value in given.items())]
+        yield Text("  " + one_line(f"{where}: {', '.join(filter(None, words))}", 200))
+        causes: dict[str, list[str]] = {}
+        for one in found:
+            why = one.explanation or "no known failure explains it"
+            cause = f"{one_line(one.message, 120)}; {why}" + f" [{one.finding}]" * bool(one.finding)
+            who = " ".join(filter(None, [one.clause.partition(".")[0], one.model]))
+            causes.setdefault(cause, []).append(f"{who} of {_entry(one.backend, one.entry)}")
+        for cause, whose in causes.items():
+            yield Text("      " + one_line(f"{listed(whose, 3)}: {cause}"))
+    if record.affected > _INPUTS_SHOWN:
+        more = record.affected - _INPUTS_SHOWN
+        yield Text(one_line(f"… and {more:,} more. All are in {folder / AFFECTED_FILE}"))
+    if record.unjudged:
+        yield Text(f"{record.unjudged:,} got no verdict, and may be affected too.", "yellow")
+    for row in (row for row in rows if row.sweep and row.sweep.sampled and row.verdict != "error"):
+        sample = f"tried a sample of {row.cases:,}; --profile full tries all"
+        yield Text(one_line(f"{row.op} of {_who(row)} {sample}."), "dim")
 
 
 def _explain_failure(text: Text, failure: Failure) -> None:
@@ -145,7 +199,7 @@ def _entry(name: str, entry: str) -> str:
 
 
 def _who(row: Row) -> str:
-    return one_line(_entry(row.backend, row.entry))
+    return one_line(_entry(row.backend, row.entry) + f" for {row.model}" * bool(row.model))
 
 
 def describe_backend(backend: BackendRecord) -> str:
@@ -155,41 +209,3 @@ def describe_backend(backend: BackendRecord) -> str:
     ]
     where = f"{_ENVIRONMENTS.get(backend.environment or '')} ({backend.python})"
     return f"{backend.name}: {', '.join([*packages, f'in {where}'])}, on {backend.gpu or 'the CPU'}"
-
-
-def _table(rows: list[Row]) -> Table:
-    cells: dict[tuple[str, str], dict[str, list[Row]]] = {}
-    for row in rows:
-        cells.setdefault((row.op, row.entry), {}).setdefault(row.backend, []).append(row)
-    backends = list(dict.fromkeys(row.backend for row in rows))
-    alone = len(backends) == 1
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in ["op", *backends, *(["cases", "package"] if alone else [])]:
-        justify = "right" if alone and heading == "cases" else "left"
-        table.add_column(Text(one_line(heading)), overflow="fold", justify=justify)  # type: ignore[arg-type]
-    order = list(dict.fromkeys(op for op, _ in cells))
-    for op, entry in sorted(cells, key=lambda key: order.index(key[0])):
-        columns = [cells[op, entry].get(backend, []) for backend in backends]
-        more = (
-            [f"{sum(r.cases for r in columns[0]):,}", columns[0][0].package or ""] if alone else []
-        )
-        table.add_row(Text(one_line(_entry(op, entry))), *map(_cell, columns), *map(Text, more))
-    return table
-
-
-def _cell(rows: list[Row]) -> Text:
-    """Such as "fail 2/9 cpu": the worst verdict, how many clauses have it, and where they ran."""
-    counts: Counter[str] = Counter(row.verdict for row in rows)
-    worst = next((verdict for verdict in _STYLES if counts[verdict]), None)
-    if worst is None or worst == "unsupported":
-        return Text(worst or "", "dim")
-    judged = sum(row.verdict in CHECKED or row.verdict == "error" for row in rows)
-    places = "+".join(sorted({row.ran_on for row in rows if row.ran_on}))
-    text = Text.assemble((worst, _STYLES[worst]), f" {counts[worst]}/{judged} {places}")
-    if declined := sum(row.declined for row in rows):
-        text.append(f", partial ({declined:,} declined)", "yellow")
-    elif any(row.skip == "not-offered" for row in rows):
-        text.append(", partial (facets only)", "yellow")
-    if any(row.sweep and row.sweep.sampled for row in rows):
-        text.append(", sampled", "dim")
-    return text

@@ -67,7 +67,8 @@ def test_without_an_option_the_plugin_imports_nothing(tmp_path):
         "import sys\n"
         "def test_mine():\n"
         "    ours = {name for name in sys.modules if name.startswith('portproof')}\n"
-        "    assert ours == {'portproof', 'portproof.conformance', 'portproof.conformance.plugin'}"
+        "    assert ours == {'portproof', 'portproof.conformance', "
+        "'portproof.conformance.plugin', 'portproof.conformance.flags'}"
     )
     assert run([sys.executable, "-m", "pytest"], tmp_path).code == 0
     assert not (tmp_path / ".portproof").exists()

@@ -1,0 +1,164 @@
+"""`--inputs`: a user's table or folder of media, as the arguments of ops."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import math
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from portproof.conformance.clause import Op
+from portproof.conformance.errors import UNFIT, UsageError
+from portproof.conformance.files.bounds import CPU_SECONDS, bounded
+from portproof.conformance.files.media import read_folder
+from portproof.conformance.files.tables import Record, read_table
+from portproof.reports.text import listed, plural
+
+#: A whole number. "1.000" and "1,000" are not, since either may mean a thousand or one.
+_WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0{1,2})?")
+_TRUTHS = {
+    **dict.fromkeys(("true", "yes", "1"), True),
+    **dict.fromkeys(("false", "no", "0"), False),
+}
+#: How many inputs are put to the reference under one limit of time and memory.
+_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Distinct:
+    """The different inputs of one op, and for each the numbers of the records that give it."""
+
+    arguments: list[dict[str, Any]]
+    records: list[list[int]]
+
+
+class Inputs:
+    """Raises `UsageError`, naming the line or file, for anything that is not an input."""
+
+    def __init__(self, source: str, ops: Sequence[Op]) -> None:
+        self.source, path = source, Path(os.path.expanduser(source))
+        self.is_media = path.is_dir()
+        self.notices: list[str] = []
+        if self.is_media:
+            self.records, others = read_folder(path)
+            if others:
+                self.notices.append(
+                    f"{plural(len(others), 'file')} in {source} are not media: {listed(others, 3)}"
+                )
+        else:
+            self.records = read_table(path, {name for op in ops for name in op.parameters})
+        if not self.records:
+            raise UsageError(f"{source} has no {'images or audio' if self.is_media else 'rows'}")
+        self.columns = list(dict.fromkeys(name for r in self.records for name in r.values))
+        self._distinct: dict[tuple[str, int], Distinct] = {}
+
+    def fitting(self, ops: Sequence[Op], named: Sequence[str]) -> list[Op]:
+        """Those of the ops whose arguments are all there. The `named` ones must be among them."""
+        lacking = {op: [name for name in op.required if name not in self.columns] for op in ops}
+        fit = [op for op in ops if not lacking[op] and op.inputs_clause]
+        nearest = min(ops, key=lambda op: (len(lacking[op]) - len(op.required), len(lacking[op])))
+        for op in [op for op in ops if op.name in named] or ([] if fit else [nearest]):
+            if lacking[op]:
+                words = f"{op.name} needs {listed(op.required)}; found {listed(self.columns, 8)}"
+                raise UsageError(f"{self.source} has no column {listed(lacking[op])}: {words}")
+            if op not in fit:
+                raise UsageError(f"{op.name} has no clause made by op.matches, to judge inputs")
+        if self.is_media:
+            return fit
+        # A table of videos has heights and widths too, but is no table of images.
+        return [
+            op
+            for op in fit
+            if op.name in named or not any(set(op.required) < set(other.required) for other in fit)
+        ]
+
+    def of(self, op: Op) -> Distinct:
+        if (key := (op.name, op.sample_rate)) not in self._distinct:
+            example: dict[str, Any] = next(iter(op.cases.fixed("quick")), {})
+            names = [name for name in op.parameters if name in self.columns]
+            kinds, required = {name: example.get(name, 0) for name in names}, op.required
+            found: dict[str, tuple[dict[str, Any], list[int]]] = {}
+            for number, record in enumerate(self.records):
+                if not self.is_media or all(name in record.values for name in required):
+                    arguments = self._arguments(op, record, kinds, required)
+                    found.setdefault(repr(arguments), (arguments, []))[1].append(number)
+            self._distinct[key] = Distinct(*map(list, zip(*found.values(), strict=True)))
+        return self._distinct[key]
+
+    def require_valid(self, op: Op) -> None:
+        """No backend may be blamed for an input that the reference refuses."""
+        distinct = self.of(op)
+        pending = zip(distinct.arguments, distinct.records, strict=True)
+        while not op.per_model and (some := list(itertools.islice(pending, _AT_ONCE))):
+            records = some[0][1]
+            try:
+                with bounded(op.name, seconds=3 * CPU_SECONDS), np.errstate(all="ignore"):
+                    for arguments, records in some:  # noqa: B007
+                        op.reference(**arguments)
+            except (*UNFIT, AssertionError, UsageError) as error:
+                cause = f"{op.name} refuses it: " * (not isinstance(error, UsageError))
+                raise self._bad(self.records[records[0]], f"{cause}{error}") from None
+
+    def labels(self, number: int, arguments: Sequence[str]) -> dict[str, str]:
+        values = self.records[number].values.items()
+        others = {name: value for name, value in values if name not in arguments}
+        texts = {n: v.strip() if isinstance(v, str) else json.dumps(v) for n, v in others.items()}
+        return {name: text for name, text in texts.items() if text}
+
+    def _arguments(
+        self, op: Op, record: Record, kinds: dict[str, Any], required: Sequence[str]
+    ) -> dict[str, Any]:
+        found = {}
+        for name, like in kinds.items():
+            value = record.values.get(name)
+            if value is None or (isinstance(value, str) and not value.strip()):
+                if name in required:
+                    raise self._bad(record, f"{name} is empty")
+                continue
+            try:
+                found[name] = _converted(value, like)
+            except (ValueError, RecursionError) as error:
+                raise self._bad(record, f"{name} is {str(value)[:60]!r}, {error}") from None
+        if self.is_media and "num_samples" in found:  # As many as resampling would leave.
+            rate = record.values["sample_rate"]
+            found["num_samples"] = -(-found["num_samples"] * op.sample_rate // rate)
+        return found
+
+    def _bad(self, record: Record, cause: str) -> UsageError:
+        return UsageError(f"{self.source}, {record.where}: {cause}")
+
+
+def _converted(value: Any, like: Any) -> Any:
+    """A cell as a value of the type that the op's own cases have there."""
+    text = value.strip() if isinstance(value, str) else json.dumps(value)
+    if isinstance(like, bool):
+        if text.lower() not in _TRUTHS:
+            raise ValueError("which is neither true nor false")
+        return _TRUTHS[text.lower()]
+    if isinstance(like, (int, np.integer)):
+        if not (whole := _WHOLE.fullmatch(text)):
+            raise ValueError("which is not a whole number in digits alone, such as 1024")
+        return int(whole[1])
+    if isinstance(like, (float, np.floating)):
+        if re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", text):
+            raise ValueError("whose comma may mark decimals or thousands; use a decimal point")
+        try:
+            if math.isfinite(number := float(text.replace(",", "."))):
+                return number
+        except ValueError:
+            pass
+        raise ValueError("which is not a number")
+    if isinstance(like, str):
+        return text
+    try:
+        found = json.loads(text)
+    except ValueError:
+        raise ValueError("which is not JSON, such as [1, 2]") from None
+    return np.array(found, like.dtype) if isinstance(like, np.ndarray) else found

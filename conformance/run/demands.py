@@ -1,0 +1,146 @@
+"""What must have been offered and checked for a run to exit 0, though no clause failed."""
+
+from __future__ import annotations
+
+import fnmatch
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, MANY
+from portproof.adapters.protocol.messages import Description, Offer
+from portproof.adapters.protocol.names import key_of
+from portproof.conformance import registry
+from portproof.conformance.clause import Op
+from portproof.conformance.errors import unknown
+from portproof.conformance.run.subjects import Subjects
+from portproof.conformance.run.task import Task
+from portproof.reports.model import Row
+from portproof.reports.outcome import CHECKED
+from portproof.reports.text import listed, plural
+
+
+def entries(description: Description, op: Op) -> list[str]:
+    """The entries through which a backend answers some clause of the op."""
+    facets = {clause.facet for clause in op.clauses} - {MANY}
+    keys = (offer.key for offer in description.entries)
+    return list(
+        dict.fromkeys(key.entry for key in keys if key.op == op.name and key.facet in facets)
+    )
+
+
+def of_run(
+    subjects: Subjects, descriptions: Mapping[str, Description], tasks: Sequence[Task]
+) -> tuple[list[str], dict[str, list[Task]]]:
+    """What is missing already, and the sets of tasks in each of which something must be checked."""
+    problems: list[str] = []
+    wanted: dict[str, list[Task]] = {}
+    chosen = {op.name: op for op in subjects.ops}
+    offered_by_any: set[str] = set()
+    for backend, description in descriptions.items():
+        own = [task for task in tasks if task.backend == backend]
+        offered = {name for name, op in chosen.items() if entries(description, op)}
+        offered_by_any |= offered
+        missing = [
+            f"{backend} does not offer {name}"
+            for name in subjects.named
+            if not _offers(description.entries, chosen[name])
+        ]
+        for glob in filter(registry.is_glob, subjects.options.ops):
+            if not fnmatch.filter(offered, glob):
+                missing.append(f"{backend} offers no op that matches {glob}")
+        if not missing and not any(task.op in offered for task in own):
+            some = f": {listed(list(chosen))}" if subjects.inputs or subjects.options.models else ""
+            missing.append(f"{backend} offers none of the ops{some}")
+        missing += (f"{backend} {words}" for words in _of_port(description, subjects))
+        problems += missing
+        if missing:
+            continue
+        declared = {key.op for name in description.declared if (key := key_of(name, chosen))}
+        for name in dict.fromkeys([*subjects.named, *sorted(declared)]):
+            wanted[f"{name} of {backend}"] = [task for task in own if task.op == name]
+        if "all" not in subjects.options.models:
+            for model in subjects.models:
+                wanted[f"{model} on {backend}"] = [task for task in own if task.model == model]
+                if not wanted[f"{model} on {backend}"]:
+                    problems.append(f"{model} has none of the ops {listed(list(chosen))}")
+        if not subjects.named:
+            wanted[backend] = own
+    in_files = [name for name in subjects.from_files if name in chosen]
+    if descriptions and in_files and not problems and not offered_by_any.intersection(in_files):
+        problems.append(f"no backend offers {listed(in_files)}, of --op-file")
+    return problems, wanted
+
+
+def unmet(wanted: Mapping[str, Sequence[Task]], rows: Mapping[Task, Row]) -> Iterator[str]:
+    for words, tasks in wanted.items():
+        found = [rows[task] for task in tasks if task in rows]
+        if found and not any(row.verdict in CHECKED or row.verdict == "error" for row in found):
+            telling = min(found, key=lambda row: (not row.declined, row.skip == "not-offered"))
+            yield f"nothing was checked for {words}: {telling.message}"
+
+
+def under_the_floor(rows: Iterable[Row], floors: Mapping[str, float | None]) -> Iterator[str]:
+    """The entries that declined too many of their cases. `floors` are by backend."""
+    by_entry: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
+    for row in rows:
+        by_entry[row.backend, row.op, row.key[1]].append(row)
+    for (backend, op, entry), own in by_entry.items():
+        answered, declined = sum(row.cases for row in own), sum(row.declined for row in own)
+        if declined and answered / (answered + declined) < (floor := floors.get(backend) or 0):
+            name = op if entry == DEFAULT_ENTRY else f"{op} ({entry})"
+            counts = f"{declined:,} of the {answered + declined:,} cases of {name}"
+            yield f"{backend} declined {counts}, and must answer at least {100 * floor:g}%"
+
+
+def notices(description: Description, subjects: Subjects) -> Iterator[str]:
+    """The functions of a port that this run does not call, where that may be a surprise."""
+    own, options = _own(description), subjects.options
+    for offer in own:
+        op, (name, entry, facet) = registry.op(offer.key.op), offer.key
+        function = "_".join(filter(None, [name, facet])) + f"__{entry}" * (entry != DEFAULT_ENTRY)
+        has_plain = description.offer(offer.key._replace(facet=MAIN)) in own
+        if facet == MANY and not has_plain:
+            yield f"Portproof does not use {function} without a {name} beside it"
+        elif facet not in (MAIN, MANY, *(c.facet for c in op.clauses)) and not op.per_model:
+            meant = f"; did you mean {name}?" if not has_plain else ""
+            yield f"Portproof does not use {function}, since {name} has no facet {facet!r}{meant}"
+    names = list(dict.fromkeys(offer.key.op for offer in own))
+    left = [n for n in names if registry.op(n).per_model != bool(options.models)]
+    if left and not options.ops and not options.inputs:
+        how = "--op '*' adds them" if options.models else "they need --model"
+        yield f"{plural(len(left), 'op')} of it, {listed(left, 3)}, went unchecked: {how}"
+    if description.declared and not _is_declaration(description):
+        yield "Portproof does not use OPS, since it names no op"
+
+
+def _of_port(description: Description, subjects: Subjects) -> Iterator[str]:
+    """What a port lacks that it says it has."""
+    own, chosen = _own(description), [op.name for op in subjects.ops]
+    if description.kind == "port" and description.family:
+        usable = (o for o in own if o.key.entry in entries(description, registry.op(o.key.op)))
+        if not any(o.key.facet in {c.facet for c in registry.op(o.key.op).clauses} for o in usable):
+            yield f"extends {description.family}, but defines no op"
+    for name in description.declared if _is_declaration(description) else ():
+        key = key_of(name, registry.names())
+        if key is None:
+            if not subjects.options.ops:
+                yield f"declares an {unknown('op', name, registry.names())}"
+        elif key.op in chosen:
+            named = [o for o in own if "__" not in name or o.key.entry == key.entry]
+            has_facet = any(o.key[::2] == key[::2] for o in named)
+            if not (has_facet if key.facet else _offers(named, registry.op(key.op))):
+                yield f"declares {name} in OPS, but has no such function"
+
+
+def _is_declaration(description: Description) -> bool:
+    """A port that was written before `OPS` had a meaning may have a list of its own so named."""
+    return any(key_of(name, registry.names()) for name in description.declared)
+
+
+def _own(description: Description) -> list[Offer]:
+    """A port's own functions, without those of a backend that it extends."""
+    return [offer for offer in description.entries if offer.package is None]
+
+
+def _offers(offers: Iterable[Offer], op: Op) -> bool:
+    return any(o.key.op == op.name and o.key.facet in (MAIN, *op.sufficient_facets) for o in offers)

@@ -1,0 +1,70 @@
+"""What a run is about, beside its backends: the ops, the models and the user's own inputs."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from typing import Any
+
+from portproof.adapters.host.environments import Progress
+from portproof.conformance import registry
+from portproof.conformance.clause import Clause, Op, matches
+from portproof.conformance.engine.model import Model
+from portproof.conformance.engine.options import Options
+from portproof.conformance.errors import UsageError, unknown
+from portproof.conformance.files.inputs import Inputs
+
+
+class Subjects:
+    """Making one raises `UsageError` for a misspelt op or clause, or a bad file."""
+
+    def __init__(
+        self, options: Options, progress: Progress = lambda line: None, run_id: str = ""
+    ) -> None:
+        self.options, self._progress, self._run_id = options, progress, run_id
+        #: The ops of `--op-file`, and those that `--op` names without a glob.
+        self.from_files = registry.add_files(options.op_files)
+        self.named = [name for name in options.ops if not registry.is_glob(name)]
+        self.ops = self._chosen_ops()
+        self.inputs = Inputs(options.inputs, self.ops) if options.inputs else None
+        if self.inputs:
+            self.ops = self.inputs.fitting(self.ops, self.named)
+        clauses = [clause for op in self.ops for clause in self._all_clauses(op)]
+        for pattern in options.clauses:
+            if not any(matches(clause, pattern) for clause in clauses):
+                raise unknown("clause", pattern, (clause.id for clause in clauses))
+
+    def clauses(self, op: Op) -> list[Clause]:
+        return list(filter(self.options.wants, self._all_clauses(op)))
+
+    @functools.cached_property
+    def models(self) -> list[str]:
+        """The names of the models, with `all` spelt out. Raises `CannotCheck` too."""
+        return list(self._library.chosen()) if self.options.models else []
+
+    def model(self, name: str | None) -> Model | None:
+        return None if name is None else self._library.get(name)
+
+    def close(self) -> None:
+        if "_library" in vars(self):
+            self._library.close()
+
+    @functools.cached_property
+    def _library(self) -> Any:
+        library = importlib.import_module("portproof.conformance.models")
+        return library.Models(self.options, self._progress, self._run_id)
+
+    def _all_clauses(self, op: Op) -> list[Clause]:
+        return list(filter(None, [op.inputs_clause])) if self.inputs else op.clauses
+
+    def _chosen_ops(self) -> list[Op]:
+        """`--model` alone chooses the ops that it brings, and without it they are left out."""
+        options, ops = self.options, registry.matching(self.options.ops)
+        if not options.models:
+            plain = [op for op in ops if not op.per_model]
+            for op in (op for op in ops if op.per_model and (op.name in self.named or not plain)):
+                raise UsageError(f"{op.name} is checked against a model: add --model")
+            return plain
+        if not any(op.per_model for op in ops):
+            raise UsageError("--op leaves none of the ops that --model brings")
+        return ops if options.ops else [op for op in ops if op.per_model]
