@@ -12,8 +12,10 @@ from portproof.adapters.helpers.hub import stay_offline
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.tensorrt_llm import _source
 
-#: For code that came, or went, with 1.3. Its release candidates may be either way.
-BEFORE_1_3, FROM_1_3 = "<1.3", ">=1.3.0.dev0"
+#: The releases that may lack code which came with 1.3. Its release candidates may be either way.
+BEFORE_1_3 = "<1.3"
+#: Those that may lack code which 1.0 has, and which went with 1.3.
+OUTSIDE_1_0_TO_1_2 = "!=1.0.*,!=1.1.*,!=1.2.*"
 #: The entry that needs a build.
 KERNEL = "kernel"
 _PACKAGE = "tensorrt-llm"

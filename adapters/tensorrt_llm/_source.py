@@ -13,7 +13,7 @@ import builtins
 import copy
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -21,8 +21,9 @@ from types import ModuleType
 from typing import Any
 
 from portproof.adapters.backend import resolve
-from portproof.adapters.helpers.stand_in import Lacking, StandIn
+from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.signals import CannotCheck
+from portproof.adapters.tensorrt_llm import _classes
 
 PACKAGE = "tensorrt_llm"
 LABEL = "source tree, not built"
@@ -31,8 +32,6 @@ _STAND_INS = {
     "LlmRequestState": StandIn(GENERATION_IN_PROGRESS=1, GENERATION_COMPLETE=2),
     "prefer_pinned": lambda: False,
 }
-#: Classes that name one of these in their bases or decorators are data, and are defined whole.
-_DATA = ("dataclass", "NamedTuple", "Enum", "TypedDict")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -101,7 +100,8 @@ class _Names(dict[str, Any]):
         for statement in body:
             for name, part in _bindings(statement):
                 self.pending.setdefault(name, []).append(part)
-        super().__init__({k: v for k, v in vars(builtins).items() if k not in self.pending})
+        unshadowed = {k: v for k, v in vars(builtins).items() if k not in self.pending}
+        super().__init__(unshadowed, **_classes.HELPERS)
 
     def __missing__(self, name: str) -> Any:
         if name in _STAND_INS:
@@ -122,17 +122,19 @@ class _Names(dict[str, Any]):
         except KeyError:
             raise AttributeError(f"{self.file} does not define {name}") from None
 
-    def run(self, statements: Sequence[ast.stmt], into: dict[str, Any]) -> None:
-        """Annotations are left unevaluated: they name much that needs a build."""
-        flags = __future__.annotations.compiler_flag
-        code = compile(ast.Module(list(statements), []), self.file, "exec", flags)
-        exec(code, vars(self.module), into)
-
     def _define(self, statement: ast.stmt) -> None:
-        if isinstance(statement, ast.ClassDef) and not _is_data(statement):
-            vars(self.module)[statement.name] = _shell(self, statement)
-            return
-        self.run([statement], vars(self.module))
+        """Annotations are left unevaluated: they name much that needs a build."""
+        if isinstance(statement, ast.ClassDef):
+            statement = _classes.tolerant(statement, self._evaluate, _bound_by)
+        flags = __future__.annotations.compiler_flag
+        exec(compile(ast.Module([statement], []), self.file, "exec", flags), vars(self.module))
+
+    def _evaluate(self, expression: ast.expr) -> Any:
+        return eval(compile(ast.Expression(expression), self.file, "eval"), vars(self.module))
+
+
+def _bound_by(statement: ast.stmt) -> list[str]:
+    return [name for name, _ in _bindings(statement)]
 
 
 def _bindings(statement: ast.AST) -> Iterator[tuple[str, Any]]:
@@ -149,43 +151,3 @@ def _bindings(statement: ast.AST) -> Iterator[tuple[str, Any]]:
     elif not isinstance(statement, ast.comprehension):
         inner = (name for child in ast.iter_child_nodes(statement) for name, _ in _bindings(child))
         yield from ((name, statement) for name in dict.fromkeys(inner))
-
-
-def _is_data(definition: ast.ClassDef) -> bool:
-    heading = " ".join(map(ast.unparse, [*definition.bases, *definition.decorator_list]))
-    return any(word in heading for word in _DATA)
-
-
-def _shell(names: _Names, definition: ast.ClassDef) -> type:
-    """The class without its bases and decorators, each member defined when it is first used."""
-
-    def load(name: str) -> None:
-        members = [part for part in definition.body if name in dict(_bindings(part))]
-        if not members:
-            raise Lacking(f"{definition.name} in {names.file} does not itself define {name}")
-        alone = copy.copy(definition)
-        alone.bases, alone.keywords, alone.decorator_list, alone.body = [], [], [], members
-        made: dict[str, Any] = {}
-        try:
-            names.run([alone], made)
-        except Exception as error:
-            raise CannotCheck(f"{definition.name}.{name} does not load: {error}") from error
-        if name not in vars(made[definition.name]):
-            raise Lacking(f"{definition.name}.{name} is declared, but has no value")
-        setattr(shell, name, vars(made[definition.name])[name])
-
-    class OnDemand(type):
-        def __getattr__(cls, name: str) -> Any:
-            load(name)
-            return getattr(cls, name)
-
-    def on_demand(self: Any, name: str) -> Any:
-        load(name)
-        return object.__getattribute__(self, name)
-
-    shell = OnDemand(
-        definition.name, (), {"__module__": names.module.__name__, "__getattr__": on_demand}
-    )
-    if any(getattr(part, "name", None) == "__init__" for part in definition.body):
-        load("__init__")
-    return shell

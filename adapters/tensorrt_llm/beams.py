@@ -8,26 +8,45 @@ from typing import Any
 from portproof.adapters.backend import Function, Prepared, resolve
 from portproof.adapters.helpers.drafts import within
 from portproof.adapters.helpers.stand_in import StandIn
-from portproof.adapters.tensorrt_llm import BACKEND, BEFORE_1_3, FROM_1_3, KERNEL
+from portproof.adapters.signals import Missing
+from portproof.adapters.tensorrt_llm import BACKEND, BEFORE_1_3, KERNEL, OUTSIDE_1_0_TO_1_2
+from portproof.adapters.tensorrt_llm._upstream import ONE_REQUEST_AT_A_TIME
 
 _SAMPLER = "tensorrt_llm._torch.pyexecutor.sampler"
 _BEAM_SEARCH = f"{_SAMPLER}.beam_search"
+#: Upstream's `kMaxBeamWidth`.
+_WIDEST = 1024
+#: How many arguments the CUDA op takes. Release 0.7.1 has one of that name that takes 20.
+_KERNEL_ARGUMENTS = 22
+_COPIES = "the adapter passes contiguous copies, since the op overwrites its arguments"
 
 
-def _one_beam(arguments: Mapping[str, Any]) -> str | None:
-    return "with one beam it only copies the ids" if arguments["step_ids"].shape[1] == 1 else None
+def _too_wide(arguments: Mapping[str, Any]) -> str | None:
+    wide = arguments["step_ids"].shape[1] > _WIDEST
+    return f"TensorRT-LLM takes at most {_WIDEST:,} beams" if wide else None
+
+
+def _beyond_the_kernel(arguments: Mapping[str, Any]) -> str | None:
+    if arguments["step_ids"].shape[1] == 1:
+        return "with one beam it only copies the ids"
+    return _too_wide(arguments)
 
 
 @BACKEND.entry(
     "gather_tree",
     KERNEL,
     "torch:ops.tensorrt_llm.gather_tree",
-    absent=FROM_1_3,
+    absent=OUTSIDE_1_0_TO_1_2,
     arrays="torch",
-    unsupported=_one_beam,
+    unsupported=_beyond_the_kernel,
+    supplies={"leaves-inputs-unchanged": _COPIES, "takes-*-inputs": _COPIES},
 )
-def _kernel(kernel: Function, device: str) -> Prepared:
+def _kernel(kernel: Any, device: str) -> Prepared:
     import torch
+
+    registered = getattr(kernel, "default", None)
+    if registered and (count := len(registered._schema.arguments)) != _KERNEL_ARGUMENTS:
+        raise Missing(f"its gather_tree takes {count} arguments, not {_KERNEL_ARGUMENTS}")
 
     def prepare(
         step_ids: Any,
@@ -116,7 +135,7 @@ def _beyond_the_sampler(arguments: Mapping[str, Any]) -> str | None:
         return "it is given no parents or lengths, so it cannot refuse bad ones"
     if ((lengths != lengths[:, :1]).any(1) & ~arguments["done"]).any():
         return "its live beams all have one length"
-    return None
+    return _too_wide(arguments)
 
 
 @BACKEND.entry(
@@ -126,6 +145,11 @@ def _beyond_the_sampler(arguments: Mapping[str, Any]) -> str | None:
     absent=BEFORE_1_3,
     arrays="torch",
     unsupported=_beyond_the_sampler,
+    supplies={
+        **ONE_REQUEST_AT_A_TIME,
+        "refuses-bad-indices": "the adapter follows the parents, and upstream is given none",
+    },
+    note="the adapter follows the parents and pads; upstream gathers, scores and ranks the beams",
 )
 def _ranked_history(prepare_history: Function, device: str) -> Function:
     import torch
@@ -176,7 +200,9 @@ def _ranked_history(prepare_history: Function, device: str) -> Function:
 def _meets_an_end_id(arguments: Mapping[str, Any]) -> str | None:
     ids, lengths = arguments["step_ids"], arguments["lengths"]
     ends = (ids == arguments["end_ids"][:, None, None]).any(1) & within(lengths - 1, ids.shape[2])
-    return "it scans for no end id: a finished beam is padded as it grows" if ends.any() else None
+    if ends.any():
+        return "it scans for no end id: a finished beam is padded as it grows"
+    return _too_wide(arguments)
 
 
 @BACKEND.entry(
@@ -186,6 +212,12 @@ def _meets_an_end_id(arguments: Mapping[str, Any]) -> str | None:
     absent="!=1.2.*",
     arrays="torch",
     unsupported=_meets_an_end_id,
+    supplies={
+        **ONE_REQUEST_AT_A_TIME,
+        "follows-parents": "the adapter follows the parents, into the table that upstream keeps",
+        "stops-at-the-*": "the adapter pads each beam with the end id",
+    },
+    note="the adapter follows the parents and pads; upstream gathers the tokens",
 )
 def _history(create_history: Function, device: str) -> Function:
     def backtrack_beams(step_ids: Any, parent_ids: Any, lengths: Any, end_ids: Any) -> Any:

@@ -9,7 +9,8 @@ from portproof.adapters.backend import Function, Loader, resolve
 from portproof.adapters.helpers.drafts import greedy_limits, one_hot_logits, within
 from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.signals import CannotCheck
-from portproof.adapters.tensorrt_llm import BACKEND, FROM_1_3
+from portproof.adapters.tensorrt_llm import BACKEND, OUTSIDE_1_0_TO_1_2
+from portproof.adapters.tensorrt_llm._upstream import ONE_REQUEST_AT_A_TIME
 
 _EXECUTOR = "tensorrt_llm._torch.pyexecutor"
 _REJECTED = [
@@ -35,9 +36,14 @@ def _beyond_medusa(arguments: Mapping[str, Any]) -> str | None:
     "accept_draft_paths",
     "medusa",
     "tensorrt_llm.runtime.generation:GenerationSession.find_best_medusa_path",
-    absent=FROM_1_3,
+    absent=OUTSIDE_1_0_TO_1_2,
     arrays="torch",
     unsupported=_beyond_medusa,
+    supplies={
+        **ONE_REQUEST_AT_A_TIME,
+        "takes-*-inputs": "the adapter makes new tensors of the ids, logits and paths",
+        "leaves-inputs-unchanged": "the adapter makes new tensors of the ids, logits and paths",
+    },
 )
 def _medusa(find_best_path: Function, device: str) -> Function:
     from torch.nn.functional import pad
@@ -106,19 +112,20 @@ def _accepted(
     return int(rejected[0]) if len(rejected) else len(tokens)
 
 
-def _entry(facet: str) -> Callable[[Loader], Loader]:
+def _entry(facet: str, note: str) -> Callable[[Loader], Loader]:
     return BACKEND.entry(
         "accept_draft_logits",
         "torch-sampler",
         *_REJECTED,
         facet=facet,
-        absent=FROM_1_3,
+        absent="!=1.2.*",
         arrays="torch",
         unsupported=_has_placeholders,
+        note=note,
     )
 
 
-@_entry("lengths")
+@_entry("lengths", "the case's draws stand in for those of torch.rand")
 def _lengths(get_rejected: Function, device: str) -> Function:
     import torch
 
@@ -133,7 +140,11 @@ def _lengths(get_rejected: Function, device: str) -> Function:
     return lengths
 
 
-@_entry("sampled")
+@_entry(
+    "sampled",
+    "upstream accepts the drafts and samples after a rejection; the adapter samples the token "
+    "after a draft that is accepted whole",
+)
 def _sampled(get_rejected: Function, device: str) -> Function:
     import torch
 

@@ -1,4 +1,4 @@
-"""TensorRT-LLM's merge of multimodal rows into a prompt, and its Gemma 3 mask."""
+"""TensorRT-LLM's merge of multimodal rows into a prompt."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from portproof.adapters.backend import Function, resolve
+from portproof.adapters.backend import Function
 from portproof.adapters.tensorrt_llm import BACKEND
+from portproof.adapters.tensorrt_llm._upstream import require_arguments
 
 _MODELS = "tensorrt_llm._torch.models"
-_GEMMA3 = f"{_MODELS}.modeling_gemma3:Gemma3ForCausalLM"
 
 
 def _beyond_the_merge(arguments: Mapping[str, Any]) -> str | None:
@@ -28,13 +28,15 @@ def _beyond_the_merge(arguments: Mapping[str, Any]) -> str | None:
 def _merge(in_vocabulary: bool, fuse: Function, device: str) -> Function:
     import torch
 
+    require_arguments(fuse, 4)
+
     def merge_multimodal(text_embeds: Any, token_types: Any, items: Any, item_types: Any) -> Any:
         # Upstream embeds the text itself, so each position gets a token of its own.
         rows, marked = text_embeds.flatten(0, 1), token_types.flatten() != 0
         table = torch.cat([rows, rows[:1]]) if in_vocabulary else rows
         embedding = torch.nn.Embedding.from_pretrained(table)
         ids = torch.arange(len(rows), dtype=torch.int32, device=device)
-        placeholder = ids.new_tensor([len(rows)]) if in_vocabulary else None
+        placeholder = ids.new_full((1,), len(rows)) if in_vocabulary else None
         left, merged = fuse(embedding, ids.masked_fill(marked, len(rows)), items, placeholder)
         # With nothing to merge, it hands the ids back for the model to embed.
         return (embedding(left) if merged is None else merged).reshape(text_embeds.shape)
@@ -47,25 +49,7 @@ for _name, _in_vocabulary in (("in-vocabulary", True), ("out-of-vocabulary", Fal
         "merge_multimodal",
         _name,
         f"{_MODELS}.modeling_multimodal_utils:fuse_input_embeds",
+        absent="<1.0",
         arrays="torch",
         unsupported=_beyond_the_merge,
     )(partial(_merge, _in_vocabulary))
-
-
-@BACKEND.entry(
-    "image_attention_mask",
-    "mask-builder",
-    f"{_GEMMA3}.get_context_mask",
-    absent="<1.0",
-    arrays="torch",
-)
-def _mask(get_context_mask: Function, device: str) -> Function:
-    """The builder alone. The mask never reaches FlashInfer's cached attention plan."""
-    import torch
-
-    model = object.__new__(resolve(_GEMMA3))
-
-    def image_attention_mask(is_image: Any, sliding_window: int | None) -> Any:
-        return torch.stack([get_context_mask(model, row, sliding_window) for row in is_image])
-
-    return image_attention_mask

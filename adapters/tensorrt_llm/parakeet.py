@@ -45,7 +45,12 @@ def _declines(arguments: Mapping[str, Any]) -> str | None:
 
 
 @BACKEND.entry(
-    "chunk_spans", "parakeet", f"{_EXTRACTOR}._clip_sizes", absent=BEFORE_1_3, unsupported=_declines
+    "chunk_spans",
+    "parakeet",
+    f"{_EXTRACTOR}._clip_sizes",
+    absent=BEFORE_1_3,
+    unsupported=_declines,
+    note="upstream gives the chunks' sizes, and the adapter lays them end to end",
 )
 def _spans(clip_sizes: Function, device: str) -> Function:
     extractor = _extractor()

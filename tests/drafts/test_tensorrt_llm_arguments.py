@@ -10,7 +10,7 @@ import torch
 
 from portproof.adapters.backend import bundled
 from portproof.adapters.helpers.stand_in import StandIn
-from portproof.adapters.signals import CannotCheck
+from portproof.adapters.signals import CannotCheck, Missing
 from portproof.adapters.tensorrt_llm import beams
 from portproof.fixtures import accept_draft_logits, accept_draft_paths, gather_tree
 
@@ -165,3 +165,19 @@ def test_a_field_that_a_stand_in_lacks_is_not_a_wrong_answer():
 def test_parakeet_is_compared_only_where_no_tail_is_padded(samples, declined):
     declines = entry("salm_tokens", "parakeet").unsupported
     assert bool(declines({"num_samples": samples, "chunk_samples": 480_000})) == declined
+
+
+def test_widths_over_1024_are_declined_and_more_candidates_than_that_are_not():
+    cases = {c["step_ids"].shape[1]: c for c in gather_tree.BATCHES.each("quick")}
+    for op, name in (("gather_tree", "kernel"), ("backtrack_beams", "torch-sampler")):
+        unended = {**tensors(cases[1025]), "lengths": torch.ones(1)}
+        assert "at most 1,024 beams" in entry(op, name).unsupported(unended)
+    wide = cases[520]
+    assert 520 + wide["finished_counts"][0] > 1024 and not wide["done"][0]
+    assert entry("gather_tree", "kernel").unsupported(tensors(wide)) is None
+
+
+def test_an_older_op_with_other_arguments_is_not_called():
+    older = StandIn(default=StandIn(_schema=StandIn(arguments=range(20))))
+    with pytest.raises(Missing, match="takes 20 arguments"):
+        entry("gather_tree", "kernel").load(older, "cpu")

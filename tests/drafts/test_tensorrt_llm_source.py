@@ -153,3 +153,71 @@ def test_names_mean_what_they_would_in_the_whole_file(tmp_path, source, said):
     root = tree(tmp_path)
     (root / "tensorrt_llm/extra.py").write_text(source)
     assert said in in_tree(root, "from tensorrt_llm.extra import f; print(f())")
+
+
+CLASSES = """
+from collections import Counter
+from typing import Generic, TypeVar
+from tensorrt_llm.bindings import Built, Meta
+
+T = TypeVar("T")
+
+class Tally(Counter):
+    def __init__(self, text):
+        super().__init__(text.lower())
+
+    def total(self):
+        return -super().total()
+
+class Base(Generic[T], metaclass=Meta):
+    fast = Built.kernel
+
+    @property
+    def size(self): return self._size
+
+    @size.setter
+    def size(self, value): self._size = 2 * value
+
+class Child(Base[Built]):
+    def __init__(self):
+        self.size = 3
+
+class Orphan(Built, Base):
+    def forward(self): return super().forward()
+
+orphan = object.__new__(Orphan)
+"""
+
+
+@pytest.mark.parametrize(
+    ("expression", "said"),
+    [
+        ("Tally('aA')['a'], Tally('aA').total()", "2 -2\n"),
+        ("Child().size, isinstance(Child(), Base)", "6 True\n"),
+        ("Child.fast", "CannotCheck: Base.fast does not load"),
+        ("Orphan()", "CannotCheck: the base class Built does not load"),
+        ("orphan.forward()", "CannotCheck: the base class Built does not load"),
+        ("orphan.weights", "Lacking: weights may be in the base class Built"),
+    ],
+)
+def test_a_class_keeps_the_bases_that_load(tmp_path, expression, said):
+    root = tree(tmp_path)
+    (root / "tensorrt_llm/extra.py").write_text(CLASSES)
+    names = "Base, Child, Orphan, Tally, orphan"
+    assert said in in_tree(root, f"from tensorrt_llm.extra import {names}; print({expression})")
+
+
+def test_a_release_from_before_every_entry_has_no_error(tmp_path):
+    root = tree(tmp_path, **{"1.2.1": "0.7.1"})
+    (root / "tensorrt_llm" / MASK).unlink()
+    older = "def fuse_input_embeds(embedding_layer, input_ids, mm_embeds): ..."
+    (root / "tensorrt_llm/_torch/models/modeling_multimodal_utils.py").write_text(older)
+    ran = check("tensorrt-llm", "--source", root, cwd=tmp_path)
+    assert (ran.code, {row["verdict"] for row in ran.rows}) == (3, {"unsupported"}), ran.text
+
+
+def test_release_1_0_need_not_have_the_rejection_sampler(tmp_path):
+    ops = ("--op", "accept_draft_logits", "--op", "accept_draft_paths")
+    ran = check_tree(tree(tmp_path, **{"1.2.1": "1.0.0"}), *ops)
+    assert ran.row("lengths-follow-the-draws")["verdict"] == "unsupported"
+    assert ran.row("stays-on-its-path")["verdict"] == "error"
