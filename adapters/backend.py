@@ -105,8 +105,8 @@ class Backend:
     #: Whether the backend can run from a source tree.
     takes_source: bool = False
     entries: list[Entry] = field(default_factory=list)
-    #: The bundled backend in whose environment a source tree runs. By default, this one's.
-    source_runs_in: str | None = None
+    #: Given a source tree: the bundled backend in whose environment it runs. By default, this one.
+    source_runs_in: Callable[[str], str] | None = None
     #: Runs in the worker before the entries of `--model` load, given what describes the model.
     use_model: Callable[[Mapping[str, Any]], None] | None = None
 

@@ -31,7 +31,8 @@ def interpreter(target: Target, progress: Progress) -> tuple[str, str]:
         return target.python, "named"
     if target.backend is None:
         return sys.executable, "current"
-    name = (target.source and bundled(target.backend).source_runs_in) or target.backend
+    runs_in = bundled(target.backend).source_runs_in
+    name = runs_in(target.source) if target.source and runs_in else target.backend
     backend = bundled(name)
     if target.version is None and (backend.package == "portproof" or _installed(backend.package)):
         return sys.executable, "current"
@@ -83,7 +84,7 @@ def _installed(package: str) -> bool:
     return True
 
 
-def _find_uv(name: str) -> str:
+def find_uv(name: str) -> str:
     with suppress(ImportError, FileNotFoundError):
         import uv
 
@@ -100,7 +101,7 @@ def _uv(arguments: Sequence[str], folder: Path, lock: int, name: str, progress: 
     last: deque[str] = deque(maxlen=20)
     progress(f"building {name}'s environment (first use only)")
     with subprocess.Popen(
-        [_find_uv(name), "--color", "never", *arguments],
+        [find_uv(name), "--color", "never", *arguments],
         cwd=folder,  # Away from the uv settings of the user's project.
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

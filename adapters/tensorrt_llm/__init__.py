@@ -46,6 +46,13 @@ def start(device: str, source: str | None) -> dict[str, dict[str, str]] | None:
     return {_PACKAGE: _source.describe(package)}
 
 
+def _source_runs_in(source: str) -> str:
+    """Parakeet's extractor is a subclass of transformers'. All else needs only torch."""
+    parakeet = "_torch/models/modeling_parakeet.py"
+    places = (Path(source, _source.PACKAGE, parakeet), Path(source, parakeet))
+    return "transformers" if any(place.is_file() for place in places) else "torch"
+
+
 def _import_the_build(device: str) -> Path:
     """Importing the package registers its CUDA ops with torch."""
     try:
@@ -78,5 +85,5 @@ BACKEND = Backend(
     records=("torch", "transformers", "numpy"),
     start=start,
     takes_source=True,
-    source_runs_in="torch",
+    source_runs_in=_source_runs_in,
 )

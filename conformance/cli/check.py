@@ -17,11 +17,13 @@ from portproof.conformance.errors import UsageError
 
 if TYPE_CHECKING:
     from portproof.conformance.engine.options import Options
+    from portproof.conformance.run.driver import Driver
+    from portproof.reports.model import Run
 
 
 def command(**given: Any) -> int:
     """Check backends against the clauses."""
-    code = _run(_options(given))
+    code = _run(options_from(given))
     if not given.get("backends") and code == 0:
         typer.echo("No backend was named, so this checked Portproof's own NumPy port.")
     return code
@@ -39,10 +41,11 @@ def parse_flags(arguments: Sequence[str]) -> Options:
         context = cli.group().commands["check"].make_context("", [*arguments], default_map=defaults)
     except typer.BadParameter as error:
         raise UsageError(error.format_message().replace("'--", "'--portproof-")) from None
-    return _options(context.params)
+    return options_from(context.params)
 
 
-def _options(parameters: dict[str, Any]) -> Options:
+def options_from(parameters: dict[str, Any]) -> Options:
+    """The options for flags as Typer hands them over."""
     from portproof.conformance.engine.options import Options
 
     given = {}
@@ -59,17 +62,23 @@ def _run(options: Options) -> int:
     from portproof.conformance.run.driver import Driver
     from portproof.conformance.run.progress import Display
 
-    said = io.StringIO()
     with Display() as display:
         driver = Driver(options, display)
-        status = _pytest(driver, driver.jobs(), said)
-    if driver.obstacle:
-        raise driver.obstacle
-    if (run := driver.run) is None:
-        raise RuntimeError(f"pytest ended with status {status}, and no run:\n{said.getvalue()}")
+        run, status = drive(driver)
     terminal.show(terminal.details(run, options, driver.runner.folder))
     terminal.show(driver.summary(run))
     return status
+
+
+def drive(driver: Driver) -> tuple[Run, int]:
+    """Carry out a run, and print nothing. Gives the run and its exit code."""
+    said = io.StringIO()
+    status = _pytest(driver, driver.jobs(), said)
+    if driver.obstacle:
+        raise driver.obstacle
+    if driver.run is None:
+        raise RuntimeError(f"pytest ended with status {status}, and no run:\n{said.getvalue()}")
+    return driver.run, status
 
 
 def _pytest(driver: object, jobs: int, said: io.StringIO) -> int:

@@ -13,7 +13,7 @@ from portproof.conformance.errors import UsageError, unknown
 from portproof.conformance.flags import FLAGS
 
 #: The commands that run backends. Keys at the top of the table are for these.
-_SHARING = ("check", "bench", "replay", "wer")
+_SHARING = ("check", "bench", "replay", "wer", "bisect")
 #: Their ops are the same for the commands that only describe them.
 _DESCRIBING = ("list", "new", "export")
 _PATHS = (*(name for name, flag in FLAGS.items() if flag.path), "workloads")

@@ -10,6 +10,8 @@ import textwrap
 import pytest
 from helpers import check, run
 
+from portproof.adapters.backend import bundled
+
 MASK = "_torch/models/modeling_gemma3.py"
 FILES = {
     "__init__.py": "import tensorrt_llm.bindings",
@@ -115,7 +117,9 @@ def test_a_renamed_symbol_is_an_error_and_a_later_one_unsupported(tmp_path):
     root = tree(tmp_path, get_context_mask="build_mask", **{"1.2.1": "1.3.0rc9"})
     (root / "tensorrt_llm/_torch/models/modeling_parakeet.py").write_text("class Renamed: ...")
     ops = ("image_attention_mask", "chunk_spans", "gather_tree")
-    ran = check_tree(root, *(word for op in ops for word in ("--op", op)))
+    ran = check_tree(
+        root, "--python", sys.executable, *(word for op in ops for word in ("--op", op))
+    )
     assert ran.code == 3
     assert "get_context_mask" in ran.row("causal-but-for-images")["message"]
     assert ran.row("tiles-the-clip")["verdict"] == "error"
@@ -221,3 +225,10 @@ def test_release_1_0_need_not_have_the_rejection_sampler(tmp_path):
     ran = check_tree(tree(tmp_path, **{"1.2.1": "1.0.0"}), *ops)
     assert ran.row("lengths-follow-the-draws")["verdict"] == "unsupported"
     assert ran.row("stays-on-its-path")["verdict"] == "error"
+
+
+def test_a_tree_with_parakeet_runs_where_transformers_is(tmp_path):
+    root, runs_in = tree(tmp_path), bundled("tensorrt-llm").source_runs_in
+    assert runs_in(root) == "torch"
+    (root / "tensorrt_llm/_torch/models/modeling_parakeet.py").touch()
+    assert runs_in(root) == runs_in(root / "tensorrt_llm") == "transformers"
