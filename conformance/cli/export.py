@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,10 +11,19 @@ from portproof.conformance.cli import flags
 from portproof.conformance.errors import UsageError
 from portproof.reports.text import one_line, plural
 
+if TYPE_CHECKING:
+    from portproof.conformance.clause import Op
+    from portproof.conformance.models import Models
+
+    #: An op, its folder, and what its file says of its model.
+    _Export = tuple[Op, Path, dict[str, Any]]
+
 
 def command(
     ops: flags.Ops = None,
     op_files: flags.OpFiles = None,
+    models: flags.Models = None,
+    trust_remote_code: flags.TrustRemoteCode = False,
     profile: flags.Profile = flags.ProfileName.quick,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")] = Path(
         "portproof-cases"
@@ -24,20 +33,60 @@ def command(
     """Write cases, expected results and bounds as JSON and safetensors, for any language."""
     from portproof.conformance.engine.options import Options
     from portproof.conformance.files import exporting
+    from portproof.conformance.models import Models
+    from portproof.conformance.ops._model_tokens import DENSE
     from portproof.conformance.run.progress import Display
     from portproof.conformance.run.subjects import Subjects
 
-    chosen = Subjects(Options(ops=ops or (), op_files=op_files or ())).ops
+    options = Options(
+        ops=ops or (),
+        op_files=op_files or (),
+        models=models or (),
+        trust_remote_code=trust_remote_code,
+    )
+    subjects = Subjects(options)
     if out.exists() and not out.is_dir():
         raise UsageError(f"{out} is not a folder")
-    for path in (path for op in chosen for path in exporting.files(op, out)):
-        if path.exists() and not force:
-            raise UsageError(f"{path} exists already; --force replaces it")
-    out.mkdir(parents=True, exist_ok=True)
     count = 0
-    with Display() as display:
-        for op in chosen:
+    with Display() as display, Models(options, display.say) as library:
+        chosen: list[_Export] = [(op, out, {}) for op in subjects.ops if not op.per_model]
+        chosen += _of_models(library, [op.name for op in subjects.ops], out) if models else []
+        for path in (path for op, folder, _ in chosen for path in exporting.files(op, folder)):
+            if path.exists() and not force:
+                raise UsageError(f"{path} exists already; --force replaces it")
+        for op, folder, about in chosen:
             display.say(f"exporting {op.name}")
-            count += exporting.export(op, profile.value, out)
+            folder.mkdir(parents=True, exist_ok=True)
+            # A model's dense sweep has an estimator's counts, and these must be the processor's.
+            count += exporting.export(op, profile.value, folder, about, DENSE if about else ())
     typer.echo(one_line(f"Wrote {plural(count, 'case')} of {plural(len(chosen), 'op')} to {out}"))
     return 0
+
+
+def _of_models(library: Models, ops: list[str], out: Path) -> list[_Export]:
+    """Each model gets a folder. Of several, one that has no counts is left out, with a notice."""
+    from portproof.adapters.signals import CannotCheck
+    from portproof.conformance.models import ops_of
+
+    found: list[_Export] = []
+    folders: dict[Path, str] = {}
+    for model in map(library.get, names := library.chosen()):
+        folder = out / Path(model.target).name
+        if folders.setdefault(folder, model.name) != model.name:
+            raise UsageError(f"{folders[folder]} and {model.name} would both go to {folder}")
+        try:
+            own = ops_of(model, ops)
+        except CannotCheck as error:
+            if len(names) == 1:
+                raise
+            typer.echo(one_line(f"Left out {error}"), err=True)
+            continue
+        for op in own:
+            about = {
+                "model": model.name,
+                "model_type": model.model_type,
+                "settings": model.settings(op.name),
+                "settings_in_force": model.spec["settings"],
+            }
+            found.append((op, folder, about))
+    return found

@@ -5,12 +5,16 @@ from __future__ import annotations
 import shlex
 import textwrap
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from portproof.conformance.cli import flags
 from portproof.conformance.errors import UsageError
 from portproof.reports.text import one_line
+
+if TYPE_CHECKING:
+    from portproof.conformance.clause import Op
 
 _HEAD = '''\
 """A port for Portproof: a function for each op that it offers, called by keyword.
@@ -48,11 +52,16 @@ def command(
         list[str] | None,
         typer.Option("--op", metavar="NAME", help="Start with this op. May be repeated."),
     ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", metavar="MODEL", help="Start with this model's token counts."),
+    ] = None,
+    trust_remote_code: flags.TrustRemoteCode = False,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> int:
     """Start a port. Without --op it has a chunk_spans that passes."""
     from portproof.conformance import registry
-    from portproof.conformance.cli import catalogue
+    from portproof.conformance.cli import model_port
     from portproof.reports.store import write_text
 
     chosen = [registry.op(name) for name in dict.fromkeys(ops or ["chunk_spans"])]
@@ -60,14 +69,25 @@ def command(
         raise UsageError(f"a port's name must end in .py, and {file} does not")
     if file.is_dir() or ((file.exists() or file.is_symlink()) and not force):
         raise UsageError(f"{file} exists already" + ("" if force else "; --force replaces it"))
+    if model is None:
+        text, more = _text(chosen, stubs=bool(ops)), []
+    else:
+        text, more = model_port.text(model, ops or (), trust_remote_code), ["--model", model]
+    file.parent.mkdir(parents=True, exist_ok=True)
+    write_text(file, text)
+    check = ["portproof", "check", str(file), *more, *["--trust-remote-code"] * trust_remote_code]
+    typer.echo(one_line(f"Wrote {file}. Check it with: {shlex.join(check)}"))
+    return 0
+
+
+def _text(chosen: list[Op], *, stubs: bool) -> str:
+    from portproof.conformance import registry
+    from portproof.conformance.cli import catalogue
+
     text = _HEAD
     for op in chosen:
         specification = textwrap.indent(op.specification.replace("\\", "\\\\"), "    ").lstrip()
         stub = f'\n\ndef {catalogue.signature(op)}:\n    """{specification}\n    """\n'
-        text += f"{stub}    raise NotImplementedError\n" if ops else _EXAMPLE
+        text += f"{stub}    raise NotImplementedError\n" if stubs else _EXAMPLE
     others = (op for op in registry.every_op() if op not in chosen)
-    text += _TAIL + "".join(f"# def {catalogue.signature(op)}: ...\n" for op in others)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    write_text(file, text)
-    typer.echo(one_line(f"Wrote {file}. Check it with: portproof check {shlex.quote(str(file))}"))
-    return 0
+    return text + _TAIL + "".join(f"# def {catalogue.signature(op)}: ...\n" for op in others)

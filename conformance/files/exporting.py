@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -43,14 +43,25 @@ def files(op: Op, folder: Path) -> tuple[Path, Path]:
     return folder / f"{op.name}.json", folder / f"{op.name}.safetensors"
 
 
-def export(op: Op, profile: Profile, folder: Path) -> int:
-    """Write the op's two files. Returns the number of cases, a sweep's inputs included."""
+def export(
+    op: Op,
+    profile: Profile,
+    folder: Path,
+    about: Mapping[str, Any] | None = None,
+    without: Collection[str] = (),
+) -> int:
+    """Write the op's two files. Returns the number of cases, a sweep's inputs included.
+
+    `about` are further keys for the JSON file, and `without` names clauses to leave out.
+    """
     from safetensors.numpy import save
 
     tensors = _Tensors()
     cases: dict[str, dict[str, Any]] = {}
     sweeps: list[dict[str, Any]] = []
-    for clause in (c for c in op.clauses if not c.common and c.facet == MAIN):
+    for clause in (
+        c for c in op.clauses if not c.common and c.facet == MAIN and c.name not in without
+    ):
         for case in clause.cases.each(profile):
             arguments = tensors.refer(case)
             if case.valid is not None and not clause.refusal:
@@ -62,8 +73,8 @@ def export(op: Op, profile: Profile, folder: Path) -> int:
                     )
                 except Skipped:
                     continue
-                about: dict[str, Any] = {"name": case.name, "tag": case.tag, "clauses": []}
-                cases[key] = {**about, "arguments": arguments, **outcome}
+                named: dict[str, Any] = {"name": case.name, "tag": case.tag, "clauses": []}
+                cases[key] = {**named, "arguments": arguments, **outcome}
             cases[key]["clauses"].append(clause.id)
         for sweep in clause.sweeps(profile) if clause.sweeps else ():
             sweeps += ({"clause": clause.id, **part} for part in _sweep(op, sweep, tensors))
@@ -71,6 +82,7 @@ def export(op: Op, profile: Profile, folder: Path) -> int:
         "format": FORMAT,
         "portproof": portproof.__version__,
         "op": op.name,
+        **(about or {}),
         "profile": profile,
         "specification": op.specification,
         "exact": op.exact,

@@ -1,0 +1,76 @@
+"""Any model's token counts: its estimate, its placeholders, and its encoder's rows."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from portproof.adapters.models import Modality, building
+from portproof.adapters.models.building import Unbuilt
+from portproof.adapters.models.entries import Counter, Current, declare
+from portproof.adapters.models.family import ORDINARY, Family
+from portproof.adapters.signals import NotOffered
+from portproof.adapters.transformers import BACKEND
+
+_current = Current(Family)
+BACKEND.use_model = _current.use
+
+
+def _family(modality: Modality) -> Family:
+    family = _current.get()
+    if modality not in family.modalities:
+        raise NotOffered(f"in transformers {building.version()} it has no {modality} placeholder")
+    return family
+
+
+def estimator(modality: Modality) -> Counter:
+    family = _family(modality)
+    if not family.has_estimator(modality):
+        raise NotOffered(f"its processor has no estimator for {modality}")
+
+    def count(sizes: Any, options: Any, real: bool) -> list[Any]:
+        found = family.estimated(modality, sizes, options)
+        return [{"span": span} for span in found] if family.recipe.estimates_span else list(found)
+
+    return count
+
+
+def processor(modality: Modality) -> Counter:
+    family = _family(modality)
+    if modality == family.recipe.by_encoder:
+        raise NotOffered("its processor writes no placeholders")
+
+    def count(sizes: Any, options: Any, real: bool) -> list[int]:
+        return [tokens for tokens, _ in family.written(modality, sizes, options, real=real)]
+
+    try:
+        (tokens,) = count([ORDINARY[modality]], {}, False)
+    except Exception as error:
+        raise NotOffered(f"its processor does not run: {building.reason(error)}") from None
+    if tokens == 1 and not family.has_estimator(modality):
+        raise NotOffered(f"transformers {building.version()} leaves the placeholders to the model")
+    return count
+
+
+@functools.lru_cache(maxsize=1)
+def _encoder(family: Family, modality: Modality) -> Any:
+    from portproof.adapters.models.encoder import Encoder
+
+    try:
+        return Encoder(family, modality)
+    except Unbuilt as error:
+        return str(error)
+
+
+def encoder(modality: Modality) -> Counter:
+    built = _encoder(_family(modality), modality)
+    if isinstance(built, str):
+        raise NotOffered(built)
+    return lambda sizes, options, real: built.rows(sizes, options, real=real)
+
+
+_SCREEN = {"every-size": "this is the estimator that the sweep is compared with"}
+_SCREEN["every-length"] = _SCREEN["every-size"]
+declare(BACKEND, "estimator", estimator, ["options", "batch"], limit=40, supplies=_SCREEN)
+declare(BACKEND, "processor", processor, ["options", "batch", "real"], limit=3)
+declare(BACKEND, "encoder", encoder, ["options", "batch", "real"], limit=5)

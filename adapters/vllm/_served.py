@@ -1,0 +1,161 @@
+"""vLLM's multimodal processor for any model, with its estimators and its declared maxima."""
+
+from __future__ import annotations
+
+import atexit
+import functools
+import inspect
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from portproof.adapters.backend import resolve
+from portproof.adapters.models import Modality, Model, blanks, building, tokenizer
+from portproof.adapters.models.blanks import Size
+from portproof.adapters.models.building import Unbuilt
+from portproof.adapters.models.family import Family, Options
+
+_REGISTRY = "vllm.model_executor.models.registry"
+_BUDGET = "vllm.multimodal.encoder_budget:get_mm_max_toks_per_item"
+
+
+def architecture(model: Model) -> str:
+    """The name under which vLLM has the model: the config's own, or that of transformers' class."""
+    auto = vars(resolve(f"{building.AUTO}.modeling_auto:"))
+    mappings = [names for key, names in auto.items() if re.fullmatch(r"MODEL_.*_NAMES", key)]
+    usual = [names[model.model_type] for names in mappings if model.model_type in names]
+    stem = auto["CONFIG_MAPPING_NAMES"].get(model.model_type, "").removesuffix("Config")
+    usual.append(f"{stem}ForConditionalGeneration")
+    served = {
+        _loose(name): name
+        for name, (_, cls) in resolve(f"{_REGISTRY}:_VLLM_MODELS").items()
+        if name in resolve(f"{_REGISTRY}:_MULTIMODAL_MODELS") or "MultiModal" in cls
+    }
+    for name in model.files.get(building.CONFIG, {}).get("architectures") or usual:
+        if isinstance(name, str) and _loose(name) in served:
+            return str(served[_loose(name)])
+    if not stem:
+        raise Unbuilt(f"transformers {building.version()}, which this vLLM runs on, lacks it")
+    raise Unbuilt("vLLM lists no multimodal architecture for it")
+
+
+def _loose(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+class Served:
+    """A model as a vLLM server would set it up, from a folder with no weights in it."""
+
+    def __init__(self, model: Model) -> None:
+        name = architecture(model)
+        registry = resolve("vllm:ModelRegistry")
+        entry = registry.models[name]
+        self.model_class = entry.load_model_cls()
+        # Given the class, the registry does not start a process of its own to inspect it.
+        registry.register_model(name, self.model_class)
+        self.model = model
+        self.family = Family(model, tokenizer.spelled_in(tokenizer.source_of(self.model_class)))
+        self.folder = tempfile.mkdtemp(prefix="portproof-model-")
+        atexit.register(shutil.rmtree, self.folder, ignore_errors=True)
+        self.family.config.architectures = [name]
+        self.family.config.save_pretrained(self.folder)
+        self.family.processor.save_pretrained(self.folder)
+        self.processor = self._processor({})
+        self.info = self.processor.info
+
+    def placeholders(
+        self, modality: Modality, sizes: Sequence[Size], options: Options, *, real: bool = False
+    ) -> list[int]:
+        """The rows reserved for each item of one request."""
+        items = [self._item(modality, size) for size in sizes]
+        prompt = self.processor.dummy_inputs.get_dummy_text({modality: len(sizes)})
+        if modality == "video" and self._samples_frames:
+            options = {"videos_kwargs": {"do_sample_frames": False}, **options}
+
+        def request(real: bool) -> Any:
+            parsed = self.info.parse_mm_data({modality: items})
+            return self.processor(prompt, parsed, hf_processor_mm_kwargs=dict(options))
+
+        places = blanks.cheaply(request, real=real)["mm_placeholders"][modality]
+        return [place.get_num_embeds() for place in places]
+
+    @functools.cached_property
+    def _samples_frames(self) -> bool:
+        """Whether transformers would sample frames. A model that takes metadata is told not to."""
+        told = getattr(self.info.data_parser, "video_needs_metadata", False)
+        return bool(getattr(self.family.part("video"), "do_sample_frames", False)) and not told
+
+    def estimator(self, modality: Modality, options: Options) -> Any:
+        """`get_num_image_tokens` or its like, as a function of a size. None if there is none."""
+        method = getattr(self.info, f"get_num_{modality}_tokens", None)
+        if method is None:
+            return None
+        wanted = inspect.signature(method).parameters
+        hf_processor = self.info.get_hf_processor(**options)
+        fixed = {
+            "processor": hf_processor,
+            "image_processor": getattr(hf_processor, f"{modality}_processor", None),
+            "mm_kwargs": dict(options),
+        }
+        needed = [n for n, p in wanted.items() if p.default is p.empty]
+        if any(name not in {**fixed, **_named(modality, (1, 1, 1))} for name in needed):
+            return None
+
+        def estimate(size: Size) -> Any:
+            given = {**fixed, **_named(modality, size)}
+            return method(**{name: given[name] for name in wanted if name in given})
+
+        return estimate
+
+    def takes_options(self, modality: Modality) -> bool:
+        """Whether the estimator can be told of a call's options."""
+        method = getattr(self.info, f"get_num_{modality}_tokens")
+        return "mm_kwargs" in inspect.signature(method).parameters
+
+    def maximum(self, modality: Modality, options: Options) -> int:
+        """The most rows that one item takes, by a server that was started with these options."""
+        processor = self._processor(options) if options else self.processor
+        function = resolve(_BUDGET)
+        given = {
+            "model_config": processor.info.ctx.model_config,
+            "mm_registry": resolve("vllm.multimodal:MULTIMODAL_REGISTRY"),
+            "processor": processor,
+            "mm_counts": {modality: 1},
+        }
+        wanted = {n: given[n] for n in inspect.signature(function).parameters if n in given}
+        return int(blanks.cheaply(lambda real: function(**wanted))[modality])
+
+    def _processor(self, options: Options) -> Any:
+        config = resolve("vllm.config:ModelConfig")(
+            self.folder,
+            dtype="float32",
+            trust_remote_code=self.model.remote_code,
+            mm_processor_kwargs=dict(options) or None,
+        )
+        return resolve("vllm.multimodal:MULTIMODAL_REGISTRY").create_processor(config)
+
+    def _item(self, modality: Modality, size: Size) -> Any:
+        """As vLLM's own loaders give it."""
+        if modality == "video":
+            about = {**blanks.metadata(size), "do_sample_frames": False}
+            return np.zeros((*size, 3), np.uint8), about
+        item = blanks.item(modality, size, real=True)
+        return (item, self.family.part("audio").sampling_rate) if modality == "audio" else item
+
+
+def _named(modality: Modality, size: Size) -> dict[str, Any]:
+    """A size, under each name that vLLM's estimators give its numbers."""
+    if modality == "audio":
+        return {"num_samples": size[0]}
+    *frames, height, width = size
+    named = {
+        f"{kind}_{side}": value
+        for kind in ("image", "video")
+        for side, value in (("height", height), ("width", width))
+    }
+    named["image_size"] = resolve("vllm.multimodal.parse:ImageSize")(width, height)
+    return {**named, "num_frames": frames[0] if modality == "video" else 1}

@@ -1,0 +1,69 @@
+"""The text of the port that `portproof new --model` writes."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from portproof.conformance.clause import Op
+from portproof.conformance.engine.options import Options
+from portproof.conformance.errors import UsageError
+from portproof.conformance.models import Model, Models, naming, ops_of
+from portproof.conformance.run.progress import Display
+from portproof.conformance.run.subjects import Subjects
+
+_HEAD = '''\
+"""A port for Portproof: a model's token counts, judged by its publisher's processor.
+
+`portproof check FILE --model MODEL` checks it. To refuse an input, raise ValueError.
+"""
+
+SETTINGS = {}
+
+
+def use_model(model):
+    """Optional. Called before each model's inputs, so that one port can serve several.
+
+    `model` has `name`, `model_type`, `folder`, `files` (its JSON files' contents) and `settings`.
+    """
+    SETTINGS.clear()
+    SETTINGS.update(model.settings)
+'''
+_FACETS = """
+
+# Optional facets, each of which brings further clauses:
+# def {op}_options({arguments}, options): ...  # with per-call options, given as a dict
+# def {op}_batch(sizes): ...  # a count for each [{arguments}]
+# def {op}_maximum(): ...  # the most tokens that any item takes
+# def {op}_options_maximum(options): ...
+"""
+#: Settings that change pixels' values or name a token, and never a count.
+_BESIDE_THE_POINT = re.compile(r"mean|std|rescale|normalize|resample|rgb|_type$|_class$|_token$")
+
+
+def text(name: str, ops: Sequence[str], trust_remote_code: bool) -> str:
+    if name.lower() == naming.ALL:
+        raise UsageError("a port starts from one model; its use_model hook can then serve others")
+    options = Options(ops=ops, models=[name], trust_remote_code=trust_remote_code)
+    wanted = [op.name for op in Subjects(options).ops]
+    with Display() as display, Models(options, display.say) as library:
+        model = library.get(name)
+        return _port(model, ops_of(model, wanted))
+
+
+def _port(model: Model, ops: Sequence[Op]) -> str:
+    port = _HEAD
+    for op in ops:
+        arguments = ", ".join(op.parameters)
+        specification = textwrap.indent(op.specification, "    ").lstrip()
+        port += f'\n\ndef {op.name}({arguments}):\n    """{specification}\n    """\n'
+        for part in (op.name.removesuffix("_tokens"), "processor"):
+            settings = model.spec["settings"][part].items()
+            port += "".join(
+                f"    # SETTINGS[{part!r}][{name!r}] is {value!r}\n"
+                for name, value in settings
+                if not _BESIDE_THE_POINT.search(name) and len(repr(value)) < 200
+            )
+        port += "    raise NotImplementedError\n" + _FACETS.format(op=op.name, arguments=arguments)
+    return port

@@ -1,0 +1,18 @@
+"""The clauses of `audio_tokens`, which runs only with `--model`."""
+
+from portproof.conformance.ops._model_tokens import Standard, token_op
+
+
+def audio_tokens(num_samples: int) -> int:
+    """The placeholders that one mono clip takes in a prompt, which the encoder's rows replace.
+
+    The clip is at the model's own sampling rate. For Whisper, which has no placeholders, it is
+    the encoder's rows. For Qwen3-Omni and Qwen3-ASR, a last partial hop may be dropped or padded.
+
+    The right count is that of the publisher's processor, for the model that `--model` names. An
+    input that it refuses is not judged.
+    """
+    raise NotImplementedError
+
+
+op = token_op(audio_tokens, Standard("audio"))
