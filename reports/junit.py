@@ -10,7 +10,7 @@ from portproof.reports import describe, outcome, status
 from portproof.reports.bench_model import BenchRun
 from portproof.reports.collect import Runs
 from portproof.reports.matrix import Column, Matrix
-from portproof.reports.model import Row
+from portproof.reports.model import InputsRecord, Row
 from portproof.reports.text import one_line, printable
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -38,17 +38,26 @@ def _tag(row: Row, strict: bool) -> str | None:
 def _clauses(column: Column) -> Iterable[Element]:
     for row in (row for cell in column.cells.values() for row in cell.rows):
         facts = {**describe.counterexample(row), "ran": describe.extent(row), "on": row.ran_on}
+        facts["settings"] = row.settings
         lines = [row.sentence, *(f"{label}: {value}" for label, value in facts.items() if value)]
         if row.failure:
             lines += [row.failure.message, row.failure.detail or ""]
         yield _case(
             f"{column.label}.{row.op}",
-            f"{row.clause}[{row.entry}]",
+            f"{row.clause}[{row.key[1]}]",
             _tag(row, column.run.strict),
             f"{row.verdict}: {describe.reason(row)}",
             "\n".join(filter(None, lines)),
             row.seconds,
         )
+
+
+def _inputs(inputs: InputsRecord) -> Element:
+    """An affected input is a failure, even when a known failure explains it."""
+    words = describe.affected(inputs)
+    lines = [words, *map(describe.affected_input, inputs.listed)]
+    tag = "failure" if inputs.affected else "skipped" if inputs.unjudged >= inputs.total else None
+    return _case("inputs", inputs.source, tag, words, "\n".join(lines))
 
 
 def _workloads(run: BenchRun) -> Iterable[Element]:
@@ -67,6 +76,8 @@ def _workloads(run: BenchRun) -> Iterable[Element]:
             words = f"{d.outcome}: {describe.ratio(d)}"
             group = f"{gate.head} against {gate.base}.{d.op}"
             yield _case(group, f"{d.workload}[{d.entry}]", tags.get(d.outcome), words, words)
+        for name in gate.added:
+            yield _case(f"{gate.head} against {gate.base}", name, "skipped", "new since the base")
 
 
 def _count(element: Element) -> None:
@@ -79,6 +90,7 @@ def _count(element: Element) -> None:
 
 def render(runs: Runs, matrix: Matrix) -> str:
     suites = [(column.label, list(_clauses(column))) for column in matrix.columns]
+    suites.append(("inputs", [_inputs(c.run.inputs) for c in runs.checks if c.run.inputs]))
     suites += [(f"benchmark {n}", list(_workloads(run))) for n, run in enumerate(runs.benches, 1)]
     gaps = status.gaps(runs)
     red = (c.find(t) is not None for _, cs in suites for c in cs for t in ("failure", "error"))
@@ -92,5 +104,6 @@ def render(runs: Runs, matrix: Matrix) -> str:
             suite.extend(cases)
             _count(suite)
     _count(root)
+    del root.attrib["skipped"]  # Jenkins' junit-10.xsd allows it only on a suite.
     ElementTree.indent(root, " ")
     return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"

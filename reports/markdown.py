@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from portproof.reports import badge, describe, latency, status
+from portproof.reports import badge, describe, latency, stacks, status
 from portproof.reports.collect import Runs
 from portproof.reports.diff import TITLES, Diff
-from portproof.reports.matrix import KINDS, STATES, Cell, Column, Matrix
+from portproof.reports.matrix import STATES, Cell, Column, Matrix
 from portproof.reports.model import Row
+from portproof.reports.stacks import Release
 from portproof.reports.text import duration, one_line, plural
 
 #: GitHub refuses a comment of more than 65,536 characters.
@@ -40,21 +41,51 @@ def _quote(title: str, lines: Sequence[str]) -> Iterator[str]:
         yield from [f"> - and {len(lines) - 20:,} more", ""] if len(lines) > 20 else [""]
 
 
-def _score(column: Column, ops: int) -> list[str]:
-    short = [f"{STATES[state][0]} {n} {STATES[state][1]}" for state, n in column.shortfalls]
-    if column.backend.error is not None:
-        short = ["? did not start"]
-    version = "" if column.version in column.label else column.version
-    name = " ".join(filter(None, [code(column.label), code(version)]))
-    covered = f"{column.covered} of {ops}"
-    covered += f", and {column.covered_in_part} in part" if column.covered_in_part else ""
-    where = " ".join(filter(None, [column.places, code(column.caveat)]))
-    kind = KINDS[column.backend.kind]
-    return [name, kind, str(column.conforming), ", ".join(short), covered, where]
+def _score(release: Release) -> list[str]:
+    scores = [(release.ops, "op"), (release.models, "model")]
+    clean = [f"{s.clean} of {plural(s.checked, noun)}" for s, noun in scores if s.checked]
+    short = [
+        f"{STATES[state][0]} {plural(count, noun)} {words}"
+        for score, noun in scores
+        for state, count, words in score.shortfalls
+    ]
+    short += [f"{plural(len(release.not_run), 'op')} not run"] if release.not_run else []
+    return [
+        code(release.label) + (" (Portproof's own)" if release.kind == "ours" else ""),
+        release.defects.words,
+        " and ".join(clean),
+        ", ".join(short) if release.started else "? did not start",
+        " ".join(filter(None, [code(release.places), code(release.caveat)])),
+    ]
+
+
+def _scores(matrix: Matrix) -> Iterator[str]:
+    releases = [release for stack in stacks.build(matrix) for release in stack.releases]
+    if not releases:
+        return
+    head = ["stack", "defects that a user can reach", "held", "shortfalls", "ran on"]
+    yield from _table(head, map(_score, releases))
+    gaps = [
+        f"- {code(r.label)}: {code('; '.join(r.unchecked), 900)}" for r in releases if r.unchecked
+    ]
+    if gaps:
+        title = "What was not checked" + ("" if matrix.gpus else ". No GPU was used")
+        yield from (f"<details><summary>{title}</summary>", "", *gaps, "", "</details>", "")
+
+
+def _inputs(runs: Runs) -> Iterator[str]:
+    for inputs in filter(None, (check.run.inputs for check in runs.checks)):
+        yield from (f"### {describe.affected(inputs)}, in {code(inputs.source)}", "")
+        yield from (
+            f"- {code(describe.affected_input(one))}" for one in inputs.listed[:_MAX_FAILURES]
+        )
+        if len(inputs.listed) > _MAX_FAILURES:
+            yield f"- and {len(inputs.listed) - _MAX_FAILURES:,} more"
+        yield ""
 
 
 def _failure(column: Column, row: Row) -> Iterator[str]:
-    where = f"{code(column.label)} {code(row.entry)}"
+    where = f"{code(column.label)} {code(row.key[1])}"
     yield f"- **{row.verdict}** {code(row.clause)} in {where}: {code(describe.reason(row))}"
     for label, value in describe.counterexample(row).items():
         yield f"  - {label}: {code(value)}"
@@ -77,11 +108,28 @@ def _grid(matrix: Matrix) -> Iterator[str]:
         sign, word, _ = STATES[cell.state]
         return f"{sign} {word}" + (f" ({cell.places})" if cell.places else "")
 
-    if matrix.ops and len(matrix.columns) <= _MAX_COLUMNS:
+    columns = [column for same in matrix.kinds.values() for column in same]
+    if matrix.ops and len(columns) <= _MAX_COLUMNS:
         yield from ("<details><summary>Ops by backend</summary>", "")
-        head = ["op", *(code(column.label) for column in matrix.columns)]
-        lines = ([code(op), *(show(c.cell(op)) for c in matrix.columns)] for op in matrix.ops)
+        head = ["op", *(code(column.label) for column in columns)]
+        lines = ([code(op), *(show(c.cell(op)) for c in columns)] for op in matrix.ops)
         yield from _table(head, lines)
+        yield from ("</details>", "")
+
+
+def _models(matrix: Matrix) -> Iterator[str]:
+    def show(cell: Cell | None) -> str:
+        if cell is None:
+            return "not run"
+        state = f"{STATES[cell.state][0]} {describe.state(cell)}"
+        return f"{state} {code('; '.join(describe.compared_briefly(cell.rows)))}"
+
+    columns = [column for column in matrix.scored if column.models]
+    if 0 < len(columns) <= _MAX_COLUMNS:
+        yield from ("<details><summary>Models by backend</summary>", "")
+        names = sorted({name for column in columns for name in column.models})
+        lines = ([code(name), *(show(c.models.get(name)) for c in columns)] for name in names)
+        yield from _table(["model", *(code(column.label) for column in columns)], lines)
         yield from ("</details>", "")
 
 
@@ -93,23 +141,33 @@ def _gates(runs: Runs) -> Iterator[str]:
             [code(f"{d.op} {d.workload}"), code(d.entry), d.outcome, code(describe.ratio(d))]
             for d in sorted(gate.decisions, key=lambda d: order.index(d.outcome))
         )
-        yield from _table(["workload", "entry", "outcome", "change in time"], lines)
+        if gate.decisions:
+            yield from _table(["workload", "entry", "outcome", "change in time"], lines)
+        else:
+            yield from ("No workload was compared.", "")
+    notices = dict.fromkeys(notice for run in runs.benches for notice in run.notices)
+    yield from _quote("About these times", list(notices))
 
 
-def _time(time: latency.Time) -> list[str]:
+def _time(time: latency.Time, further: Collection[str]) -> list[str]:
     m, timing = time.measurement, time.timing
     start = [code(f"{m.op} {m.workload}"), code(time.label)]
     if timing is None:
-        return [*start, f"no time: {m.status} {code(m.message or '')}", "", ""]
-    return [*start, duration(timing.median), duration(timing.p95), f"{timing.noise:.0%}"]
+        return [*start, f"no time: {m.status} {code(m.message or '')}", *[""] * (2 + len(further))]
+    more = (getattr(timing, name) for name in further)
+    start += [duration(timing.median), duration(timing.p95), f"{timing.noise:.0%}"]
+    return start + ["" if seconds is None else duration(seconds) for seconds in more]
 
 
 def _times(runs: Runs) -> Iterator[str]:
     for machine in latency.machines(runs.benches):
         yield from (f"### Latency on {code(machine.title)}", "")
-        yield from ("An op's latency is not serving throughput.", "")
-        times = (t for op in machine.ops.values() for workload in op.values() for t in workload)
-        yield from _table(["workload", "backend", "median", "p95", "noise"], map(_time, times))
+        times = [t for op in machine.ops.values() for workload in op.values() for t in workload]
+        further = describe.further_times(time.timing for time in times)
+        device = " With a host time, the median and p95 are the GPU's alone." * ("host" in further)
+        yield from (f"An op's latency is not serving throughput.{device}", "")
+        head = ["workload", "backend", "median", "p95", "noise", *further.values()]
+        yield from _table(head, (_time(time, further) for time in times))
 
 
 def _report(runs: Runs, matrix: Matrix) -> Iterator[str]:
@@ -117,14 +175,14 @@ def _report(runs: Runs, matrix: Matrix) -> Iterator[str]:
     yield from _quote("Not everything was checked", status.gaps(runs))
     different = status.case_sets([check.run for check in runs.checks])
     yield from _quote("These runs used different cases", different)
-    if matrix.columns:
-        head = ["backend", "whose", "ops that conform", "ops that do not", "coverage", "ran on"]
-        yield from _table(head, (_score(column, len(matrix.ops)) for column in matrix.columns))
+    yield from _scores(matrix)
+    yield from _inputs(runs)
     yield from _failures(matrix, "Failures", ["fail", "error"])
     yield from _gates(runs)
     yield from _failures(matrix, "Known failures and warnings", ["known", "warn"])
     yield from _grid(matrix)
     yield from _times(runs)
+    yield from _models(matrix)
 
 
 def _joined(lines: Iterable[str]) -> str:

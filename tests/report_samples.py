@@ -6,16 +6,19 @@ from portproof.reports import matrix, publish, store
 from portproof.reports.bench_model import BenchRun, Decision, Gate, Measurement, Timing
 from portproof.reports.collect import Check, Runs
 from portproof.reports.model import (
+    AffectedInput,
     BackendRecord,
     Failure,
     Finding,
     Hardware,
+    InputsRecord,
     Package,
     Row,
     Run,
     SweepRecord,
 )
 
+TITLE = "Made-up test data"
 HARDWARE = Hardware("Made-up CPU", 2, 2**34, "Linux x86_64")
 #: What a backend might say, to break out of HTML, XML, Markdown or a terminal.
 NASTY = (
@@ -57,7 +60,7 @@ def report(*runs):
     """The text of each file in a report of these runs."""
     checks = [one for one in runs if isinstance(one, Run)]
     benches = [one for one in runs if isinstance(one, BenchRun)]
-    made = publish.files(Runs([Check(one) for one in checks], benches), matrix.build(checks), "T")
+    made = publish.files(Runs([Check(one) for one in checks], benches), matrix.build(checks), TITLE)
     return {name: data.decode() for name, data in made.items()}
 
 
@@ -80,7 +83,7 @@ def everything(text):
     ]
     rows += [row(backend=text), row("unsupported", "beam_score", backend=text, message=text)]
     rows += [row(backend="numpy"), row(op="beam_score", backend="numpy", ran_on="emulated")]
-    package = {text: Package(text, text, text, text)}
+    package = {text: Package(f"one {text}", text, text, text)}
     backends = [
         BackendRecord(text, "upstream", text, text, text, text, text, package, None, [text]),
         BackendRecord("numpy", "ours"),
@@ -88,7 +91,10 @@ def everything(text):
     ]
     shared = {"started": text, "hardware": Hardware(text, 1, 1, text), "versions": {text: text}}
     shared |= {"backends": backends, "problems": [text]}
-    check = run(*rows, **shared, profile=text, cases_digest=text, findings=[Finding(*[text] * 13)])
+    finding = Finding(
+        *[text] * 13, "reachable", text, text, [text], [text], [text], text, 1, [text]
+    )
+    check = run(*rows, **shared, profile=text, cases_digest=text, findings=[finding])
     times = [
         timed(n * scale, name, f"{text}{n}", text, summary=text, series=text, size=n, unit=text)
         for name, scale in ((text, 1e-5), ("numpy", 3e-6))
@@ -96,7 +102,19 @@ def everything(text):
     ]
     times.append(timed(1, text, text, text, status="wrong", timing=None, message=text))
     gate = Gate(text, text, 0.05, 0.99, 10, 25, [Decision(*[text] * 4, "missing", message=text)])
-    return replace(check, groups={text: [rows[0].op]}), bench(*times, **shared, gates=[gate])
+    pictures = {one.op: "spans" for one in rows[:4]}
+    check = replace(check, groups={text: [rows[0].op]}, pictures=pictures)
+    return check, bench(*times, **shared, gates=[gate])
+
+
+def every_kind_of_run(text):
+    """Those two, a run of a user's inputs, and one of a model on a later release."""
+    check, times = everything(text)
+    one = AffectedInput(text, {text: text}, *[text] * 4, {text: text}, text, text, text)
+    record = InputsRecord(text, 9, 1, 1, [one, replace(one, finding=None)])
+    later = replace(check.backends[0], packages={text: Package(f"two {text}")})
+    counts = [replace(one, model=text, settings="defaults") for one in check.results[:6]]
+    return check, times, run(check.results[1], inputs=record), run(*counts, backends=[later])
 
 
 CORRECT_PORT = """

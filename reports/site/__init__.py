@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import functools
 import hashlib
 import re
 import shlex
@@ -13,10 +14,12 @@ import jinja2
 from markupsafe import Markup, escape
 
 from portproof import __version__
-from portproof.reports import describe, latency, outcome, status, text
+from portproof.reports import describe, latency, outcome, stacks, status, text
 from portproof.reports.collect import Runs
-from portproof.reports.matrix import PLACES, STATES, Matrix
-from portproof.reports.site import charts, counterexamples, findings
+from portproof.reports.finding import GRADES, Finding
+from portproof.reports.matrix import KINDS, PLACES, STATES, Matrix
+from portproof.reports.site import changes, charts, clauses, counterexamples, findings, models
+from portproof.reports.site.anchors import Anchors
 
 _TEMPLATES = Path(__file__).with_name("templates")
 #: The most characters shown of any one text. The results file has the rest.
@@ -42,10 +45,13 @@ def _breakable(name: str) -> Markup:
     return Markup("<wbr>").join(re.split(r"(?<=[_./])(?=\D)|(?===|@)", text.one_line(name, 200)))
 
 
-def render(
-    runs: Runs, matrix: Matrix, title: str, cases: Mapping[tuple[int, str], str], data: list[str]
-) -> str:
-    """The page. `cases` gives the published path of a run's case file, and `data` of each run."""
+@jinja2.pass_context
+def _is_live(context: jinja2.runtime.Context, finding: Finding) -> bool:
+    return bool(context["stories"][finding.id].is_live)
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -57,6 +63,8 @@ def render(
     environment.filters.update(
         prose=_prose,
         breakable=_breakable,
+        identity=id,
+        listed=text.listed,
         plural=text.plural,
         duration=text.duration,
         size=text.size,
@@ -65,36 +73,68 @@ def render(
         thousands="{:,}".format,
         percent="{:.0%}".format,
     )
+    environment.tests.update(
+        unexplained=stacks.is_unexplained, defect=stacks.counts_as_defect, live=_is_live
+    )
     environment.globals.update(
-        STATES=STATES,
+        GRADES=GRADES,
+        KINDS=KINDS,
         PLACES=PLACES,
-        describe=describe,
+        STATES=STATES,
+        Defects=stacks.Defects,
         charts=charts,
+        clauses=clauses,
+        describe=describe,
+        figures=counterexamples.figures,
         latency=latency,
         outcome=outcome,
         status=status,
-        figures=counterexamples.figures,
-        anchors={op: number for number, op in enumerate(matrix.ops, 1)},
-        matrix=matrix,
-        cases=cases,
+        versions=models.versions,
     )
-    script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
+    return environment
+
+
+def _read(*names: str) -> Markup:
+    return Markup("\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in names))
+
+
+def render(
+    runs: Runs, matrix: Matrix, title: str, cases: Mapping[tuple[int, str], str], data: list[str]
+) -> str:
+    """The page. `cases` gives the published path of a run's case file, and `data` of each run."""
+    every_stack = stacks.build(matrix)
+    releases = [release for stack in every_stack for release in stack.releases]
+    stories = findings.stories(matrix, every_stack)
+    script = _read("panels.js", "page.js")
     checks = [check.run for check in runs.checks]
     started = [run.started for run in checks] + [run.started for run in runs.benches]
-    page = environment.get_template("page.html.j2").render(
+    template = _environment().get_template("page.html.j2")
+    page = template.render(
+        anchors=Anchors(),
+        matrix=matrix,
+        cases=cases,
+        stories=stories,
         title=title,
         version=__version__,
         runs=runs,
         data=data,
         gaps=status.gaps(runs),
-        case_sets=status.case_sets(checks),
+        case_sets=status.case_sets([run for run in checks if run.inputs is None]),
         total_cases=sum(row.cases for run in checks for row in run.results),
         latest=max(started, default="")[:10],
-        models=findings.by_model(matrix),
-        unexplained=findings.unexplained(matrix),
+        gpus=matrix.gpus,
+        need_a_gpu=sum(release.need_a_gpu for release in releases),
+        stacks=every_stack,
+        changes=[change for stack in every_stack for change in changes.of(stack)],
+        owners=findings.by_owner(stories, every_stack),
+        models=models.build(matrix, every_stack),
+        model_columns=[column for column in matrix.scored if column.models],
+        compared=len({m for c in matrix.scored for m, cell in c.models.items() if cell.checked}),
+        of_inputs=[column for column in matrix.columns if column.run.inputs],
+        strip=list(dict.fromkeys([*matrix.ops, *(op for r in releases for op in r.not_run)])),
         machines=latency.machines(runs.benches),
-        style=Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8")),
-        script=Markup(script),
+        style=_read("page.css", "sections.css", "figures.css"),
+        script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     return page + "\n"

@@ -99,3 +99,9 @@ def headline(machine: Machine, op: str, charts: Sequence[Chart]) -> dict[str, li
         or any(time.measurement.status in ("wrong", "failed", "error") for time in times)
     }
     return chosen or dict([*machine.ops[op].items()][-1:])
+
+
+def of_device_alone(machine: Machine) -> bool:
+    """Whether some of its times leave out the launch, which is timed apart as host time."""
+    times = (t for workloads in machine.ops.values() for same in workloads.values() for t in same)
+    return any(time.timing and time.timing.host is not None for time in times)

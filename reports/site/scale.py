@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 #: Every figure is drawn this wide, which a phone shows at about its real size.
 WIDTH = 400
+#: Places along an axis, and their labels.
+Ticks = list[tuple[float, str]]
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,15 @@ class Scale:
         step = next(unit * s for s in (1, 2, 5, 10) if unit * s >= rough * 0.8)
         first = math.ceil(self.low / step)
         return [n * step for n in range(first, first + most + 2) if n * step <= self.high]
+
+    def labelled(self, whole: bool = True) -> Ticks:
+        """The ticks, on an axis of whole numbers or else of seconds."""
+        values = [value for value in self.ticks() if value == int(value) or not whole]
+        labels = [short(value) if whole else f"{value:.6g}" for value in values]
+        if len(set(labels)) < len(labels):  # a narrow range, far from zero
+            values = values[::2]
+            labels = [f"{value:,.{0 if whole else 3}f}" for value in values]
+        return [(self(value), label) for value, label in zip(values, labels, strict=True)]
 
 
 def short(value: float) -> str:

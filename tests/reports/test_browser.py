@@ -1,15 +1,44 @@
-"""The site in Chromium, opened from a file as a reader would open it."""
+"""The site in Chromium, opened from a file as a reader would open it. All its data is made up."""
 
+import shlex
 import shutil
 
 import pytest
-from report_samples import NASTY, everything, report, row, run
+from comparison_samples import comparison, own_inputs
+from report_samples import NASTY, TITLE, every_kind_of_run, row, run
+
+from portproof.reports import matrix, site
+from portproof.reports.collect import Check, Runs
+from portproof.reports.model import Run
 
 pytestmark = pytest.mark.browser
 
-PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
+PHONE, DESKTOP = {"width": 320, "height": 700}, {"width": 1400, "height": 800}
+SIZES = pytest.mark.parametrize("viewport", [PHONE, DESKTOP], ids=["phone", "desktop"])
 FAILING = "a.cell.fail"
 OPEN_ALL = "document.querySelectorAll('details').forEach(one => one.open = true)"
+#: The start of each element that reaches past the right edge or hides some of its text, but for
+#: the table of all figures, which scrolls.
+CUT_OFF = """root => [...root.querySelectorAll(':not(svg *, option, optgroup, .unseen, .strip i)')]
+  .filter(one => one.checkVisibility() && !one.closest('details .scroll'))
+  .filter(one => one.getBoundingClientRect().right > innerWidth + 1
+    || (getComputedStyle(one).overflowX != 'visible' && !one.matches('svg, select')
+      && one.scrollWidth > one.clientWidth + 1))
+  .map(one => one.outerHTML.slice(0, 80))"""
+
+
+def page_of(runs):
+    checks = [one for one in runs if isinstance(one, Run)]
+    benches = [one for one in runs if not isinstance(one, Run)]
+    cases = {(n, "cases/one.json"): "cases/one.json" for n in range(1, len(checks) + 1)}
+    every = Runs([Check(one) for one in checks], benches)
+    return site.render(every, matrix.build(checks), TITLE, cases, ["results.json"] * len(runs))
+
+
+@pytest.fixture(scope="module")
+def whole():
+    """With GPU results, models, two timed backends and a gate."""
+    return page_of(comparison())
 
 
 @pytest.fixture(scope="module")
@@ -23,13 +52,14 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
+def visit(browser, whole, tmp_path):
     """Opens a report. The test fails if the page fetches anything, or logs an error."""
     contexts, complaints = [], []
 
     def open_page(runs=None, fragment="", viewport=DESKTOP, **options):
-        path = tmp_path / "index.html"
-        path.write_text(report(*runs or everything("plain"))["index.html"], encoding="utf-8")
+        path = tmp_path / "it's here" / "index.html"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(page_of(runs) if runs else whole, encoding="utf-8")
         contexts.append(browser.new_context(viewport=viewport, offline=True, **options))
         page = contexts[-1].new_page()
         page.on("pageerror", complaints.append)
@@ -48,22 +78,134 @@ def focused(page):
     return page.evaluate("document.activeElement.getAttribute('href')")
 
 
+def closed(page):
+    page.wait_for_selector("dialog", state="hidden")
+    page.wait_for_url(lambda url: "#" not in url)
+
+
+def in_view(locator):
+    box, height = locator.bounding_box(), locator.page.viewport_size["height"]
+    return box["y"] >= -1 and box["y"] + box["height"] <= height
+
+
+@SIZES
+def test_the_first_screen_has_each_stacks_defects_and_what_it_ran_on(visit, viewport):
+    page = visit(viewport=viewport)
+    assert page.inner_text("h1") == "Made-up test data"
+    stack, plugin = (page.locator(".stack:has(h2)").nth(n) for n in (0, 1))
+    assert all(map(in_view, (page.locator(".lede"), page.locator(".verdict"), stack, plugin)))
+    for words in ("1 open defect", "2 of 3 ops", "on a CPU and Made-up GPU"):
+        assert words in stack.inner_text()
+    assert "1 open defect" in plugin.inner_text()
+    assert "1 slower" in page.inner_text(".verdict")
+
+
+@SIZES
+def test_a_model_and_a_release_lead_to_each_defect_and_the_pin(visit, viewport):
+    page = visit(viewport=viewport)
+    page.select_option("[name=model]", label="Gemma 3")
+    page.select_option("[name=stack]", label="madeup 1.0")
+    page.click("#choose button")
+    shown = page.locator("dialog .band[open]")
+    titles = shown.locator(".defects a").all_inner_texts()
+    assert titles == [f"Made-up defect {id}" for id in ("early", "shared", "general")]
+    assert "Pin madeup==2.5" in shown.inner_text()
+    assert "A made-up way round shared" in shown.inner_text()
+    assert in_view(shown.locator(".pin"))
+    assert page.url.endswith("#model-gemma3--madeup--1.0")
+
+
+def test_a_stack_with_nothing_on_file_for_the_model_is_not_called_safe(visit):
+    page = visit()
+    page.select_option("[name=model]", label="Gemma 3")
+    page.select_option("[name=stack]", label="madeup-plugin 7.0")
+    page.click("#choose button")
+    assert "were not compared" in page.locator(page.url[page.url.index("#") :]).inner_text()
+
+
+@SIZES
+def test_two_releases_stand_side_by_side(visit, viewport):
+    page = visit(viewport=viewport)
+    page.click("#changes a")
+    lines = page.locator("dialog h3:has-text('Worse') + table tbody tr")
+    assert lines.inner_text().split()[:3] == ["chunk_spans", "1", "clause"]
+    assert [cell.split()[-1] for cell in lines.locator("td").all_inner_texts()] == [
+        "conforms",
+        "known",
+    ]
+
+
+def test_a_defect_is_green_only_when_no_release_here_has_it(visit):
+    page = visit()
+    green = page.locator("#findings .finding:has(.tag.pass) .what a").all_text_contents()
+    assert green == ["Made-up defect gone"]
+    assert "in 1.0 and 2.0" in page.inner_text(".finding:has(#at-finding-shared)")
+
+
 def test_a_cell_opens_to_its_counterexample_and_back_closes_it(visit):
     page = visit()
     assert page.locator(".panel:visible").count() == 0
     page.click(FAILING)
     page.wait_for_selector("dialog[open] figure.timeline")
     assert "expected 5 to 9, got 5 to 8" in page.inner_text("dialog")
-    assert page.locator("dialog figure.map").is_visible()
+    assert "width, log scale" in page.text_content("dialog figure.map")
     page.go_back()
-    page.wait_for_selector("dialog", state="hidden")
+    closed(page)
 
 
-def test_an_address_opens_its_cell_and_the_cell_leads_to_its_finding(visit):
-    page = visit(fragment=visit().get_attribute("a.cell.known", "href"))
+@SIZES
+def test_closing_adds_no_back_step_and_returns_to_the_cell(visit, viewport):
+    page = visit(viewport=viewport)
+    cell = page.locator("[id='at-cell-madeup-1.0--beam_score']")
+    cell.click()
     page.click("dialog a[href^='#finding-']")
-    page.wait_for_selector("#finding-plain[open] pre")
-    assert not page.locator("dialog").is_visible()
+    page.wait_for_selector("dialog #finding-general pre")
+    page.click("dialog .close")
+    closed(page)
+    assert (focused(page), in_view(cell)) == ("#cell-madeup-1.0--beam_score", True)
+    page.go_back()
+    assert page.url == "about:blank"
+
+
+def test_a_panel_that_was_reached_by_its_address_closes_onto_its_cell(visit):
+    page = visit(comparison(20), "#cell-madeup-2.0--family_19")
+    assert "image_tokens, entry encoder" in page.inner_text("dialog")
+    page.keyboard.press("Escape")
+    closed(page)
+    assert focused(page) == "#cell-madeup-2.0--family_19"
+    assert in_view(page.locator(":focus"))
+    page.go_back()
+    assert page.url == "about:blank"
+
+
+def test_the_replay_command_works_from_any_folder(visit, tmp_path):
+    page = visit()
+    page.click(FAILING)
+    case = tmp_path / "it's here" / "cases" / "one.json"
+    command = shlex.split(page.text_content("dialog .replay pre"))
+    assert command == ["portproof", "replay", str(case)]
+
+
+def test_on_a_server_the_replay_command_fetches_its_case(browser, whole):
+    page = browser.new_page()
+    page.route("**/*", lambda route: route.fulfill(body=whole, content_type="text/html"))
+    page.goto("http://localhost/site/#cell-port.py--chunk_spans")  # answered by the route above
+    assert page.text_content("dialog .replay pre") == (
+        "curl -fsSLO http://localhost/site/cases/one.json && portproof replay ./one.json"
+    )
+    page.close()
+
+
+def test_column_names_stay_in_view(visit):
+    runs = [run(*(row(op=f"op_{n}", backend=name) for n in range(60))) for name in "abc"]
+    page = visit(runs)
+    page.locator("tr.op").nth(40).scroll_into_view_if_needed()
+    assert not in_view(page.locator("tr.op").first)
+    assert in_view(page.locator(".matrix thead th").last)
+    page.set_viewport_size(PHONE)  # Here each cell carries its name.
+    assert [cell[0] for cell in page.locator("tr.op").last.locator("td").all_inner_texts()] == [
+        *"abc"
+    ]
 
 
 def test_the_keyboard_reaches_and_opens_every_cell(visit):
@@ -72,24 +214,39 @@ def test_the_keyboard_reaches_and_opens_every_cell(visit):
     page = visit([run(*rows, row("fail", "gather_tree", backend="c"), groups={"All": [*ops]})])
     page.focus("#only-faults")
     reached = []
-    for key in ("Tab", "Tab", "ArrowDown", "ArrowDown", "ArrowRight"):
+    for key in ("Tab", "ArrowDown", "ArrowDown", "ArrowRight"):
         page.keyboard.press(key)
         reached.append(focused(page))
-    assert reached[1:] == ["#cell-1-1", "#cell-2-2", "#cell-1-3", "#cell-3-3"]
+    last = "#cell-c--gather_tree"
+    assert reached == [
+        "#cell-a--beam_score",
+        "#cell-b--chunk_spans",
+        "#cell-a--gather_tree",
+        last,
+    ]
     for _ in range(2):
         page.keyboard.press("Enter")
-        page.wait_for_selector("dialog[open] #cell-3-3")
+        page.wait_for_selector(f"dialog[open] {last}")
         page.keyboard.press("Escape")
-        page.wait_for_url(lambda url: "#" not in url)
-        assert focused(page) == "#cell-3-3"
+        closed(page)
+        assert focused(page) == last
 
 
-def test_it_works_without_scripts(visit):
-    page = visit(java_script_enabled=False)
+@SIZES
+def test_it_works_without_scripts(visit, viewport):
+    page = visit(viewport=viewport, java_script_enabled=False)
     page.click(FAILING)
     assert page.locator(".panel:visible figure.timeline").count() == 1
+    assert "from the report" in page.inner_text(".panel:visible")
     page.click(".panel:visible .close")
     assert page.locator(".panel:visible").count() == 0
+    assert in_view(page.locator(FAILING))
+    page.click("#choose a")
+    page.click("#models tr:has(#at-model-gemma3) a:text-is('madeup')")
+    page.click(".panel:visible summary:has-text('3 defects')")
+    assert (
+        page.locator(".panel:visible .pin:visible").last.inner_text().startswith("Pin madeup==2.5")
+    )
 
 
 def test_the_filter_leaves_the_ops_that_fall_short(visit):
@@ -99,7 +256,7 @@ def test_the_filter_leaves_the_ops_that_fall_short(visit):
 
 
 def test_a_backends_text_is_shown_and_does_nothing(visit):
-    page = visit(everything(NASTY))
+    page = visit(every_kind_of_run(NASTY))
     page.click(FAILING)
     page.wait_for_selector("dialog[open]")
     assert "<script>window.hit=1</script>" in page.inner_text("dialog")
@@ -110,35 +267,36 @@ def test_a_backends_text_is_shown_and_does_nothing(visit):
     ]
 
 
-@pytest.mark.parametrize("viewport", [PHONE, DESKTOP], ids=["phone", "desktop"])
-@pytest.mark.parametrize("text", ["plain", "w" * 120], ids=["short", "unbroken"])
-def test_nothing_scrolls_sideways_but_tables_and_code(visit, viewport, text):
-    page = visit(everything(text), viewport=viewport)
+@SIZES
+@pytest.mark.parametrize("runs", [comparison(), every_kind_of_run("w" * 120)], ids=["", "unbroken"])
+def test_nothing_is_cut_off(visit, viewport, runs):
+    page = visit(runs, viewport=viewport)
     page.evaluate(OPEN_ALL)
-    overflow = "element => element.scrollWidth - element.clientWidth"
-    assert page.locator("html").evaluate(overflow) == 0
-    page.locator(FAILING).dispatch_event("click")
-    assert page.locator("dialog[open]").evaluate(overflow) == 0
+    assert page.locator("main").evaluate(CUT_OFF) == []
+    in_every_panel = f"""() => [...document.querySelectorAll('.panel')].flatMap(panel => {{
+      go(panel.id);
+      return ({CUT_OFF})(panel);
+    }})"""
+    assert page.evaluate(in_every_panel) == []
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_axe_finds_no_fault(visit, scheme):
+@pytest.mark.parametrize(("scheme", "viewport"), [("light", DESKTOP), ("dark", PHONE)])
+def test_axe_finds_no_fault(visit, scheme, viewport):
     from axe_playwright_python.sync_playwright import Axe
 
-    page = visit(color_scheme=scheme)
+    page = visit([*comparison(), own_inputs()], viewport=viewport, color_scheme=scheme)
     red = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
     assert (int(red) < 128) == (scheme == "dark")
     page.evaluate(OPEN_ALL)
-    found = Axe().run(page)
-    assert found.violations_count == 0, found.generate_report()
-    page.click(FAILING)
-    page.wait_for_selector("dialog[open]")
-    found = Axe().run(page)
-    assert found.violations_count == 0, found.generate_report()
+    for panel in (None, "cell-port.py--chunk_spans", "model-gemma3", "from-madeup-1.0--2.0"):
+        page.evaluate("id => id && go(id)", panel)
+        found = Axe().run(page)
+        assert found.violations_count == 0, found.generate_report()
 
 
 def test_states_differ_without_colour(visit):
     cells = visit().locator(".matrix .cell")
-    shown = cells.evaluate_all("all => all.map(c => [c.className, c.textContent.trim()[0]])")
-    states, signs = ({pair[side] for pair in shown} for side in (0, 1))
+    shown = cells.evaluate_all("all => all.map(c => [c.className, c.querySelector('b').innerText])")
+    states, signs = {state for state, _ in shown}, {words[0] for _, words in shown}
     assert len(states) == len(signs) >= 6
+    assert dict(shown)["cell unrun"].endswith("not run")

@@ -13,7 +13,7 @@ from report_samples import CORRECT_PORT, NASTY, WRONG_PORT, bench, everything, r
 
 from portproof.conformance.cli import main
 from portproof.reports import schema, store
-from portproof.reports.model import Failure, Shard
+from portproof.reports.model import BackendRecord, Failure, Package, Shard
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -72,9 +72,10 @@ def test_the_page_gives_a_command_that_replays_the_failure(real):
     page = (real / "site/index.html").read_text()
     assert 'class="timeline"' in page
     assert 'class="map"' in page
-    case, port = shlex.split(unescape(page.split("portproof replay ")[1].partition("<")[0]))
-    ran = helpers.portproof("replay", real / "site" / case, port, cwd=real)
-    assert (port, ran.code) == ("wrong port.py", 1), ran.text
+    command = page.split("<span>portproof replay ")[1].partition("</code>")[0]
+    as_copied = shlex.split(unescape(command.replace("</span>", "")))
+    ran = helpers.portproof("replay", *as_copied, cwd=real / "site")
+    assert (ran.code, "wrong port.py" in ran.text) == (1, True), ran.text
 
 
 @pytest.mark.parametrize("path", schema.SCHEMAS, ids=lambda path: path.name)
@@ -102,6 +103,17 @@ def test_every_release_opens_the_stored_files_of_format_1(cli):
     for part in ("fixed in 4.47.0", 'class="timeline"', 'class="map"', 'class="chart"'):
         assert part in page
     assert cli("diff", STORED, "site").code == 0
+
+
+def test_a_run_of_one_op_still_shows_the_defects_on_file_for_its_release(cli):
+    old = {"transformers": Package("4.46.3")}
+    backend = BackendRecord("transformers", "upstream", "transformers", packages=old)
+    save("one", run(row(backend="transformers", package="transformers"), backends=[backend]))
+    assert cli("report", "one", "--out", "site").code == 0
+    page = Path("site/index.html").read_text()
+    release = page.partition('id="release-transformers-4.46.3"')[2].partition("</section>")[0]
+    assert 'href="#finding-llava-unpadding-rounds-down"' in release
+    assert "finding-vllm" not in page
 
 
 @pytest.mark.parametrize("command", [["report", "--out", "site"], ["diff"]], ids=lambda c: c[0])

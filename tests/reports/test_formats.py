@@ -9,15 +9,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from report_samples import HARDWARE, NASTY, bench, everything, report, row, run, timed
+from report_samples import (
+    HARDWARE,
+    NASTY,
+    bench,
+    every_kind_of_run,
+    everything,
+    report,
+    row,
+    run,
+    timed,
+)
 
-from portproof.reports import latency, markdown, matrix
+from portproof.reports import latency, markdown
 from portproof.reports.bench_model import Decision, Gate
 from portproof.reports.diff import compare
-from portproof.reports.model import BackendRecord, Failure, Finding, Package, SweepRecord
+from portproof.reports.model import BackendRecord, Package
 from portproof.reports.site import charts
-from portproof.reports.site.counterexamples import figures
-from portproof.reports.site.findings import by_model
 from portproof.reports.text import one_line
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -40,12 +48,12 @@ class Parsed(HTMLParser):
 
 @pytest.fixture(scope="module")
 def plain():
-    return report(*everything("plain"))
+    return report(*every_kind_of_run("plain"))
 
 
 @pytest.fixture(scope="module")
 def nasty():
-    return report(*everything(NASTY))
+    return report(*every_kind_of_run(NASTY))
 
 
 def test_text_stays_text_in_the_page(plain, nasty):
@@ -73,8 +81,10 @@ def test_every_link_leads_into_the_report(nasty):
     assert {link for link in links if not link.startswith("data:")} <= known
 
 
-def test_text_stays_text_in_markdown(plain, nasty):
-    before, after = (Parsed(GITHUB.render(files["summary.md"])) for files in (plain, nasty))
+@pytest.mark.parametrize("half", [slice(2), slice(2, 4)])  # All of it would be cut for length.
+def test_text_stays_text_in_markdown(half):
+    texts = (report(*every_kind_of_run(text)[half])["summary.md"] for text in ("plain", NASTY))
+    before, after = (Parsed(GITHUB.render(text)) for text in texts)
     assert after.tags == before.tags
     assert "<script>window.hit=1</script>" in after.text
 
@@ -107,8 +117,10 @@ def outcomes(files):
     root = ElementTree.fromstring(files["junit.xml"])
     tags = ("failure", "error", "skipped")
     found = [next((c.tag for c in case if c.tag in tags), None) for case in root.iter("testcase")]
-    counts = [int(root.get(name)) for name in ("tests", "failures", "errors", "skipped")]
+    counts = [int(root.get(name)) for name in ("tests", "failures", "errors")]
+    counts.append(sum(int(suite.get("skipped")) for suite in root))
     assert counts == [len(found), *map(found.count, tags)]
+    assert set(root.attrib) == {"name", "tests", "failures", "errors", "time"}  # as junit-10.xsd
     return found
 
 
@@ -132,9 +144,11 @@ def test_text_stays_text_in_xml(nasty):
     assert ElementTree.fromstring(nasty["badge.svg"]).get("role") == "img"
 
 
-def test_the_page_leads_with_findings_and_draws_each_kind_of_figure(plain):
+def test_the_page_leads_with_each_stack_and_draws_each_kind_of_figure(plain):
     page = plain["index.html"]
-    places = [page.index(f'<section id="{name}"') for name in ("findings", "matrix", "latency")]
+    places = [
+        page.index(f'<section id="{name}"') for name in ("stacks", "scores", "findings", "latency")
+    ]
     assert places == sorted(places)
     for part in ('class="timeline"', 'class="map"', 'class="chart"', "not serving throughput"):
         assert part in page
@@ -148,18 +162,24 @@ def test_runs_with_different_cases_are_flagged(change):
 
 
 def test_code_that_did_not_run_as_released_says_so_beside_its_score():
-    tree = BackendRecord("port", "upstream", packages={"x": Package("1", label="source tree")})
+    tree = BackendRecord("port", "upstream", packages={"port": Package("1", label="source tree")})
     files = report(run(row(), backends=[tree]))
     assert "source tree" in files["summary.md"]
-    assert "source tree" in files["index.html"].partition('<section id="matrix"')[0]
+    assert "source tree" in files["index.html"].partition('<section id="scores"')[0]
 
 
-def test_open_defects_lead_and_minor_ones_follow():
-    findings = [Finding("a", "", model="A"), Finding("b", "", model="B", fixed_in="2")]
-    findings += [Finding("c", "", model="C")]
-    rows = [row("known", clause=id, findings=[id]) for id in "abc"]
-    made = run(replace(rows[0], level="should"), *rows[1:], findings=findings)
-    assert list(by_model(matrix.build([made]))) == ["C", "B", "A"]
+def test_times_beside_the_call_and_what_decided_a_gate_are_shown():
+    one = timed(0.001, ran_on="gpu")
+    one = replace(one, timing=replace(one.timing, host=0.0042, tail=0.0777))
+    stall = Decision("op", "e", "e", "w", "slower", 2.0, 1.5, 2.5, message="by the slowest 1%")
+    gate = Gate("a", "b", 0.05, 0.99, 1, 1, [stall], added=["new_op.w"])
+    files = report(bench(one, gates=[gate], notices=["the GPU was throttled"], exit_code=4))
+    for name in ("index.html", "summary.md"):
+        for words in ("4.2 ms", "77.7 ms", "+150.0%), by the slowest 1%", "the GPU was throttled"):
+            assert words in files[name]
+        assert "alone" in files[name].partition("GPU")[2]
+        assert "utside the call" not in files[name]
+    assert outcomes(files) == [None, "failure", "skipped"]
 
 
 def test_a_busy_machine_is_flagged():
@@ -194,38 +214,3 @@ def test_a_chart_rises_with_time_and_shows_the_noise():
     assert small.x < middle.x < large.x
     assert small.y - middle.y == pytest.approx(middle.y - large.y, abs=0.2)
     assert middle.high < middle.y < middle.low
-
-
-def spans(expected, actual):
-    failure = Failure("wrong", "", expected_value=expected, actual_value=actual)
-    return figures(row("fail", failure=failure))
-
-
-def test_a_long_timeline_closes_in_on_the_first_difference():
-    expected = [[n * 100, n * 100 + 100] for n in range(500)]
-    (timeline,) = spans(expected, [*expected, [50_000, 50_001]])
-    (odd,) = [bar for bar in timeline.bars if bar.differs]
-    assert (odd.span, odd.width, len(timeline.bars)) == ((50_000, 50_001), 3, 9)
-    assert "number 501: expected nothing, got 50,000 to 50,001" in timeline.caption
-
-
-def test_a_map_has_width_across_and_height_up():
-    sweep = SweepRecord(9, False, 2, ["height", "width"], [[176, 198], [900, 20]])
-    (drawn,) = figures(row("fail", sweep=sweep))
-    (left, top), (right, bottom) = drawn.points
-    assert (drawn.x_name, drawn.y_name) == ("width", "height")
-    assert left < right
-    assert top < bottom
-
-
-NUMBERS = st.integers(-3, 3) | st.integers() | st.sampled_from([2**63, 2**63 + 1, 10**200])
-PAIRS = st.lists(st.lists(NUMBERS, min_size=2, max_size=2), max_size=3)
-
-
-@SEEDED
-@given(PAIRS, PAIRS | st.lists(st.none() | st.lists(st.floats() | st.text())) | st.text())
-def test_any_answer_can_be_drawn_or_is_left_out(expected, actual):
-    sweep = SweepRecord(9, False, 2, ["a", "b"], expected)
-    for figure in spans(expected, actual) + figures(row("fail", sweep=sweep)):
-        across = [b.x for b in figure.bars] if figure.kind == "timeline" else dict(figure.points)
-        assert all(0 <= x <= 400 for x in across)

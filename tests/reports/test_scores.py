@@ -62,7 +62,9 @@ def test_declining_never_raises_a_score():
 @pytest.mark.parametrize(
     ("other", "state", "conforming", "covered"),
     [
-        (row("unsupported", skip="needs-gpu"), "pass", 1, 1),
+        (row("unsupported", skip="needs-gpu"), "pass", 1, 0),
+        (row("unsupported", skip="not-applicable", supplied=True), "pass", 1, 0),
+        (row(capped=3), "pass", 1, 0),
         (row("unsupported", skip="not-applicable"), "pass", 1, 1),
         (row("warn"), "warn", 1, 1),
         (row("known"), "known", 0, 1),

@@ -1,49 +1,14 @@
-// The page is whole without this. It adds a modal panel, arrow keys in the matrix, and copying.
-"use strict";
-
-const dialog = document.body.appendChild(document.createElement("dialog"));
-document.documentElement.classList.add("scripted");
-
-// Shows what the address names: a cell's panel, or a finding or run that is folded away.
-function follow() {
-  const target = document.getElementById(location.hash.slice(1));
-  if (target?.matches(".panel")) {
-    document.querySelector("main").append(...dialog.children);
-    dialog.append(target);
-    dialog.setAttribute("aria-labelledby", `${target.id}-title`);
-    if (!dialog.open) dialog.showModal();
-    dialog.scrollTop = 0;
-    return;
-  }
-  dialog.close();
-  if (target?.matches("details")) {
-    target.open = true;
-    target.querySelector("summary").focus();
-    target.scrollIntoView();
-  }
-}
-
-dialog.addEventListener("close", () => {
-  if (!dialog.open && location.hash === `#${dialog.firstElementChild.id}`) {
-    history.replaceState(null, "", location.pathname + location.search);
-  }
-});
-dialog.addEventListener("click", (event) => {
-  if (event.target === dialog || event.target.closest(".close")) {
-    event.preventDefault();
-    dialog.close();
-  }
-});
-// Following the link itself would drop the focus, which the dialog gives back when it closes.
-document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[href^='#cell-']");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+// The form that leads to one model's panel, at the chosen stack and release.
+document.querySelector("#choose form")?.addEventListener("submit", (event) => {
   event.preventDefault();
-  history.pushState(null, "", link.hash);
-  follow();
+  const { model, stack } = event.target.elements;
+  const panel = document.getElementById(model.value);
+  const name = stack.selectedOptions[0].parentElement.dataset.stack;
+  const answer = [...panel.querySelectorAll(".answer")].find((one) => one.dataset.stack === name);
+  const bands = [...(answer?.querySelectorAll(".band") ?? [])];
+  const band = bands.find((one) => one.dataset.releases.split(" ").includes(stack.value));
+  go((name ? (band ?? answer ?? panel.querySelector(".silent")) : panel).id);
 });
-addEventListener("hashchange", follow);
-follow();
 
 // The matrix is one stop for Tab, and the arrow keys move within it.
 const matrix = document.querySelector(".matrix");
@@ -81,14 +46,4 @@ if (matrix) {
       }
     }
   });
-}
-
-for (const listing of navigator.clipboard ? document.querySelectorAll("[data-copy]") : []) {
-  const button = Object.assign(document.createElement("button"), { textContent: "Copy" });
-  button.className = "copy";
-  button.addEventListener("click", async () => {
-    await navigator.clipboard.writeText(listing.textContent);
-    button.textContent = "Copied";
-  });
-  listing.before(button);
 }
