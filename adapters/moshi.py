@@ -10,10 +10,18 @@ from typing import Any
 
 from portproof.adapters.backend import Backend, Function, Pins, Prepared, resolve
 from portproof.adapters.helpers.hub import stay_offline
+from portproof.adapters.helpers.supplies import blocks_graphs, copies
 
 _MODEL = "moshi.models.lm:LMModel"
 #: What importing its models takes. Its own pins would bring an older torch and an audio driver.
 _NEEDS = ("torch==2.13.0", "numpy", "einops", "huggingface-hub", "safetensors", "sentencepiece")
+_SAVES = "the adapter saves the checkpoint to a file, which upstream reads"
+_THROUGH_A_FILE = {
+    **copies(_SAVES),
+    **blocks_graphs(_SAVES),
+    "works-on-a-side-stream": _SAVES,
+    "says-which-were-loaded": "upstream returns no names, so the adapter lists them",
+}
 
 
 def _start(device: str, source: str | None) -> None:
@@ -67,7 +75,13 @@ def _embed_codes(forward_text: Any, device: str) -> Prepared:
     return Prepared(prepare)
 
 
-@BACKEND.entry("load_code_tables", "default", "moshi.models.loaders:get_moshi_lm", arrays="torch")
+@BACKEND.entry(
+    "load_code_tables",
+    "default",
+    "moshi.models.loaders:get_moshi_lm",
+    arrays="torch",
+    supplies=_THROUGH_A_FILE,
+)
 def _load_code_tables(load: Any, device: str) -> Function:
     import torch
     from safetensors.torch import save_file

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import Backend, Function, Pins, resolve
+from portproof.adapters.helpers.supplies import copies
 
 BACKEND = Backend(
     summary="OpenVINO's GatherTree",
@@ -22,6 +23,7 @@ BACKEND = Backend(
     "default",
     "openvino.opset1:gather_tree",
     "openvino.runtime.opset1:gather_tree",
+    supplies=copies("the adapter transposes the inputs into new arrays"),
 )
 def _backtrack_beams(gather_tree: Any, device: str) -> Function:
     import openvino

@@ -10,6 +10,7 @@ Place = Literal["cpu", "gpu", "emulated"]
 
 _seen: set[Place] = set()
 _timed = False
+_obstacles: list[CannotCheck] = []
 
 
 class Fault(Exception):
@@ -62,3 +63,22 @@ def timed() -> Iterator[None]:
 def is_timed() -> bool:
     """Whether a launcher should leave out the work that only serves to find faults."""
     return _timed
+
+
+def in_the_way(obstacle: CannotCheck) -> CannotCheck:
+    """Note an obstacle that is about to be raised, in case the backend catches it."""
+    _obstacles[:] = _obstacles or [obstacle]
+    return obstacle
+
+
+@contextlib.contextmanager
+def unobstructed() -> Iterator[None]:
+    """Raises the first obstacle noted meanwhile, whatever the backend made of it."""
+    _obstacles.clear()
+    try:
+        yield
+    except Exception:
+        if not _obstacles:
+            raise
+    if _obstacles:
+        raise _obstacles.pop()

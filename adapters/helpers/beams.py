@@ -8,6 +8,11 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import Function
+from portproof.adapters.helpers.supplies import copies, one_by_one
+
+_LOOPS = "the adapter hands upstream one beam's numbers at a time"
+#: What `each_beam` supplies.
+EACH_BEAM = copies(_LOOPS) | one_by_one(_LOOPS)
 
 
 def each_beam(score: Callable[[float, int, int, float], float]) -> Function:

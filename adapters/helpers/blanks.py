@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 RATE = 16_000
-_MOST_SECONDS = 120
-_MOST_PIXELS = 4_000_000
+#: Enough for a phone's photo.
+_MOST_PIXELS = 16_000_000
 
 
 def silence(num_samples: int) -> NDArray[np.float32]:
@@ -23,10 +24,17 @@ def picture(height: int, width: int) -> Any:
     return Image.new("RGB", (width, height))
 
 
-def too_long(arguments: Mapping[str, Any]) -> str | None:
-    if arguments["num_samples"] > _MOST_SECONDS * RATE:
-        return f"this entry processes real audio, so it is given {_MOST_SECONDS} s at most"
+def too_long(arguments: Mapping[str, Any], seconds: int = 120) -> str | None:
+    """The default suits an encoder that attends over the whole clip."""
+    if arguments["num_samples"] > seconds * RATE:
+        return f"this entry processes real audio, so it is given {seconds:,} s at most"
     return None
+
+
+#: For an entry that makes a spectrogram of the whole clip, at about 0.2 s for each minute.
+over_ten_minutes = partial(too_long, seconds=600)
+#: For an entry that cuts the clip to 30 s first, so that only the clip's own memory counts.
+over_an_hour = partial(too_long, seconds=3600)
 
 
 def too_large(arguments: Mapping[str, Any]) -> str | None:

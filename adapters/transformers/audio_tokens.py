@@ -10,7 +10,13 @@ from typing import Any
 from portproof.adapters.backend import Function
 from portproof.adapters.helpers import processors
 from portproof.adapters.helpers import tiny_models as tiny
-from portproof.adapters.helpers.blanks import RATE, silence, too_long
+from portproof.adapters.helpers.blanks import (
+    RATE,
+    over_an_hour,
+    over_ten_minutes,
+    silence,
+    too_long,
+)
 from portproof.adapters.helpers.processors import upstream
 from portproof.adapters.signals import Missing
 from portproof.adapters.transformers import BACKEND
@@ -19,14 +25,15 @@ _MODELS = "transformers.models"
 _WHISPER = "transformers:WhisperFeatureExtractor"
 _QWEN3 = "transformers:Qwen3OmniMoeProcessor"
 
-entry = partial(BACKEND.entry, unsupported=too_long, limit=30)
+entry = partial(BACKEND.entry, cap=over_ten_minutes, limit=30)
+cutting = partial(entry, cap=over_an_hour)
 
 
 def _extract(extractor: Any, num_samples: int, **options: Any) -> Any:
     return extractor(silence(num_samples), sampling_rate=RATE, return_tensors="pt", **options)
 
 
-@entry("whisper_frames", "mask", _WHISPER, absent="<4.27")
+@cutting("whisper_frames", "mask", _WHISPER, absent="<4.27")
 def whisper_mask(extractor: Any, device: str) -> Function:
     extract = partial(_extract, extractor(), padding="longest", return_attention_mask=True)
     if "attention_mask" not in extract(RATE):
@@ -34,13 +41,13 @@ def whisper_mask(extractor: Any, device: str) -> Function:
     return lambda num_samples: extract(num_samples)["attention_mask"].sum()
 
 
-@entry("whisper_frames", "encoder", _WHISPER, absent="<4.23", timed=False)
+@cutting("whisper_frames", "encoder", _WHISPER, absent="<4.23", timed=False)
 def whisper_features(extractor: Any, device: str) -> Function:
     extract = partial(_extract, extractor(), padding="longest")
     return lambda num_samples: extract(num_samples)["input_features"].shape[-1]
 
 
-@entry(
+@cutting(
     "whisper_frames",
     "encoder",
     f"{_MODELS}.whisper.modeling_whisper:WhisperEncoder",
@@ -80,13 +87,13 @@ def _placeholders(processor: Any) -> Callable[..., Any]:
     return lambda num_samples, *more: (process(num_samples, *more)["input_ids"][0] == token).sum()
 
 
-@entry("qwen2_audio_tokens", "estimator", "transformers:Qwen2AudioProcessor", absent="<4.48")
+@cutting("qwen2_audio_tokens", "estimator", "transformers:Qwen2AudioProcessor", absent="<4.48")
 def qwen2_estimator(_: Any, device: str) -> Function:
     """Before 4.48 the model made room for a clip itself, and the processor reserved nothing."""
     return _placeholders(processors.qwen2_audio())
 
 
-@entry(
+@cutting(
     "qwen2_audio_tokens",
     "encoder",
     "transformers:Qwen2AudioForConditionalGeneration",
@@ -147,6 +154,7 @@ def phi4_estimator(extractor: Any, device: str) -> Function:
     "encoder",
     "transformers:Phi4MultimodalAudioModel",
     absent="<4.51",
+    cap=too_long,
     timed=False,
 )
 def phi4_encoder(encoder: Any, device: str) -> Function:

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from portproof.adapters.backend import Function
-from portproof.adapters.helpers.beams import each_beam
-from portproof.adapters.signals import ran_on
+from portproof.adapters.helpers.beams import EACH_BEAM, each_beam
+from portproof.adapters.helpers.stand_in import partly
+from portproof.adapters.signals import Missing, ran_on
 from portproof.adapters.transformers import BACKEND
 
 _LONGEST = 2**20
@@ -46,6 +47,8 @@ def _by_update(update: Any, device: str) -> Any:
     from transformers import GenerationMixin
 
     names = inspect.signature(update).parameters
+    needed = [name for name, p in names.items() if p.default is p.empty][1:]
+    model = partly(GenerationMixin)
     ids = torch.zeros((1, 1, 1), dtype=torch.long, device=device)
     yes = torch.ones((1, 1), dtype=torch.bool, device=device)
 
@@ -67,7 +70,9 @@ def _by_update(update: Any, device: str) -> Any:
             "length_penalty": length_penalty,
             "early_stopping": False,
         }
-        return update(GenerationMixin, **{k: v for k, v in arguments.items() if k in names})[1]
+        if new := [name for name in needed if name not in arguments]:
+            raise Missing(f"this release takes {new[0]!r}, which the adapter does not give")
+        return update(model, **{k: v for k, v in arguments.items() if k in names})[1]
 
     return score
 
@@ -77,7 +82,8 @@ def _by_update(update: Any, device: str) -> Any:
     "default",
     "transformers.generation.utils:GenerationMixin._update_finished_beams",
     "transformers.generation.beam_search:BeamSearchScorer",
-    unsupported=_too_long,
+    cap=_too_long,
+    supplies=EACH_BEAM,
 )
 def _beam_score(upstream: Any, device: str) -> Function:
     score = (_by_scorer if inspect.isclass(upstream) else _by_update)(upstream, device)

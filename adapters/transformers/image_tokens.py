@@ -12,12 +12,13 @@ from portproof.adapters.helpers import processors
 from portproof.adapters.helpers import tiny_models as tiny
 from portproof.adapters.helpers.blanks import picture, too_large
 from portproof.adapters.helpers.processors import WORD
+from portproof.adapters.helpers.supplies import one_by_one
 from portproof.adapters.transformers import BACKEND
 
 Sizes = Sequence[Sequence[int]]
 _GEMMA3 = "transformers:Gemma3Processor"
 
-costly = partial(BACKEND.entry, unsupported=too_large, limit=40)
+costly = partial(BACKEND.entry, cap=too_large, limit=40)
 
 
 @BACKEND.entry(
@@ -86,6 +87,7 @@ def gemma3_one_image_a_sample(_: Any, device: str) -> Function:
     "transformers:Gemma3ForConditionalGeneration",
     absent="<4.50",
     timed=False,
+    supplies=one_by_one("the adapter encodes one image at a time"),
 )
 def gemma3_encoder(model_class: Any, device: str) -> Function:
     processor = processors.gemma3()

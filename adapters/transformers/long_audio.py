@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from portproof.adapters.backend import Function
+from portproof.adapters.helpers import tiny_models as tiny
+from portproof.adapters.helpers.processors import upstream
+from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.signals import CannotCheck
 from portproof.adapters.transformers import BACKEND
 
 _PIPELINE = "transformers.pipelines.automatic_speech_recognition"
 _MERGE = "_find_longest_common_sequence"
 
 
-class _Clip:
+class _Clip(StandIn):
     """Stands for the audio at these samples. It can be sliced, and takes no memory."""
 
     def __init__(self, samples: range) -> None:
@@ -25,7 +28,7 @@ class _Clip:
         return _Clip(self.samples[part])
 
 
-class _PassThrough:
+class _PassThrough(StandIn):
     """Stands for a feature extractor."""
 
     sampling_rate = 16_000
@@ -57,12 +60,59 @@ def _overlap_spans(chunk_iter: Any, device: str) -> Function:
     return overlap_spans
 
 
-@BACKEND.entry("merge_overlap", "pipeline", f"{_PIPELINE}:{_MERGE}")
+@BACKEND.entry(
+    "merge_overlap",
+    "pipeline",
+    f"{_PIPELINE}:{_MERGE}",
+    note="from 4.34, the pipeline never calls this function",
+)
 def _pipeline_merge(merge: Any, device: str) -> Function:
-    tokenizer = SimpleNamespace(all_special_ids=[])
+    tokenizer = StandIn(all_special_ids=[])
 
     def merge_overlap(pieces: Sequence[Sequence[int]]) -> Any:
         return merge([np.array([piece], np.int64) for piece in pieces], tokenizer).tolist()
+
+    return merge_overlap
+
+
+@BACKEND.entry(
+    "merge_overlap",
+    "pipeline-call",
+    "transformers:AutomaticSpeechRecognitionPipeline",
+    absent="<4.25",
+    timed=False,
+    note="the whole pipeline, on a model other than Whisper that is scripted to say the pieces",
+)
+def _whole_pipeline(pipeline: Any, device: str) -> Function:
+    import torch
+    from tokenizers import Tokenizer, models
+
+    decoder = {name.replace("encoder", "decoder"): size for name, size in tiny.AUDIO.items()}
+    config = upstream("Speech2TextConfig")(**tiny.AUDIO | decoder, vocab_size=8, conv_channels=2)
+    model = tiny.build(upstream("Speech2TextForConditionalGeneration"), config, "cpu")
+    model.get_encoder().forward = lambda *_, **__: None  # 4.25 runs it apart from `generate`.
+    # No id is special, and the "text" is the ids themselves.
+    toy = Tokenizer(models.WordLevel({"?": 0}, "?"))
+    tokenizer = upstream("PreTrainedTokenizerFast")(tokenizer_object=toy)
+    tokenizer.decode = lambda ids, **_: ids.tolist()
+    extractor = upstream("Wav2Vec2FeatureExtractor")(sampling_rate=1, do_normalize=False)
+    transcribe = pipeline(model=model, feature_extractor=extractor, tokenizer=tokenizer, device=-1)
+
+    def merge_overlap(pieces: Sequence[Sequence[int]]) -> Any:
+        unsaid = list(pieces)
+
+        def generate(*_: Any, **__: Any) -> Any:
+            if not unsaid:
+                raise CannotCheck("the pipeline cut the clip into more chunks than was planned")
+            return torch.tensor([unsaid.pop(0)], dtype=torch.long)
+
+        model.generate = generate
+        # Chunks of 4 samples start every 2, so this clip makes one for each piece.
+        clip = np.zeros(2 * len(pieces) + 1, np.float32)
+        text = transcribe(clip, chunk_length_s=4, stride_length_s=1, ignore_warning=True)["text"]
+        if unsaid:
+            raise CannotCheck("the pipeline cut the clip into fewer chunks than was planned")
+        return text
 
     return merge_overlap
 

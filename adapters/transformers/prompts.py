@@ -11,8 +11,13 @@ from typing import Any
 
 from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers import tiny_models as tiny
+from portproof.adapters.helpers.supplies import blocks_graphs, copies
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.transformers import BACKEND
+
+_STOPS_THE_MODEL = blocks_graphs(
+    "the adapter builds the model's inputs from values on the CPU, and stops it part of the way"
+)
 
 
 class _Reached(Exception):
@@ -48,6 +53,7 @@ def _part(model: Any, ending: str) -> Any:
     "transformers:Gemma3ForConditionalGeneration",
     absent="<4.50",
     arrays="torch",
+    supplies=copies("the adapter makes token ids of the flags") | _STOPS_THE_MODEL,
 )
 def _gemma3_mask(gemma3: Any, device: str) -> Function:
     import torch
@@ -84,6 +90,8 @@ def _gemma3_mask(gemma3: Any, device: str) -> Function:
     "transformers:Qwen2_5OmniThinkerForConditionalGeneration",
     absent="<4.52",
     arrays="torch",
+    supplies=_STOPS_THE_MODEL,
+    note="the encoders hand back the case's rows; all that follows them is upstream's",
 )
 def _qwen_omni_merge(thinker: Any, device: str) -> Function:
     import torch

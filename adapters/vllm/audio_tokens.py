@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cache, partial
-from types import SimpleNamespace
 from typing import Any
 
 from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers import processors
 from portproof.adapters.helpers import tiny_models as tiny
-from portproof.adapters.helpers.blanks import RATE, silence, too_long
+from portproof.adapters.helpers.blanks import RATE, over_ten_minutes, silence
 from portproof.adapters.helpers.processors import upstream
+from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.vllm import BACKEND
 from portproof.adapters.vllm._multimodal import MODELS, create_processor, placeholders, process
 
@@ -19,7 +19,7 @@ _WHISPER = f"{MODELS}.whisper:WhisperForConditionalGeneration"
 _QWEN2 = f"{MODELS}.qwen2_audio:Qwen2AudioForConditionalGeneration"
 _PHI4 = f"{MODELS}.phi4mm:Phi4MMProcessingInfo"
 
-costly = partial(BACKEND.entry, unsupported=too_long, limit=30)
+costly = partial(BACKEND.entry, cap=over_ten_minutes, limit=30)
 
 
 def _requester(processor: Any, prompt: str) -> Callable[[int], Any]:
@@ -78,7 +78,7 @@ def qwen2_encoder(encode: Any, device: str) -> Function:
     request, config = _qwen2()
     tower = resolve(f"{MODELS}.qwen2_audio:Qwen2AudioEncoder")
     projector = resolve(f"{MODELS}.qwen2_audio:Qwen2AudioMultiModalProjector")
-    model = SimpleNamespace(
+    model = StandIn(
         audio_tower=tiny.build(tower, config.audio_config, device),
         multi_modal_projector=projector(tiny.WIDTH, tiny.WIDTH).to(device),
     )
@@ -102,10 +102,14 @@ def qwen3_estimator(model_class: Any, device: str) -> Function:
     return _placeholders(_requester(processor, hf_processor.audio_token))
 
 
-@BACKEND.entry("phi4_audio_tokens", "estimator", f"{_PHI4}._compute_audio_embed_size")
+@BACKEND.entry(
+    "phi4_audio_tokens",
+    "estimator",
+    f"{_PHI4}._compute_audio_embed_size",
+    note="Phi-4's config is remote code, so a stand-in holds its compression rate",
+)
 def phi4_estimator(embed_size: Any, device: str) -> Function:
-    """The checkpoint's config and processor are remote code, so the context is a stand-in."""
-    config = SimpleNamespace(embd_layer={"audio_embd_layer": {"compression_rate": 8}})
-    info = resolve(_PHI4)(SimpleNamespace(get_hf_config=lambda: config))
+    config = StandIn(embd_layer={"audio_embd_layer": {"compression_rate": 8}})
+    info = resolve(_PHI4)(StandIn(get_hf_config=lambda: config))
     num_frames = resolve(f"{_PHI4}.get_audio_num_frames")
     return lambda num_samples: embed_size(info, num_frames(info, num_samples, RATE))

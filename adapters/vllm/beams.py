@@ -6,13 +6,15 @@ import inspect
 from typing import Any
 
 from portproof.adapters.backend import Function, resolve
-from portproof.adapters.helpers.beams import each_beam
+from portproof.adapters.helpers.beams import EACH_BEAM, each_beam
 from portproof.adapters.vllm import BACKEND
 
 _UTILS = "vllm.entrypoints.generate.beam_search.utils"
 
 
-@BACKEND.entry("beam_score", "default", f"{_UTILS}:create_sort_beams_key_function")
+@BACKEND.entry(
+    "beam_score", "default", f"{_UTILS}:create_sort_beams_key_function", supplies=EACH_BEAM
+)
 def _beam_score(make_key: Any, device: str) -> Function:
     beam = resolve(f"{_UTILS}:BeamSearchSequence")
     # No beam here ends with the end id, which 0.30 would leave out of its length.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from types import SimpleNamespace
 from typing import Any
 
 from portproof.adapters.backend import Function, resolve
@@ -12,6 +11,8 @@ from portproof.adapters.helpers import processors
 from portproof.adapters.helpers import tiny_models as tiny
 from portproof.adapters.helpers.blanks import picture, too_large
 from portproof.adapters.helpers.processors import WORD
+from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.helpers.supplies import one_by_one
 from portproof.adapters.vllm import BACKEND
 from portproof.adapters.vllm._multimodal import MODELS, create_processor, placeholders, process
 
@@ -23,7 +24,7 @@ gemma3_processor_entry = partial(
     "gemma3_image_tokens",
     "processor",
     f"{_GEMMA3}MultiModalProcessor",
-    unsupported=too_large,
+    cap=too_large,
     limit=40,
 )
 
@@ -39,6 +40,7 @@ def _gemma3() -> Any:
     "estimator",
     f"{_GEMMA3}ProcessingInfo.get_num_image_tokens",
     limit=4_000,
+    supplies=one_by_one("the adapter asks about one image at a time"),
 )
 def gemma3_estimator(estimate: Any, device: str) -> Function:
     info = _gemma3().info
@@ -91,7 +93,12 @@ def _bind_llava(
         return lambda height, width: estimate(info, image_height=height, image_width=width)
 
     @BACKEND.entry(
-        op, "encoder", f"{model_symbol}._merge_image_patch_embeddings", limit=6_000, timed=False
+        op,
+        "encoder",
+        f"{model_symbol}._merge_image_patch_embeddings",
+        limit=6_000,
+        timed=False,
+        note="zeros stand for the vision tower's rows",
     )
     def encoder(merge: Any, device: str) -> Function:
         """The step that packs the vision tower's rows. The tower itself needs a running engine."""
@@ -103,7 +110,7 @@ def _bind_llava(
         config = make_config(make_processor())
         tile, patch = config.vision_config.image_size, config.vision_config.patch_size
         one_tile = torch.zeros((1, (tile // patch) ** 2, 1), device=device)
-        model = SimpleNamespace(config=config, image_newline=torch.zeros(1, device=device))
+        model = StandIn(config=config, image_newline=torch.zeros(1, device=device))
         options = {"image_newline": model.image_newline} if takes_newline else {}
 
         def count(height: int, width: int) -> int:

@@ -8,11 +8,14 @@ from itertools import groupby
 from typing import Any
 
 from portproof.adapters.backend import Function, resolve
+from portproof.adapters.helpers.stand_in import partly
+from portproof.adapters.helpers.supplies import blocks_graphs
 from portproof.adapters.vllm import BACKEND
 
 _FLEX = "vllm.v1.attention.backends.flex_attention"
 _PLACEHOLDER = "vllm.multimodal.inputs:PlaceholderRange"
 _MOST_INTERPRETED = 200
+_ON_THE_CPU = blocks_graphs("the adapter finds the images' ranges on the CPU")
 
 
 def _image_ranges(placeholder: Any, is_image: Any) -> dict[int, Any]:
@@ -24,7 +27,11 @@ def _image_ranges(placeholder: Any, is_image: Any) -> dict[int, Any]:
 
 
 @BACKEND.entry(
-    "image_attention_mask", "flex", f"{_FLEX}:FlexAttentionMetadata.get_mask_mod", arrays="torch"
+    "image_attention_mask",
+    "flex",
+    f"{_FLEX}:FlexAttentionMetadata.get_mask_mod",
+    arrays="torch",
+    supplies=_ON_THE_CPU,
 )
 def _flex_mask(get_mask_mod: Any, device: str) -> Function:
     import torch
@@ -37,8 +44,8 @@ def _flex_mask(get_mask_mod: Any, device: str) -> Function:
         batch, size = is_image.shape
         requests, tokens = (torch.arange(n, device=device) for n in (batch, batch * size))
         # A prefill in which request r has the cache's block r. The constructor wants an engine.
-        step = object.__new__(metadata)
-        step.__dict__.update(
+        step = partly(
+            metadata,
             uses_paged_kv=True,
             logical_mask_mod=causal,
             sliding_window=sliding_window,
@@ -69,7 +76,9 @@ def _too_slow(arguments: Mapping[str, Any]) -> str | None:
     "triton",
     "vllm.v1.attention.ops.triton_attention_helpers:compute_kv_seq_mask",
     arrays="torch",
-    unsupported=_too_slow,
+    cap=_too_slow,
+    supplies=_ON_THE_CPU | {"works-on-a-side-stream": "the adapter launches the kernel"},
+    note="upstream's mask function, called from a kernel that only stores the result",
 )
 def _triton_mask(compute_mask: Any, device: str) -> Function:
     import torch

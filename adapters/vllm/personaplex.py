@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from portproof.adapters.backend import Function, Prepared, resolve
+from portproof.adapters.helpers.supplies import blocks_graphs
 from portproof.adapters.vllm import BACKEND
 
 _FOLDER = "vllm_omni.model_executor.models.personaplex"
@@ -51,6 +52,7 @@ def _embed_codes(embeddings: Any, device: str) -> Prepared:
     f"{_EMBEDDINGS}.load_weights",
     package="vllm-omni",
     arrays="torch",
+    supplies=blocks_graphs("the adapter builds a module in each call"),
 )
 def _load_code_tables(load_weights: Any, device: str) -> Function:
     import torch

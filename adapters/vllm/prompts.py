@@ -8,10 +8,15 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import Function, resolve
+from portproof.adapters.helpers.supplies import blocks_graphs
 from portproof.adapters.vllm import BACKEND
 
 _MODELS = "vllm.model_executor.models"
 _MODALITIES = {1: "image", 2: "video", 3: "audio"}
+_GLUE = {
+    "leaves-inputs-unchanged": "upstream works in place, so the adapter gives it a copy",
+    **blocks_graphs("the adapter keeps the placeholders' mask on the GPU, and vLLM on the CPU"),
+}
 
 
 def _alternates(arguments: Mapping[str, Any]) -> str | None:
@@ -29,6 +34,7 @@ def _alternates(arguments: Mapping[str, Any]) -> str | None:
     f"{_MODELS}.utils:_merge_multimodal_embeddings",
     arrays="torch",
     unsupported=_alternates,
+    supplies=_GLUE,
 )
 def _merge(merge: Any, device: str) -> Function:
     def merge_multimodal(text_embeds: Any, token_types: Any, items: Any, item_types: Any) -> Any:
@@ -51,6 +57,7 @@ def _needs_converting(arguments: Mapping[str, Any]) -> str | None:
     f"{_MODELS}.qwen2_5_omni_thinker:merge_interleaved_embeddings",
     arrays="torch",
     unsupported=_needs_converting,
+    supplies=_GLUE,
 )
 def _merge_interleaved(merge: Any, device: str) -> Function:
     label = resolve("vllm.multimodal.utils:set_mm_embedding_modality")

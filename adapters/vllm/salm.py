@@ -102,10 +102,18 @@ def _encode(encode: Any, perception: Any, clips: Any, lengths: Any, chunk_sample
 def _outside_the_encoder(arguments: Mapping[str, Any]) -> str | None:
     if arguments["num_samples"] < _SHORTEST:
         return f"the encoder needs {_SHORTEST} samples to normalise its features"
-    return too_long(arguments)
+    return None
 
 
-@_entry("salm_tokens", "encoder", _ENCODE, unsupported=_outside_the_encoder, limit=200, timed=False)
+@_entry(
+    "salm_tokens",
+    "encoder",
+    _ENCODE,
+    unsupported=_outside_the_encoder,
+    cap=too_long,
+    limit=200,
+    timed=False,
+)
 def _encoder(encode: Any, device: str) -> Function:
     import torch
 

@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from portproof.adapters.backend import Function, Prepared
-from portproof.adapters.helpers.drafts import greedy_limits, one_hot_logits, within
+from portproof.adapters.backend import Function, Prepared, resolve
+from portproof.adapters.helpers.drafts import LARGEST_VOCABULARY, one_hot_logits, within
 from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.helpers.supplies import blocks_graphs, copies
 from portproof.adapters.vllm import BACKEND
 
 _V1 = "vllm.v1.sample.rejection_sampler:rejection_sample"
@@ -24,17 +25,32 @@ _V2 = "vllm.v1.worker.gpu.spec_decode.rejection_sampler_utils:rejection_sample"
 #: The most programs that the interpreter is given in one call, each taking 5 to 15 ms. Greedy
 #: entries get fewer, since many more clauses call them.
 _MOST_GREEDY, _MOST_SAMPLED = 40, 300
+_PACKS = "the adapter packs the requests' rows into new tensors"
+_BONUS = {
+    "accept_draft_ids": "this sampler is handed each request's bonus token",
+    "accept_draft_logits": "this sampler is handed bonus tokens, which vLLM's random_sample draws",
+}
 
 
-def _declines(runner: str, arguments: Mapping[str, Any]) -> str | None:
+def _meets_an_end_id(arguments: Mapping[str, Any]) -> str | None:
+    if "target_ids" not in arguments:
+        return None
+    slots = arguments["batch_slots"]
+    targets = arguments["target_ids"][slots]
+    counted = within(arguments["draft_lengths"][slots] + 1, targets.shape[1])
+    if (counted & (targets == arguments["end_ids"][slots, None])).any():
+        return "it takes no end id: upstream cuts at one in a later step"
+    return None
+
+
+def _too_large(runner: str, arguments: Mapping[str, Any]) -> str | None:
     slots = arguments["batch_slots"]
     rows = arguments["draft_lengths"][slots] + 1
     if greedy := "target_ids" in arguments:
         targets = arguments["target_ids"][slots]
-        counted = within(rows, targets.shape[1])
-        if reason := greedy_limits(targets, counted, arguments["end_ids"][slots]):
-            return reason
-        vocabulary = int(targets[counted].max()) + 1
+        vocabulary = int(targets[within(rows, targets.shape[1])].max()) + 1
+        if vocabulary > LARGEST_VOCABULARY:
+            return "the adapter makes logits of the ids, and one lies past any real vocabulary"
     else:
         vocabulary = arguments["target_probs"].shape[2]
     if os.environ.get("TRITON_INTERPRET") != "1":
@@ -58,8 +74,11 @@ def _entry(op: str, runner: str, facet: str = "") -> Callable[[Any], Any]:
         facet=facet,
         absent=">=0.34" if first else None,
         arrays="torch",
-        unsupported=partial(_declines, runner),
+        unsupported=_meets_an_end_id,
+        cap=partial(_too_large, runner),
         limit=200,
+        supplies=copies(_PACKS) | blocks_graphs(_PACKS),
+        note=_BONUS[op] if first else None,
     )
 
 
@@ -127,11 +146,12 @@ def _greedy_v1(sample: Function, device: str) -> Prepared:
 def _sampled_v1(sample: Function, device: str) -> Function:
     import torch
 
+    draw = resolve("vllm.v1.sample.ops.topk_topp_sampler:random_sample")
+
     def sampled(draft_probs: Any, target_probs: Any, seed: int, **drafts: Any) -> Any:
         torch.manual_seed(seed)
         batch = _Packed(**drafts)
-        # This sampler is handed its bonus tokens, which the runner samples beforehand.
-        bonus = batch.after_drafts(target_probs).float().multinomial(1)
+        bonus = draw(batch.after_drafts(target_probs).float(), {})
         logits = batch.before_drafts(target_probs).float().log()
         packed = draft_probs[batch.slots][batch.drafted].float()
         return _call_v1(sample, batch, logits, bonus, packed)()

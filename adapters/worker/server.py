@@ -20,7 +20,7 @@ from portproof.adapters.backend import Backend, Entry, bundled, resolve
 from portproof.adapters.protocol import wire
 from portproof.adapters.protocol.devices import choose_device
 from portproof.adapters.protocol.messages import Offer
-from portproof.adapters.signals import CannotCheck, Missing
+from portproof.adapters.signals import CannotCheck, Missing, unobstructed
 from portproof.adapters.worker import packages, ports
 from portproof.adapters.worker.binding import Binding, Hooks
 from portproof.adapters.worker.endings import describe
@@ -58,7 +58,9 @@ class Server:
         module, _, name = command.partition(":")
         try:
             function = getattr(importlib.import_module(f"{__package__}.{module}"), name)
-            return wire.encode({"reply": function(self, **payload)})
+            with unobstructed():
+                reply = function(self, **payload)
+            return wire.encode({"reply": reply})
         except self.uncaught:
             raise
         except BaseException as error:

@@ -1,5 +1,7 @@
 """What can be checked of the upstream backends without their wheels."""
 
+from fnmatch import fnmatch
+
 import pytest
 from helpers import ROOT
 
@@ -28,3 +30,53 @@ def test_omni_comes_only_with_its_own_release_of_vllm():
     default, later = (" ".join(bundled("vllm").pins(v).requirements) for v in (None, "0.33.0"))
     assert "vllm-omni==0.30.0" in default and "nemo" in default
     assert "omni" not in later and "nemo" in later
+
+
+def entries(name, op, entry="*"):
+    found = [e for e in bundled(name).entries if e.op == op and fnmatch(e.name, entry)]
+    assert found
+    return found
+
+
+@pytest.mark.parametrize("name", BACKENDS)
+def test_what_an_entry_supplies_names_clauses_of_its_op(name):
+    for entry in bundled(name).entries:
+        clauses = [clause.name for clause in registry.op(entry.op).clauses]
+        for pattern in entry.supplies:
+            assert any(fnmatch(clause, pattern) for clause in clauses), (entry.op, pattern)
+
+
+@pytest.mark.parametrize(
+    ("name", "op", "entry", "clause"),
+    [
+        ("transformers", "merge_multimodal", "qwen-omni", "replays-in-a-graph"),
+        ("transformers", "beam_score", "*", "ignores-batch-neighbours"),
+        ("vllm", "beam_score", "*", "takes-strided-inputs"),
+        ("vllm", "merge_multimodal", "*", "leaves-inputs-unchanged"),
+        ("vllm", "accept_draft_ids", "*", "takes-misaligned-inputs"),
+        ("vllm", "gemma3_image_tokens", "estimator", "ignores-batch-neighbours"),
+        ("moshi", "load_code_tables", "*", "says-which-were-loaded"),
+        ("openvino", "backtrack_beams", "*", "leaves-inputs-unchanged"),
+    ],
+)
+def test_a_clause_that_would_grade_the_adapter_is_declared(name, op, entry, clause):
+    for found in entries(name, op, entry):
+        assert any(fnmatch(clause, pattern) for pattern in found.supplies)
+
+
+@pytest.mark.parametrize(
+    ("name", "op", "entry", "taken", "left_out"),
+    [
+        ("transformers", "whisper_frames", "*", 3600 * 16_000, 2**31),
+        ("transformers", "qwen2_audio_tokens", "*", 3600 * 16_000, 2**31),
+        ("transformers", "qwen3_audio_tokens", "*", 600 * 16_000, 2**31),
+        ("vllm", "qwen2_audio_tokens", "*", 600 * 16_000, 2**31),
+        ("transformers", "llava_next_image_tokens", "processor", (3024, 4032), (9000, 9000)),
+        ("vllm", "gemma3_image_tokens", "processor", (3024, 4032), (9000, 9000)),
+    ],
+)
+def test_a_size_that_portproof_leaves_out_is_not_declined(name, op, entry, taken, left_out):
+    for found in entries(name, op, entry):
+        small, large = ({"num_samples": size, "sizes": [size]} for size in (taken, left_out))
+        assert found.unsupported is None
+        assert found.cap(small) is None and "at most" in found.cap(large)
