@@ -47,7 +47,8 @@ def test_it_prints_what_the_page_says_only_where_it_was_seen(finding, release, t
     done = subprocess.run(
         [python, "-I", script],
         cwd=folder,
-        env={**os.environ, **quiet},
+        # NeMo's plugin, which the pins bring, does not load beside vLLM 0.35.
+        env={**os.environ, **quiet, "VLLM_PLUGINS": ""},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
