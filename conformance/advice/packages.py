@@ -19,7 +19,7 @@ from portproof.conformance.errors import UsageError
 from portproof.conformance.files.userfiles import read_text, read_toml
 from portproof.reports.text import one_line
 
-_LARGEST = 64_000_000
+_LARGEST = 32_000_000
 _PATIENCE = 30
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*t?")
 _TOML = re.compile(r"(uv|poetry|pdm)\.lock|.*\.toml", re.IGNORECASE)
@@ -90,7 +90,7 @@ def _installed(python: Path) -> Iterator[Package]:
 
 def _from_toml(path: Path) -> Iterator[Package]:
     """uv and Poetry write `[[package]]` tables, and pylock.toml has `[[packages]]`."""
-    document = read_toml(path)
+    document = read_toml(path, _LARGEST)
     tables: Any = document.get("package", document.get("packages"))
     if not isinstance(tables, list):
         raise UsageError(

@@ -74,9 +74,11 @@ def _sharing(key: str, value: Any) -> tuple[str, ...]:
     if key == "model":
         # `wer` had this key first, for its Whisper. Such a setting must not turn into `check`'s.
         is_whisper = isinstance(value, str) and "whisper" in value.lower()
-        return (
-            ("wer",) if is_whisper else ("check", "wer") if isinstance(value, str) else ("check",)
-        )
+        if is_whisper:
+            return ("wer",)
+        return ("check", "advise", "wer") if isinstance(value, str) else ("check", "advise")
+    if key == "models":
+        return ("check", "advise")
     return (*_SHARING, *_DESCRIBING) if key.replace("_", "-").startswith("op-file") else _SHARING
 
 

@@ -37,8 +37,8 @@ def read_text(path: Path, largest: int) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path, LARGEST_TOML)
+def read_toml(path: Path, largest: int = LARGEST_TOML) -> dict[str, Any]:
+    text = read_text(path, largest)
     try:
         with bounded(f"reading {path}", seconds=10):
             return dict(tomli.loads(text))

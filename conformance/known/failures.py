@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import fnmatch
 import functools
-import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -159,10 +158,7 @@ class Known:
         return {*op.parameters, *(name for case in first for name in case)}
 
     def _functions(self) -> dict[str, Any]:
-        if not (self.bundled and self.path.with_suffix(".py").exists()):
-            return {}
-        module = importlib.import_module(f"{findings.__name__}.{self.path.stem}")
-        return {name: value for name, value in vars(module).items() if not name.startswith("_")}
+        return findings.functions(self.path) if self.bundled else {}
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,13 @@ def test_markdown_keeps_foreign_text_as_text(tmp_path):
     assert "not tested" not in ran.text
 
 
+def test_the_projects_model_is_taken_from_its_settings(tmp_path):
+    (tmp_path / "r.txt").write_text("transformers==5.27.1\n")
+    (tmp_path / "pyproject.toml").write_text('[tool.portproof]\nmodel = "llava_next"\n')
+    ran = portproof("advise", "r.txt", cwd=tmp_path)
+    assert (ran.code, "for llava_next" in ran.text) == (0, True), ran.text
+
+
 def test_a_missing_file_exits_2(tmp_path):
     ran = portproof("advise", "uv.lock", cwd=tmp_path)
     assert (ran.code, "uv.lock cannot be read" in ran.text) == (2, True)
