@@ -12,11 +12,12 @@ _FOR_MODELS = ("torchaudio==2.11.0", "num2words")
 
 
 def pins(version: str | None) -> Pins:
-    """Releases before 4.34 pin a `tokenizers` that has no wheels past Python 3.11."""
+    """Old releases pin a `tokenizers` that has no wheels for a recent Python."""
     from packaging.version import Version
 
     wanted = Version(version or DEFAULT_VERSION)
-    newest_python = (3, 11) if wanted < Version("4.34") else None
+    ceilings = {"4.34": (3, 11), "4.45": (3, 12)}
+    newest_python = next((last for end, last in ceilings.items() if wanted < Version(end)), None)
     more = _FOR_MODELS if wanted >= Version("5.14") else ()
     return Pins((f"transformers=={wanted}", *_TORCH, *more), newest_python=newest_python)
 

@@ -21,7 +21,9 @@ def pins(version: str | None) -> Pins:
         requirements += NEMO
     if wanted == Version(DEFAULT_VERSION):
         requirements.append(f"vllm-omni=={DEFAULT_VERSION}")
-    return Pins(requirements)
+    # vLLM-Omni stops at Python 3.13, and the torch of some older releases at 3.12.
+    newest_python = (3, 13) if wanted >= Version(DEFAULT_VERSION) else (3, 12)
+    return Pins(requirements, newest_python=newest_python)
 
 
 def start(device: str, source: str | None) -> None:
