@@ -15,10 +15,22 @@ inputs:
     description: For report, the folders that hold the runs, separated by spaces.
     default: ""
   against:
-    description: For bench, the backend that the gate compares with.
+    description: For bench, what the gate compares with. A backend, git:REF, or auto for the change's base.
     default: ""
   ops:
     description: The ops, separated by spaces. Empty for all.
+    default: ""
+  op-file:
+    description: Files that define ops of your own, separated by spaces. Quote a path that has one.
+    default: ""
+  inputs:
+    description: For check, a table or a folder of media. These inputs are checked, and no others.
+    default: ""
+  model:
+    description: For check, the models whose token counts are checked, separated by spaces.
+    default: ""
+  min-coverage:
+    description: For check, the least share of its cases that a backend must answer, such as 0.9.
     default: ""
   python:
     description: The interpreter that has the backends' dependencies, as a path or a name on PATH.
@@ -27,7 +39,7 @@ inputs:
     description: For check, quick or full.
     default: ""
   device:
-    description: auto, cpu or cuda.
+    description: auto, cpu, cuda or cuda:N.
     default: ""
   shard:
     description: For check, this job's part of the run, such as 2/4.
@@ -69,7 +81,7 @@ runs:
         "$RUNNER_TEMP/portproof-env/bin/python" "$GITHUB_ACTION_PATH/.github/action.py"
     - name: Upload the report
       if: ${{ !cancelled() && inputs.artifact != '' && steps.run.outputs.folder != '' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.run.outputs.folder }}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import secrets
 import shlex
 import shutil
@@ -13,8 +14,43 @@ import tempfile
 from pathlib import Path
 
 PORTPROOF = str(Path(sys.executable).with_name("portproof"))
-OPTIONS = ("against", "python", "profile", "device", "shard")
-INPUTS = {"backends", "runs", "command", "ops", "strict", "args", "artifact", *OPTIONS}
+OPTIONS = ("against", "python", "profile", "device", "shard", "inputs", "min-coverage")
+#: The flags that may be repeated.
+LISTS = ("op-file", "model")
+INPUTS = {"backends", "runs", "command", "ops", "strict", "args", "artifact", *OPTIONS, *LISTS}
+
+
+class NoBase(Exception):
+    """The commit that a change is based on could not be fetched."""
+
+
+def git(*arguments: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
+
+
+def base_commit() -> str:
+    """The commit that this pull request, merge group or push builds on, fetched if need be."""
+    event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+    if request := event.get("pull_request"):
+        base = request["base"]["sha"]
+        # GitHub checks out a merge into the branch's tip, which can be newer than the event's base.
+        header = git("cat-file", "commit", "HEAD").stdout.partition("\n\n")[0]
+        parents = re.findall(r"^parent (\w+)$", header, re.MULTILINE)
+        if parents[1:] == [request["head"]["sha"]]:
+            base = parents[0]
+        elif git("rev-parse", "HEAD").stdout.strip() == base:
+            raise ValueError("against: auto found the base checked out, not the pull request")
+    else:
+        base = event.get("merge_group", {}).get("base_sha") or event.get("before") or ""
+    if not re.fullmatch("[0-9a-f]{40,64}", base) or not base.strip("0"):
+        raise ValueError("against: auto needs a pull request, a merge group or a later push")
+    if git("cat-file", "-e", f"{base}^{{commit}}").returncode:
+        is_shallow = git("rev-parse", "--is-shallow-repository").stdout.strip() == "true"
+        fetched = git("fetch", "--no-tags", *["--depth=1"] * is_shallow, "origin", base)
+        if fetched.returncode:
+            said = fetched.stderr.strip()
+            raise NoBase(f"the base {base} was not fetched; check out with fetch-depth: 0. {said}")
+    return str(base)
 
 
 def arguments(given: dict[str, str], folder: Path) -> list[str]:
@@ -30,9 +66,12 @@ def arguments(given: dict[str, str], folder: Path) -> list[str]:
     if not inputs[needed] or inputs[other]:  # With no backend, Portproof would check its own.
         raise ValueError(f"{inputs['command']} needs {needed}, and takes no {other}")
     inputs["python"] = shutil.which(inputs["python"]) or inputs["python"]
+    if (inputs["command"], inputs["against"]) == ("bench", "auto"):
+        inputs["against"] = f"git:{base_commit()}"
     return [
         inputs["command"],
         *(f"--{name}={inputs[name]}" for name in OPTIONS if inputs[name]),
+        *(f"--{name}={word}" for name in LISTS for word in shlex.split(inputs[name])),
         *(f"--op={op}" for op in inputs["ops"].replace(",", " ").split()),
         *(["--strict"] if inputs["strict"].lower() == "true" else []),
         *(["--exit-code"] if inputs["command"] == "report" else []),
@@ -54,6 +93,9 @@ def run(folder: Path) -> int:
     except ValueError as error:
         print(f"error: bad input: {error}", flush=True)
         return 2
+    except NoBase as error:
+        print(f"error: {error}", flush=True)
+        return 3
     code = subprocess.run([PORTPROOF, *command], check=False).returncode
     if any(word.startswith("--shard") for word in command):
         return code  # The job that merges the shards makes the report.

@@ -27,6 +27,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      # The checkout is the runner's user's, and git refuses root a repository that is another's.
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
 
   # The Action as a user would use it: two shards, and a job that merges them.
@@ -56,7 +58,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards

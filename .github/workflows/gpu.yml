@@ -36,12 +36,12 @@ jobs:
           python3 -m portproof report "${runs[@]}" --out "$RUNNER_TEMP/gpu-report"
           cat "$RUNNER_TEMP/gpu-report/summary.md" >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: gpu-report
           path: ${{ runner.temp }}/gpu-report
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: gpu-checklist
           path: ${{ runner.temp }}/gpu

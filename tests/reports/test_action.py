@@ -2,6 +2,8 @@
 
 import json
 import re
+import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -12,7 +14,9 @@ from report_samples import CORRECT_PORT, WRONG_PORT
 DEFINITION = (helpers.ROOT / "action.yml").read_text()
 DEFAULTS = {
     name: default.strip('"')
-    for name, default in re.findall(r"^  (\w+):\n.*\n    default: (.*)$", DEFINITION, re.MULTILINE)
+    for name, default in re.findall(
+        r"^  ([\w-]+):\n.*\n    default: (.*)$", DEFINITION, re.MULTILINE
+    )
 }
 QUICK = {"ops": "chunk_spans", "args": "--sweep-limit 50 --no-shrink"}
 
@@ -79,3 +83,50 @@ def test_a_bad_input_fails_the_step_and_is_named(action, inputs, cause):
     ran, _ = action(**inputs)
     assert ran.code in (2, 3)
     assert cause in ran.text
+
+
+SCRIPT = runpy.run_path(str(helpers.ROOT / ".github/action.py"))
+
+
+def test_the_definition_and_the_script_know_the_same_inputs():
+    assert set(DEFAULTS) == SCRIPT["INPUTS"]
+
+
+def test_own_ops_inputs_models_and_the_floor_become_flags():
+    inputs = {"op-file": "a.py 'my ops.py'", "inputs": "my sizes.csv", "model": "gemma3\nllava"}
+    words = SCRIPT["arguments"](DEFAULTS | inputs | {"backends": "x", "min-coverage": 0.9}, "out")
+    assert set(words) - {"check", "--out=out", "--", "x"} == {
+        *("--op-file=a.py", "--op-file=my ops.py", "--inputs=my sizes.csv"),
+        *("--model=gemma3", "--model=llava", "--min-coverage=0.9"),
+    }
+
+
+def test_auto_is_the_changes_base_which_is_fetched(tmp_path, monkeypatch):
+    def git(*arguments, cwd=tmp_path / "origin"):
+        identity = "-c", "user.name=test", "-c", "user.email=test@localhost"
+        return subprocess.check_output(["git", *identity, *arguments], cwd=cwd, text=True).strip()
+
+    def commit(message, *parents):
+        flags = [word for parent in parents for word in ("-p", parent)]
+        return git("commit-tree", git("write-tree"), "-m", message, *flags)
+
+    def against(event):
+        (tmp_path / "event.json").write_text(json.dumps(event))
+        inputs = {"command": "bench", "backends": "port.py", "against": "auto"}
+        return SCRIPT["arguments"](DEFAULTS | inputs, "out")[1].removeprefix("--against=git:")
+
+    git("init", "--quiet", "--initial-branch=main", "origin", cwd=tmp_path)
+    old = commit("old")
+    tip, head = commit("tip", old), commit("head", old)
+    git("update-ref", "HEAD", commit("merge", tip, head))
+    git("clone", "--quiet", "--depth=1", (tmp_path / "origin").as_uri(), "job", cwd=tmp_path)
+    monkeypatch.chdir(tmp_path / "job")
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event.json"))
+    assert against({"pull_request": {"base": {"sha": old}, "head": {"sha": head}}}) == tip
+    assert git("cat-file", "-t", tip, cwd=".") == "commit"
+    assert against({"merge_group": {"base_sha": old}}) == against({"before": old}) == old
+    for event in ({}, {"before": "0" * 40}, {"before": "--upload-pack=x"}):
+        with pytest.raises(ValueError, match="needs a pull request"):
+            against(event)
+    with pytest.raises(SCRIPT["NoBase"], match="fetch-depth: 0"):
+        against({"before": "1" * 40})
