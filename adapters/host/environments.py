@@ -66,8 +66,10 @@ def build(name: str, pins: Pins, progress: Progress) -> str:
                     [*install, *pins.requirements, "numpy"],
                     *([[*install, "--no-deps", *pins.without_deps]] if pins.without_deps else []),
                 ]
-                for step in steps:
-                    _uv(step, folder.parent, lock.fileno(), name, progress)
+                what = f"{name}'s environment"
+                advice = "Without a network, name one that exists with --python. "
+                for step in steps:  # Away from the uv settings of the user's project.
+                    run_uv(step, folder.parent, lock.fileno(), what, progress, advice)
                 (folder / _READY).write_text(identity)
     except OSError as error:
         raise CannotCheck(
@@ -84,25 +86,30 @@ def _installed(package: str) -> bool:
     return True
 
 
-def find_uv(name: str) -> str:
+def find_uv(what: str, advice: str = "") -> str:
     with suppress(ImportError, FileNotFoundError):
         import uv
 
         return uv.find_uv_bin()
     if found := shutil.which("uv"):
         return found
-    raise CannotCheck(
-        f"{name} is not installed here, and building its environment needs uv. "
-        "Install uv, or name an environment with --python"
-    )
+    raise CannotCheck(f"building {what} needs uv, which is not installed. {advice}".strip())
 
 
-def _uv(arguments: Sequence[str], folder: Path, lock: int, name: str, progress: Progress) -> None:
+def run_uv(
+    arguments: Sequence[str],
+    folder: Path,
+    lock: int,
+    what: str,
+    progress: Progress,
+    advice: str = "",
+) -> None:
+    """One step of building `what`. uv inherits the lock. Raises `CannotCheck`."""
     last: deque[str] = deque(maxlen=20)
-    progress(f"building {name}'s environment (first use only)")
+    progress(f"building {what}")
     with subprocess.Popen(
-        [find_uv(name), "--color", "never", *arguments],
-        cwd=folder,  # Away from the uv settings of the user's project.
+        [find_uv(what, advice), "--color", "never", *arguments],
+        cwd=folder,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -113,13 +120,10 @@ def _uv(arguments: Sequence[str], folder: Path, lock: int, name: str, progress: 
             for line in process.stdout or ():
                 last.append(line.decode(errors="replace").rstrip())
                 if not last[-1].startswith(" +"):
-                    progress(f"building {name}'s environment: {last[-1].strip()}")
+                    progress(f"building {what}: {last[-1].strip()}")
             process.wait()
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
     if process.returncode:
-        raise CannotCheck(
-            f"{name}'s environment could not be built. Without a network, name one that exists "
-            "with --python. uv said:\n" + "\n".join(last)
-        )
+        raise CannotCheck(f"{what} could not be built. {advice}uv said:\n" + "\n".join(last))

@@ -57,6 +57,7 @@ class Process:
         memory: int,
         cores: Collection[int] | None,
         run_id: str,
+        folder: str | None = None,
     ) -> None:
         self._memory, self._marker = memory, run_id + uuid.uuid4().hex
         #: The end of what the worker has printed, and where the current request's part begins.
@@ -78,6 +79,7 @@ class Process:
                     stdout=their_chatter,
                     stderr=their_chatter,
                     pass_fds=passed,
+                    cwd=folder,
                     env=_environment(python, self._marker),
                     start_new_session=True,
                 )

@@ -232,7 +232,9 @@ class Session:
     def _spawn(self, python: str) -> Process:
         options = self.options
         memory = options.memory or int(machine.memory_bytes() * _MEMORY_SHARE)
-        return Process(python, options.wrapper, memory, options.cores, options.run_id)
+        return Process(
+            python, options.wrapper, memory, options.cores, options.run_id, self.target.folder
+        )
 
     def _exchange(self, command: str, payload: dict[str, Any], timeout: float) -> Any:
         if self._process is None:

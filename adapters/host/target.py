@@ -36,6 +36,8 @@ class Target:
     is_file: bool = False
     python: str | None = None
     source: str | None = None
+    #: The worker's working folder, if it is not the host's.
+    folder: str | None = None
 
     @property
     def anywhere(self) -> str:

@@ -45,6 +45,12 @@ class Match:
         return not (self.head.refusal or self.base.refusal or self.objection)
 
     @property
+    def is_new(self) -> bool:
+        """Whether the base lacks the entry, or declines a workload that the head has a time for."""
+        status = self.base.refusal and self.base.refusal[0]
+        return status == "not-offered" or (status == "declined" and not self.head.refusal)
+
+    @property
     def figures(self) -> list[str]:
         """What is compared. Parts of a call are set only against parts of the same kind."""
         head, base = self.head, self.base

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from portproof.adapters.protocol import wire
+from portproof.conformance import registry
 from portproof.fixtures.case import Case
-from portproof.fixtures.workloads.shape import Ending, Workload
+from portproof.fixtures.workloads.shape import Ending, Workload, near
+
+_PROBES, _TRIES = 4, 20
 
 
 class Change(NamedTuple):
@@ -29,17 +33,23 @@ class Inputs:
         #: The first call's arguments.
         self.case = workload.case(seed)
         self._rng = np.random.default_rng([seed % 2**64, 1 + turn])
+        self._vary: Callable[[Case, np.random.Generator], Mapping[str, Any]] = workload.shape.vary
+        self._probe()
+        if not self.varied and all(map(np.isscalar, self.case.values())):
+            self._vary = functools.partial(_smaller, registry.op(workload.op).reference)
+            self._probe()
+
+    def _probe(self) -> None:
         began = time.thread_time()
-        probes = self.changes(4)
-        #: Whether the workload's shape gives other values each time.
-        self.varied = len(set(map(digest, probes))) > 1
+        probes = self.changes(_PROBES)
+        #: Whether the changes differ from one another.
+        self.varied: bool = len(set(map(digest, probes))) > 1
         #: About how long it takes to make one change and to send it.
-        self.seconds = max((time.thread_time() - began) / len(probes), 1e-6)
+        self.seconds = max((time.thread_time() - began) / _PROBES, 1e-6)
         self._last = probes[-1]
 
     def changes(self, count: int) -> list[Change]:
-        vary = self.workload.shape.vary
-        return [self._change(vary(self.case, self._rng)) for _ in range(count)]
+        return [self._change(self._vary(self.case, self._rng)) for _ in range(count)]
 
     def undo(self) -> Change:
         """The change that brings back `case`, leaving alone whatever the changes do."""
@@ -65,6 +75,20 @@ class Inputs:
             elif not (isinstance(value, np.ndarray) and value is self.case[name]):
                 change.arguments[name] = value
         return change
+
+
+def _smaller(reference: Callable[..., Any], case: Case, rng: np.random.Generator) -> Case:
+    """For scalars with no `vary` of their own: the largest, a little less, where that is valid."""
+    sizes = {name: value for name, value in case.items() if type(value) is int and value > 0}
+    if not sizes:
+        return Case()
+    name = max(sizes, key=sizes.__getitem__)
+    for _ in range(_TRIES):
+        smaller = Case({name: near(rng, sizes[name])})
+        with contextlib.suppress(Exception):
+            reference(**case.but(**smaller))
+            return smaller
+    return Case({name: sizes[name]})
 
 
 def digest(value: Any) -> bytes:

@@ -19,10 +19,12 @@ def untimed(run: BenchRun, required: Sequence[str]) -> list[str]:
         own = [m for m in timed if m.backend == backend.name]
         if backend.error is not None:
             continue
-        if not own:
+        have = {f"{m.op}.{m.workload}" for m in own}
+        have.update(*(gate.added for gate in run.gates if gate.base == backend.name))
+        if not have:
             problems.append(f"nothing was timed on {backend.name}")
             continue
-        have = {m.op for m in own} | {f"{m.op}.{m.workload}" for m in own}
+        have |= {name.partition(".")[0] for name in have}
         problems += [
             f"{name} has no time on {backend.name}"
             for name in (*run.ops, *required)
@@ -51,6 +53,9 @@ def notices(run: BenchRun) -> list[str]:
     for found in run.measurements:
         for caveat in _caveats(found.backend, found.timing) if found.timing else ():
             workloads.setdefault(caveat, {})[f"{found.op}.{found.workload}"] = None
+    for gate in run.gates:
+        if gate.added:
+            workloads[f"new since {gate.base}, and so not compared"] = dict.fromkeys(gate.added)
     return [f"{caveat}: {listed(list(names), 3)}" for caveat, names in workloads.items()]
 
 
@@ -78,7 +83,7 @@ def exit_code(run: BenchRun) -> int:
         run.problems,
         any(backend.error is not None for backend in run.backends),
         "timed" not in statuses or "error" in statuses,
-        "missing" in outcomes or any(not gate.decisions for gate in run.gates),
+        "missing" in outcomes or any(not (gate.decisions or gate.added) for gate in run.gates),
         run.strict and ("inconclusive" in outcomes or statuses != {"timed"}),
     ]
     return 3 if any(gaps) else 0

@@ -30,10 +30,31 @@ class Plan:
     allow_same_code: bool = False
 
 
+def op_names(workloads: Sequence[Workload], patterns: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The ops that `--op` chooses, and those that it names outright, which must be timed."""
+    ops, timed = [], {workload.op for workload in workloads}
+    for pattern in patterns:
+        if not registry.is_glob(pattern):
+            ops.append(pattern)
+        elif found := [op.name for op in registry.matching([pattern]) if op.name in timed]:
+            ops += found
+        else:
+            raise UsageError(f"no op that matches {pattern!r} has workloads")
+    ops = list(dict.fromkeys(ops))
+    return ops, [op for op in ops if op in patterns]
+
+
 def select(
-    workloads: Sequence[Workload], ops: Sequence[str], patterns: Sequence[str], profile: str
+    workloads: Sequence[Workload],
+    ops: Sequence[str],
+    patterns: Sequence[str],
+    profile: str,
+    named: Sequence[str] | None = None,
 ) -> list[Workload]:
-    """Those of these ops that match a pattern. One named outright runs in any profile."""
+    """Those of these ops that match a pattern. One named outright runs in any profile.
+
+    The patterns must leave a workload of each op in `named`, which is by default all of `ops`.
+    """
     for op in ops:
         if op not in registry.names():
             raise unknown("op", op, registry.names())
@@ -52,6 +73,7 @@ def select(
         if not found:
             raise unknown("workload", pattern, {w.id if "." in pattern else w.name for w in of_ops})
         chosen |= found
-    if left_out := [op for op in ops if not any(id.startswith(f"{op}.") for id in chosen)]:
+    named = ops if named is None else named
+    if left_out := [op for op in named if not any(id.startswith(f"{op}.") for id in chosen)]:
         raise UsageError(f"--only leaves no workload of {left_out[0]}")
     return [workload for workload in of_ops if workload.id in chosen]

@@ -14,7 +14,7 @@ from portproof.adapters.backend import DEFAULT_ENTRY
 from portproof.adapters.host.session import Session
 from portproof.adapters.protocol.messages import Key
 from portproof.adapters.signals import CannotCheck
-from portproof.conformance.bench import outcome, same_code, statistics
+from portproof.conformance.bench import outcome, same_code, sides, statistics
 from portproof.conformance.bench.gate import Match, matched_entries
 from portproof.conformance.bench.heat import run_heat
 from portproof.conformance.bench.inputs import Inputs
@@ -41,7 +41,12 @@ class Bench:
         #: Never started. Each turn's sessions are made after them.
         self._models = [plan.options.session(name, progress) for name in self._heads]
         self._base: str | None = None
-        if plan.against is not None:
+        self._ref = sides.ref_of(plan.against, [model.target for model in self._models])
+        self._sides: sides.Sides | None = None
+        if self._ref:  # Both models' targets are replaced once the sides are built.
+            self._base, (head,) = plan.against, self._models
+            self._models.append(Session(replace(head.target, name=str(self._base)), head.options))
+        elif plan.against is not None:
             base = plan.options.session(plan.against, progress)
             self._base = plan.against + " (base)" * (plan.against in self._heads)
             self._models.append(Session(replace(base.target, name=self._base), base.options))
@@ -56,14 +61,20 @@ class Bench:
         self._cores = min(plan.cores or (1 if plan.against else 0), len(self._allowed))
 
     def run(self) -> None:
-        if self._base:
-            self._run_gate(self._base)
-        else:
-            self._run_side_by_side()
+        """Raises `CannotCheck` if a side of the gate cannot be built."""
+        with contextlib.ExitStack() as stack:
+            if self._ref:
+                self._sides = sides.Sides(self._models[0].target, self._ref, stack, self._progress)
+                for model, target in zip(self._models, self._sides.build(), strict=True):
+                    model.target = replace(target, name=model.target.name)
+            if self._base:
+                self._run_gate(self._base)
+            else:
+                self._run_side_by_side()
         self._complete = True
 
     def result(self) -> BenchRun:
-        plan = self.plan
+        plan, added = self.plan, self._added()
         run = BenchRun(
             started=self._started,
             complete=self._complete,
@@ -71,7 +82,11 @@ class Bench:
             hardware=provenance.hardware(),
             versions=provenance.versions("numpy", "pytest-benchmark"),
             backends=[self._backends[name] for name in self._names if name in self._backends],
-            measurements=[trial.measurement() for trial in self.trials.values()],
+            measurements=[
+                trial.measurement()
+                for trial in self.trials.values()
+                if not any(trial is match.base for match in added)
+            ],
             gates=self._gates(),
             ops=list(plan.options.ops),
             strict=plan.options.strict,
@@ -119,10 +134,19 @@ class Bench:
                         if match.alive:
                             match.pairs.append((match.head.readings[-1], match.base.readings[-1]))
                         if pair == 0 and not plan.allow_same_code:
-                            targets = (runner.session.target for runner, _ in lanes)
-                            match.objection = same_code.objection(match, *targets)
+                            match.objection = self._objection(match, runners)
             if not any(match.alive for match in self._matches):
                 return
+
+    def _objection(self, match: Match, runners: Runners) -> str | None:
+        if self._sides:
+            return same_code.outside_the_builds(match, self._sides.root)
+        targets = (runners[trial.backend].session.target for trial in (match.head, match.base))
+        return same_code.objection(match, *targets)
+
+    def _added(self) -> list[Match]:
+        """What a change brings that its own history cannot run. Any other base should have it."""
+        return [match for match in self._matches if self._sides and match.is_new]
 
     def _match_up(self, runners: Runners, base: str) -> Iterator[Match]:
         for workload, head in itertools.product(self.plan.workloads, self._heads):
@@ -179,8 +203,10 @@ class Bench:
                 [
                     match.decide(plan.pairs, compared, plan.threshold)
                     for match in self._matches
-                    if match.head.backend == head
+                    if match.head.backend == head and not (self._sides and match.is_new)
                 ],
+                self._sides.commit if self._sides else None,
+                list(dict.fromkeys(match.head.workload.id for match in self._added())),
             )
             for head in self._heads
         ]

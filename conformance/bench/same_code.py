@@ -37,6 +37,17 @@ def objection(match: Match, head_port: Target, base_port: Target) -> str | None:
     return None
 
 
+def outside_the_builds(match: Match, repository: Path) -> str | None:
+    """For sides built from git: how one of them reaches past its own build, if it does."""
+    head, base = match.head.sources, match.base.sources
+    if not (head and base):
+        return None
+    for file in sorted(head["files"].keys() & base["files"].keys()):
+        if file == head["function"] or Path(file).is_relative_to(repository):
+            return f"both sides run the same file, {file}, in place of their own builds"
+    return None
+
+
 def notices(matches: Iterable[Match]) -> list[str]:
     """For sides that differ but have files in common."""
     shared = sorted({file for match in matches if match.alive for file in shared_files(match)})

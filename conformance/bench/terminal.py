@@ -50,6 +50,7 @@ def summary(run: BenchRun, folder: Path) -> Iterator[RenderableType]:
     for problem in [*unstarted, *run.problems]:
         yield Text.assemble(("could not time: ", _STYLES["error"]), printable(problem))
     counts: Counter[str] = Counter(d.outcome for gate in run.gates for d in gate.decisions)
+    counts += Counter(new=sum(len(gate.added) for gate in run.gates))
     counts = counts or Counter(measurement.status for measurement in run.measurements)
     totals = ", ".join(f"{count} {word}" for word, count in counts.items()) or "no times"
     cores = plural(run.cores or run.hardware.cores, "core")
@@ -127,8 +128,9 @@ def _clocks(measurements: Sequence[Measurement]) -> Iterator[Text]:
 
 
 def _gate(gate: Gate) -> Iterator[RenderableType]:
+    base = f"{gate.base} ({gate.commit[:10]})" if gate.commit else gate.base
     yield Text(
-        one_line(f"{gate.head} against {gate.base}: {gate.pairs} pairs of workers, ")
+        one_line(f"{gate.head} against {base}: {gate.pairs} pairs of workers, ")
         + f" threshold {gate.threshold * 100:g}%, {gate.confidence:.0%} bounds over the whole run"
     )
     table = _table(["workload", "outcome"], ["change", "at least", "at most"])

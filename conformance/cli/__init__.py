@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 import portproof
+from portproof.adapters.signals import CannotCheck
 from portproof.conformance.cli import settings
 from portproof.conformance.errors import UsageError
 from portproof.reports.text import printable
@@ -29,6 +30,7 @@ COMMANDS = (
     "diff",
     "advise",
     "checklist",
+    "prepare",
 )
 #: The exit code on which `git bisect run` skips a commit.
 _GIT_SKIPS = 125
@@ -87,7 +89,7 @@ def _exits(command: Callable[..., int | None]) -> Callable[..., None]:
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             code = 3
-        except OSError as error:
+        except (CannotCheck, OSError) as error:
             code = _complain(f"error: {error}", 3)
         except Exception:
             code = _complain(f"{traceback.format_exc()}error: a fault in Portproof itself", 3)

@@ -36,9 +36,12 @@ def command(
     ] = None,
     against: Annotated[
         str | None,
-        typer.Option(metavar="BACKEND", help="The gate: exit 4 if slower than this base."),
+        typer.Option(
+            metavar="BACKEND", help="The gate: exit 4 if slower than this base, or than git:REF."
+        ),
     ] = None,
     ops: flags.Ops = None,
+    op_files: flags.OpFiles = None,
     only: Annotated[
         list[str] | None,
         typer.Option(metavar="GLOB", help="Only these workloads. May be repeated."),
@@ -87,22 +90,25 @@ def command(
 ) -> int:
     """Time backends on real sizes, or gate one against another."""
     from portproof.adapters.host.target import BadTarget
+    from portproof.conformance import registry
     from portproof.conformance.bench import plan, workload_file
     from portproof.conformance.bench.terminal import catalogue
     from portproof.conformance.engine.options import Options
     from portproof.conformance.run import terminal
 
-    ops, only = list(dict.fromkeys(ops or ())), only or []
-    known = workload_file.with_own(workloads or ())
+    registry.add_files(op_files)
+    known, only = workload_file.with_own(workloads or ()), only or []
+    ops, named = plan.op_names(known, ops or ())
     if list_workloads:
-        terminal.show(catalogue(plan.select(known, ops, only, "full")))
+        terminal.show(catalogue(plan.select(known, ops, only, "full", named)))
         return 0
     if not backends:
         raise UsageError("name a backend to time, as in `portproof bench numpy`")
-    chosen = plan.select(known, ops, only, profile.value)
+    chosen = plan.select(known, ops, only, profile.value, named)
     options = Options(
         backends=list(dict.fromkeys(backends)),
-        ops=ops,
+        ops=named,
+        op_files=op_files or (),
         seed=seed,
         device=device.value,
         python=python,

@@ -48,6 +48,30 @@ def test_a_cache_of_results_does_not_hide_a_slowdown(tmp_path):
     assert ran.code == 4, ran.text
 
 
+def test_an_op_of_ones_own_gets_varied_inputs_that_are_valid(tmp_path):
+    own = """
+        from portproof.conformance import results
+        from portproof.conformance.clause import Op
+        from portproof.fixtures.case import Cases, case
+        def halve(size):
+            "Half of an even size."
+            if size % 2:
+                raise ValueError("odd")
+            return size // 2
+        cases = Cases(lambda profile: [case("large", size=10**9)])
+        op = Op(halve, group="Sizes", cases=cases, read=results.count)
+        op.matches("matches-reference", "It is half.")
+    """
+    write_port(tmp_path, own, "own.py")
+    port = (
+        "@functools.cache\ndef halve(size): assert size % 2 == 0; work(0, 0.002); return size // 2"
+    )
+    write_port(tmp_path, HEADER + WORK + port)
+    ran = bench(tmp_path, "port.py", "--op-file=own.py", op="hal*")
+    assert ran.code == 0, ran.text
+    assert ran.run["measurements"][0]["timing"]["median"] >= 0.002
+
+
 def test_a_cache_by_contents_is_not_fast(tmp_path):
     port = """
 seen = {}
@@ -160,11 +184,11 @@ def test_two_ports_that_load_one_library_are_not_compared(tmp_path):
     [
         (["--against=port.py"], False),
         (["--against=port.py", "--allow-same-code"], True),
-        (["--against=copy.py"], True),
+        (["--against=twin.py"], True),
     ],
 )
 def test_one_file_meets_itself_only_on_purpose(tmp_path, arguments, compared):
-    for name in ("port.py", "copy.py"):
+    for name in ("port.py", "twin.py"):
         write_port(tmp_path, FRAMES, name)
     ran = bench(tmp_path, "port.py", "--pairs=2", "--threshold=1000%", *arguments)
     assert ran.code == (0 if compared else 3), ran.text

@@ -98,6 +98,13 @@ def test_selection():
     assert selected(["embed_codes"], ["prefill"]) == ["embed_codes.prefill"]
 
 
+def test_a_glob_chooses_the_ops_that_have_workloads_and_demands_none():
+    ops, named = plan.op_names(WORKLOADS, ["*_code*", "beam_score"])
+    assert (ops, named) == (["embed_codes", "beam_score"], ["beam_score"])
+    with pytest.raises(UsageError, match="has workloads"):
+        plan.op_names(WORKLOADS, ["load_code_t*"])
+
+
 @pytest.mark.parametrize(
     ("ops", "patterns", "message"),
     [
