@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
+import difflib
 import json
+import math
 import os
 import stat
 from collections import Counter
@@ -11,7 +14,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from portproof.reports import _codec, bench_model, model
+import msgspec
+
+from portproof.reports import bench_model, model
 from portproof.reports.bench_model import BENCH_FILE, BenchRun
 from portproof.reports.model import Run
 from portproof.reports.text import one_line
@@ -20,6 +25,8 @@ RESULTS_FILE = "results.json"
 #: The largest file that is read. A run of every bundled backend takes a few megabytes.
 MAX_BYTES = 128 * 2**20
 MAX_SHARDS = 10_000
+#: Wider integers are written as hexadecimal text: many parsers refuse them, Python's too.
+_WIDEST_INTEGER = 1000
 
 T = TypeVar("T")
 Where = str | os.PathLike[str]
@@ -31,17 +38,68 @@ class ResultsError(Exception):
 
 def to_json(value: Any) -> Any:
     """A model as JSON values. NaN and the infinities become "nan", "inf" and "-inf"."""
-    return _codec.encode(value)
+    return _strict(msgspec.to_builtins(value, str_keys=True, enc_hook=_plain))
 
 
 def from_json(cls: type[T], data: Any) -> T:
     """A model from JSON values. Raises `ResultsError` for a wrong type or an unknown key."""
-    hint: Any = cls
-    try:
-        made: T = _codec.decoder(hint, False)(data)
-    except _codec.Mismatch as error:
-        raise ResultsError(one_line(str(error))) from None
+    made = _convert(cls, data)
+    _require_kept(data, made, "", every_key=True)
     return made
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's scalars and arrays as Python's, and whatever else as text."""
+    plain = value.tolist() if hasattr(value, "tolist") else value
+    return str(value) if type(plain) is type(value) else plain
+
+
+def _strict(value: Any) -> Any:
+    """With text in place of the numbers that JSON lacks, or that many parsers refuse."""
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(_strict, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return repr(value)
+    return hex(value) if isinstance(value, int) and value.bit_length() > _WIDEST_INTEGER else value
+
+
+def _convert(cls: type[T], data: Any) -> T:
+    """Unknown keys are passed over."""
+    with contextlib.suppress(msgspec.ValidationError, UnicodeError):
+        return msgspec.convert(data, cls)
+    try:
+        # Only lax conversion reads "inf" as a number. It would read "false" as a boolean too.
+        made = msgspec.convert(data, cls, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        cause, _, where = str(error).partition(" - at `$")
+        raise _mismatch(where.rstrip("`"), cause) from None
+    _require_kept(data, made, "", every_key=False)
+    return made
+
+
+def _require_kept(given: Any, kept: Any, where: str, *, every_key: bool) -> None:
+    """Require that a model holds just what it was made from."""
+    if dataclasses.is_dataclass(kept):
+        kept = {field.name: getattr(kept, field.name) for field in dataclasses.fields(kept)}
+    if isinstance(given, dict) and isinstance(kept, dict):
+        for key, item in given.items():
+            if key in kept:
+                _require_kept(item, kept[key], f"{where}.{key}", every_key=every_key)
+            elif every_key:
+                near = difflib.get_close_matches(str(key).lower(), kept, n=1)
+                hint = f"did you mean {near[0]!r}?" if near else f"the keys are {', '.join(kept)}"
+                raise _mismatch(where, f"unknown key {key!r}; {hint}")
+    elif isinstance(given, list) and isinstance(kept, list):
+        for index, pair in enumerate(zip(given, kept, strict=True)):
+            _require_kept(*pair, f"{where}[{index}]", every_key=every_key)
+    elif _strict(given) != _strict(kept) or isinstance(given, bool) != isinstance(kept, bool):
+        raise _mismatch(where, f"Expected `{type(kept).__name__}`, got {given!r:.60}")
+
+
+def _mismatch(where: str, cause: str) -> ResultsError:
+    return ResultsError(one_line(f"{where.lstrip('.')}: {cause}" if where else cause))
 
 
 def write_bytes(path: Where, data: bytes) -> None:
@@ -164,8 +222,8 @@ def _decode(path: Path, data: Any, cls: Any, newest: int, mark: str, command: st
         raise _bad(path, f"not written by `portproof {command}`: it has no {mark!r}")
     try:
         # A later release may add keys without raising the format.
-        return _codec.decoder(cls, True)(data)
-    except _codec.Mismatch as error:
+        return _convert(cls, data)
+    except ResultsError as error:
         raise _bad(path, f"not valid: {error}") from None
 
 

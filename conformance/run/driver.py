@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pytest
 from rich.console import RenderableType
 from rich.text import Text
@@ -28,7 +29,7 @@ from portproof.conformance.run.items import Checked, Runner
 from portproof.conformance.run.progress import Display
 from portproof.conformance.run.recorder import Recorder
 from portproof.reports.model import Run
-from portproof.reports.store import RESULTS_FILE, from_json
+from portproof.reports.store import RESULTS_FILE
 from portproof.reports.text import one_line
 
 _ENDED_EARLY = (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
@@ -173,7 +174,7 @@ class Driver:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self.recorder and (sent := getattr(report, "portproof", None)):
-            checked = from_json(Checked, json.loads(sent))
+            checked = msgspec.convert(json.loads(sent), Checked)
             if self.recorder.affected and checked.answers:
                 self.recorder.affected.add(checked.row.backend, checked.answers)
             self.recorder.mistakes.update(dict.fromkeys(checked.mistakes))

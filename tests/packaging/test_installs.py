@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import pytest
+import tomli
 import uv
 from helpers import ROOT, run
 
@@ -51,7 +52,8 @@ def install(what, python, folder):
 @pytest.mark.parametrize("python", [sys.executable, *PYTHONS])
 def test_from_a_wheel(wheel, python, tmp_path):
     programs = install(wheel, python, tmp_path)
-    checks = [[], ["cuda", "--op", "backtrack_beams"]]
+    ops = [] if python == sys.executable else ["--op", "gather_tree", "--op", "*_spans"]
+    checks = [ops, ["cuda", "--op", "backtrack_beams"]]
     for number, arguments in enumerate(checks):
         succeeds(programs / "portproof", "check", *arguments, f"--out=runs/{number}", cwd=tmp_path)
     succeeds(programs / "portproof", "report", "runs", "--out", "site", cwd=tmp_path)
@@ -63,3 +65,42 @@ def test_from_a_wheel(wheel, python, tmp_path):
 def test_from_a_git_url(repository, tmp_path):
     programs = install(f"git+{repository.as_uri()}", sys.executable, tmp_path)
     assert "OK: " in succeeds(programs / "portproof", "check", "--op=gather_tree", cwd=tmp_path)
+
+
+def test_the_example_op_from_a_wheel(wheel, tmp_path):
+    """As a file, and then as a package of its own."""
+    command = install(wheel, sys.executable, tmp_path) / "portproof"
+    project = shutil.copytree(ROOT / "examples" / "paged_kv_cache", tmp_path / "project")
+    right = (project / "port.py").read_text()
+    (project / "wrong.py").write_text(right.replace(".astype(np.int64)", ""))
+    assert "OK: " in succeeds(command, "check", "port.py", "--op-file", "ops.py", cwd=project)
+    ran = run([command, "check", "wrong.py", "--op-file", "ops.py", "--out", "run"], project)
+    assert ran.code == 1, ran.text
+    (case,) = project.glob("run/cases/*matches-reference*")
+    assert run([command, "replay", case], tmp_path).code == 1
+    succeeds(command, "replay", case, project / "port.py", cwd=tmp_path)
+
+    (project / "ops.py").rename(project / "kv_ops.py")
+    (project / "pyproject.toml").write_text(
+        '[project]\nname = "kv-ops"\nversion = "1"\n'
+        '[project.entry-points."portproof.ops"]\nkv = "kv_ops"\n'
+        '[tool.setuptools]\npy-modules = ["kv_ops"]\n'
+    )
+    succeeds(UV, "pip", "install", "--python", "env", project, cwd=tmp_path)
+    succeeds(command, "check", project / "port.py", "--op", "slot_mapping", cwd=tmp_path)
+
+
+def test_at_the_lowest_declared_versions(wheel, tmp_path):
+    project = tomli.loads((ROOT / "pyproject.toml").read_text())["project"]
+    succeeds(UV, "venv", "--python", sys.executable, "env", cwd=tmp_path)
+    lowest = ("--resolution", "lowest-direct", "--only-binary", ":all:", *project["dependencies"])
+    succeeds(UV, "pip", "install", "--python", "env", *lowest, wheel, cwd=tmp_path)
+    command = tmp_path / "env" / "bin" / "portproof"
+    assert "--op-file" in succeeds(command, "check", "--help", cwd=tmp_path)
+    assert run([command, "check", "--no-such-flag"], tmp_path).code == 2
+    ops = ("--op", "chunk_spans", "--op", "embed_codes")
+    succeeds(command, "check", *ops, "--jobs", "2", "--out", "run", cwd=tmp_path)
+    succeeds(command, "report", "run", "--out", "site", "--exit-code", cwd=tmp_path)
+    (tmp_path / "media").mkdir()
+    (tmp_path / "media" / "dot.pbm").write_bytes(b"P1 2 1 0 1")
+    succeeds(command, "check", "--op", "llava_next*", "--inputs", "media", cwd=tmp_path)

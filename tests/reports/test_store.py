@@ -50,13 +50,14 @@ GOOD = store.dumps(run(row()))
         ("[1, 2]", "no format number"),
         ('{"machine_info": {}, "benchmarks": []}', "no format number"),
         ('{"format": true, "results": []}', "no format number"),
-        ('{"format": 1, "results": []}', "'started' is missing"),
+        ('{"format": 1, "results": []}', "missing required field `started`"),
         ('{"format": 2}', "format 2 is newer"),
         ("[" * 100_000, "deeply nested"),
         (store.dumps(bench(timed(1))), "not written by `portproof check`"),
-        (GOOD.replace('"pass"', '"PASS"'), r"results\[0\].verdict: expected one of pass"),
-        (GOOD.replace('"cases": 10', '"cases": true'), r"results\[0\].cases: expected an integer"),
-        (GOOD.replace('"complete": true', '"complete": "false"'), "expected true or false"),
+        (GOOD.replace('"pass"', '"PASS"'), r"results\[0\].verdict: Invalid enum value 'PASS'"),
+        (GOOD.replace('"cases": 10', '"cases": true'), r"results\[0\].cases: Expected `int`"),
+        (GOOD.replace('"complete": true', '"complete": "false"'), "complete: Expected `bool`"),
+        (GOOD.replace('"cases": 10', '"cases": "10"'), r"cases: Expected `int`, got '10'"),
         (store.dumps(run(row(), row("fail"))), "appears 2 times"),
         (store.dumps(run(row(), shard=Shard(3, 2))), "no shard 3/2"),
         (store.dumps(run(row(), shard=Shard(1, 10**12))), "no shard"),
@@ -128,10 +129,11 @@ def test_printable_shows_what_would_drive_a_terminal():
     assert one_line("a\n\n  b" + "c" * 20, 8) == "a bcccc…"
 
 
-def test_the_store_imports_only_the_standard_library():
+def test_the_store_imports_no_heavy_library():
     script = (
         "import sys; before = set(sys.modules)\n"
         "import portproof.reports.store, portproof.reports.outcome\n"
         "print(*{m.split('.')[0] for m in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "portproof\n"
+    found = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {*found} - {"typing_extensions"} == {"msgspec", "packaging", "portproof"}
