@@ -96,7 +96,9 @@ def summary(run: Run, folder: Path) -> Iterator[RenderableType]:
         yield Text.assemble(("known defect ", STYLES["known"]), one_line(f"{op}  {who}: {message}"))
     if run.inputs:
         yield from _inputs(run.inputs, run.results, folder)
-    notes = (f"{_who(r)}: {r.op} {n}" for r in run.results if not r.failure for n in r.notes)
+    notes = (
+        f"{_who(r)}: {r.op} {n}" for r in run.results if r.cases and not r.failure for n in r.notes
+    )
     notices = (f"{b.name}: {notice}" for b in run.backends for notice in b.notices)
     for note in dict.fromkeys([*notes, *notices]):
         yield Text.assemble(("note ", "cyan"), one_line(note))

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from portproof.conformance.clause import Call, Op, Skipped
     from portproof.conformance.compare import Violation, require, same, same_bits, within
     from portproof.fixtures.case import Case, Cases, Sweep, case
+    from portproof.fixtures.workloads import Ending, Shape, Workload, near
 
 __version__ = "0.1.0"
 #: All that an op's author needs.
@@ -18,11 +19,15 @@ __all__ = [
     "Call",
     "Case",
     "Cases",
+    "Ending",
     "Op",
+    "Shape",
     "Skipped",
     "Sweep",
     "Violation",
+    "Workload",
     "case",
+    "near",
     "require",
     "results",
     "same",
@@ -34,7 +39,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name == "results":
         return importlib.import_module("portproof.conformance.results")
-    for home in ("fixtures.case", "conformance.compare", "conformance.clause"):
+    for home in ("fixtures.case", "conformance.compare", "conformance.clause", "fixtures.workloads"):
         if name in __all__ and hasattr(module := importlib.import_module(f"{__name__}.{home}"), name):
             return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

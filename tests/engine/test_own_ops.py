@@ -1,0 +1,116 @@
+"""An op from a user's file gets all that a bundled one does."""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+
+import pytest
+from helpers import ROOT, check, portproof, run
+
+EXAMPLE = ROOT / "examples" / "paged_kv_cache"
+TEMPLATE = (ROOT / "conformance" / "cli" / "op_file.txt").read_text()
+OWN = ("--op-file", "ops.py", "--op", "slot_mapping")
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = shutil.copytree(EXAMPLE, tmp_path / "project")
+    (folder / "wrong.py").write_text(
+        (folder / "port.py").read_text().replace(".astype(np.int64)", "")
+    )
+    return folder
+
+
+def verdicts(rows):
+    return {row["clause"]: (row["verdict"], row["cases"]) for row in rows}
+
+
+def test_the_example_passes_alike_alone_in_jobs_and_under_pytest(project):
+    ran = check("port.py", *OWN, cwd=project)
+    assert ran.code == 0, ran.text
+    passed = {clause.partition(".")[2] for clause in ran.with_verdict("pass")}
+    assert passed >= {"every-position", "ignores-batch-neighbours", "takes-strided-inputs"}
+    assert verdicts(check("port.py", *OWN, "--jobs=2", cwd=project).rows) == verdicts(ran.rows)
+    flags = ["backend=port.py", "op-file=ops.py", "op=slot*", "out=by-pytest"]
+    pytest_ = [sys.executable, "-m", "pytest", "--pyargs", "portproof.conformance"]
+    assert run([*pytest_, *(f"--portproof-{flag}" for flag in flags)], project).code == 0
+    rows = json.loads((project / "by-pytest" / "results.json").read_text())["results"]
+    assert verdicts(rows) == verdicts(ran.rows)
+
+
+def test_a_wrong_port_fails_replays_is_excused_and_is_reported_without_the_file(project):
+    ran = check("wrong.py", *OWN, "--write-known", "known.toml", cwd=project)
+    assert (ran.code, ran.row("matches-reference")["verdict"]) == (1, "fail"), ran.text
+    printed = shlex.split(re.search(r"replay +portproof (.*)", ran.text)[1])
+    assert portproof(*printed, cwd=project).code == 1
+    assert portproof("replay", printed[1], cwd=project.parent).code == 1
+    assert portproof("replay", printed[1], project / "port.py", cwd=project.parent).code == 0
+    assert check("wrong.py", *OWN, "--known", "known.toml", cwd=project).code == 0
+    (project / "ops.py").unlink()
+    assert portproof("report", ran.out, "--out", "site", "--exit-code", cwd=project).code == 1
+    assert "Each token gets its offset" in (project / "site" / "index.html").read_text()
+    assert portproof("diff", ran.out, ran.out, cwd=project).code == 0
+
+
+def test_it_is_listed_exported_and_timed(project):
+    (project / "pyproject.toml").write_text('[tool.portproof]\nop-file = "ops.py"\n')
+    assert "no-slot-is-shared" in portproof("list", "--op", "slot*", cwd=project).text
+    assert portproof("export", "--op", "slot_mapping", "--out", "x", cwd=project).code == 0
+    assert (
+        json.loads((project / "x" / "slot_mapping.json").read_text())["sweeps"][0]["size"] == 1024
+    )
+    ran = portproof("bench", "port.py", "--op", "slot_mapping", "--out", "times", cwd=project)
+    assert ran.code == 0, ran.text
+    (timed,) = json.loads((project / "times" / "bench.json").read_text())["measurements"]
+    assert timed["status"] == "timed"
+
+
+def test_new_writes_an_op_file_and_a_port_that_run_as_they_stand(tmp_path):
+    said = portproof("new", "port.py", "--op-file", "my ops.py", cwd=tmp_path).text
+    ran = check(*shlex.split(said.partition("portproof check")[2]), cwd=tmp_path)
+    assert (ran.code, ran.row("pad_to_hop.loses-nothing")["verdict"]) == (0, "pass"), ran.text
+    assert portproof("new", "--op-file", "my ops.py", cwd=tmp_path).code == 2
+
+
+def test_an_op_that_no_backend_offers_is_no_pass(tmp_path):
+    (tmp_path / "ops.py").write_text(TEMPLATE)
+    ran = check("numpy", "--op-file", "ops.py", "--op", "pad*", "--op", "beam_score", cwd=tmp_path)
+    assert (ran.code, "offers no op that matches pad*" in ran.text) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "at", "words"),
+    [
+        ("hop):\n", "hop)\n", "def pad_to_hop", "SyntaxError"),
+        ("from hypothesis", "from hypotheses", "from hypotheses", "No module named"),
+        ("// hop) * hop", "// hop) * hpo", "* hpo", "NameError"),
+        ("num_samples=320", "samples=320", "op = Op(", "unexpected keyword argument 'samples'"),
+        ("[ONE, EXACT, LONG]", "[dict(ONE)]", "op = Op(", "case("),
+        ("pad_to_hop", "chunk_spans", "op = Op(", "an op named chunk_spans already"),
+        ('"every-length"', '"repeats"', "op = Op(", "two clauses named"),
+        ('case["num_samples"], "samples', 'case["n"], "samples', 'case["n"]', "KeyError"),
+    ],
+)
+def test_a_mistake_is_named_by_file_and_line(tmp_path, old, new, at, words):
+    source = TEMPLATE.replace(old, new)
+    (tmp_path / "ops.py").write_text(source)
+    (tmp_path / "port.py").write_text(
+        "def pad_to_hop(num_samples, hop): return -num_samples // hop * -hop"
+    )
+    line = source[: source.index(at)].count("\n") + 1
+    ran = check("port.py", "--op-file", "ops.py", "--clause", "loses-nothing", cwd=tmp_path)
+    assert (ran.code, f"ops.py, line {line}: " in ran.text, words in ran.text) == (2, True, True), (
+        ran.text
+    )
+
+
+def test_a_clause_may_use_assert(tmp_path):
+    source = (
+        TEMPLATE.partition("    require(padded")[0] + "    assert padded >= case['num_samples']\n"
+    )
+    (tmp_path / "ops.py").write_text(source)
+    (tmp_path / "port.py").write_text("def pad_to_hop(num_samples, hop): return 0")
+    ran = check("port.py", "--op-file", "ops.py", "--clause", "loses-nothing", cwd=tmp_path)
+    assert (ran.code, "`assert padded >= " in ran.text) == (1, True), ran.text
