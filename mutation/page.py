@@ -21,7 +21,7 @@ def text() -> str:
     head, rest = PAGE.read_text("utf-8").split(_BEGIN)
     results = {kind: record.load(kind) for kind in _TITLES}
     groups = record.equivalents()
-    lines = [*_scores(results, groups), *_misses(results, groups), *_equivalents(results, groups)]
+    lines = [*_scores(results, groups), *_misses(results, groups)]
     return "\n".join([head + _BEGIN, "", *lines, _END + rest.split(_END)[1]])
 
 
@@ -83,24 +83,6 @@ def _misses(results: Results, groups: Sequence[Equivalent]) -> Iterator[str]:
     if rows:
         yield from ("## Missed", "")
         yield from _table(["subject", "op", "mutant"], rows)
-
-
-def _equivalents(results: Results, groups: Sequence[Equivalent]) -> Iterator[str]:
-    yield from ("## Equivalent mutants", "")
-    for kind, title in _TITLES.items():
-        rows = []
-        for group in groups:
-            names = dict.fromkeys(
-                name
-                for op, measured in results[kind].items()
-                for name, outcome in measured.outcomes.items()
-                if outcome.missed and group.covers(kind, op, name)
-            )
-            if names:
-                rows.append([group.reason.replace("|", "\\|"), "<br>".join(map(_code, names))])
-        if rows:
-            yield from (f"### {title}", "")
-            yield from _table(["why no input shows it", "mutants"], rows)
 
 
 def _code(name: str) -> str:

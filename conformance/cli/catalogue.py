@@ -11,7 +11,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from portproof.adapters.backend import bundled, bundled_names
+from portproof.adapters.backend import Entry, bundled, bundled_names
 from portproof.conformance.clause import Clause, Op
 
 _PREAMBLE = """\
@@ -22,6 +22,15 @@ _PREAMBLE = """\
 A port's function has the op's name and takes its arguments by keyword. Breaking a *must* clause is
 a `fail`, and a *should* clause a `warn`. A clause about a facet applies only to a backend that has
 that facet: see [Writing a port](ports.md#facets).
+"""
+_ENTRIES = """\
+# What each entry calls
+
+<!-- Generated: portproof list --entries > docs/entries.md -->
+
+An entry is one of a backend's ways to answer an op. It is `unsupported` in a release that is known to
+lack its code, and an `error` in any other where that code has moved. [Backends](backends.md) says
+what the adapters do around these calls.
 """
 
 
@@ -86,6 +95,30 @@ def as_markdown(ops: Sequence[Op]) -> str:
             lines += ["", f"### {op.name}", "", f"`{signature(op)}`", "", op.specification, ""]
             lines += _clause_table([clause for clause in op.clauses if not clause.common])
     return "\n".join(lines) + "\n"
+
+
+def entries_as_markdown() -> str:
+    """The page on what each entry of the bundled stacks calls."""
+    lines = [_ENTRIES]
+    for name in (name for name in bundled_names() if not bundled(name).ours):
+        lines += [
+            f"## {name}",
+            "",
+            "| Op | Entry | Upstream code | Package | Lacking in |",
+            "|---" * 5 + "|",
+        ]
+        rows: dict[tuple[str, str], list[Entry]] = {}
+        for entry in sorted(bundled(name).entries, key=lambda e: (e.op, e.name, e.facet)):
+            rows.setdefault((entry.op, entry.name), []).append(entry)
+        for (op, entry_name), (first, *facets) in rows.items():
+            symbols = (entry.symbols[0] for entry in (first, *facets) if entry.symbols)
+            code = ", ".join(
+                dict.fromkeys(f"`{s.partition(':')[2] or s.rstrip(':')}`" for s in symbols)
+            )
+            lacking = f"`{first.absent}`" if first.absent else ""
+            lines.append(f"| `{op}` | `{entry_name}` | {code} | {first.package} | {lacking} |")
+        lines.append("")
+    return "\n".join(lines)
 
 
 def _clause_table(clauses: Sequence[Clause]) -> list[str]:

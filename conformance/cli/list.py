@@ -15,6 +15,9 @@ def command(
     op_files: flags.OpFiles = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print all of it as JSON.")] = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the ops' manual.")] = False,
+    entries: Annotated[
+        bool, typer.Option("--entries", help="Print what the bundled stacks' entries call.")
+    ] = False,
 ) -> int:
     """List the bundled backends and the ops; with --op, its specification and clauses."""
     from portproof.conformance import registry
@@ -23,7 +26,9 @@ def command(
 
     registry.add_files(op_files)
     chosen = registry.matching(ops)
-    if as_json:
+    if entries:
+        typer.echo(catalogue.entries_as_markdown(), nl=False)
+    elif as_json:
         typer.echo(json.dumps(catalogue.as_data(chosen), indent=1))
     elif markdown:
         typer.echo(catalogue.as_markdown(chosen), nl=False)

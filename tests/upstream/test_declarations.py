@@ -7,17 +7,20 @@ from helpers import ROOT
 
 from portproof.adapters.backend import bundled
 from portproof.conformance import registry
+from portproof.conformance.cli import catalogue
 
 BACKENDS = ["vllm", "transformers", "faster-whisper", "moshi", "openvino"]
 
 
 @pytest.mark.parametrize("name", BACKENDS)
-def test_each_entry_is_of_an_op_and_in_the_docs(name):
-    lines = (ROOT / "docs" / "backends.md").read_text("utf-8").splitlines()
+def test_each_entry_is_of_an_op(name):
     for entry in bundled(name).entries:
         assert entry.facet in {"", "many", *(c.facet for c in registry.op(entry.op).clauses)}
-        row, symbol = f"| `{entry.op}` | `{entry.name}` |", entry.symbols[0].partition(":")[2]
-        assert any(row in line and f"{symbol}`" in line for line in lines), (row, symbol)
+
+
+def test_the_table_of_entries_is_current():
+    """To renew it: portproof list --entries > docs/entries.md"""
+    assert (ROOT / "docs" / "entries.md").read_text("utf-8") == catalogue.entries_as_markdown()
 
 
 @pytest.mark.parametrize("name", BACKENDS)
