@@ -28,9 +28,9 @@ _ENTRIES = """\
 
 <!-- Generated: portproof list --entries > docs/entries.md -->
 
-An entry is one of a backend's ways to answer an op. It is `unsupported` in a release that is known to
-lack its code, and an `error` in any other where that code has moved. [Backends](backends.md) says
-what the adapters do around these calls.
+An entry is one of a backend's ways to answer an op. It is `unsupported` in a release that is
+known to lack its code, and an `error` in any other where that code has moved.
+[Backends](backends.md) says what the adapters do around these calls.
 """
 
 

@@ -27,7 +27,7 @@ def _positions(flaw: str, token_types: Array, **case: Any) -> tuple[Array, Array
     merge, rate, mode = case["merge_size"], case["tokens_per_second"], case["video_time"]
 
     def runs() -> dict[int, Any]:
-        videos = []
+        videos: list[Any] = []
         for (groups, *sides), seconds in zip(
             case["video_grids"], case["seconds_per_group"], strict=True
         ):

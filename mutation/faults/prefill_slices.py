@@ -19,7 +19,8 @@ from portproof.reference.prefill_slices import prefill_slices as right
 
 
 def _slices(flaw: str, items: Any, start: int, length: int) -> list[tuple[int, int, int]]:
-    slices, before = [], 0
+    slices: list[tuple[int, int, int]] = []
+    before = 0
     stop = start + length + (flaw == "chunk-is-closed")
     for number, runs in enumerate(items):
         if flaw == "text-takes-rows":
