@@ -85,6 +85,7 @@ class Match:
             notes.append(f"the head ran on the {head.place} and the base on the {base.place}")
         if not (head.varied and base.varied):
             notes.append("the inputs did not vary, so a cache of results would look fast")
+            outcome = "inconclusive" if outcome == "faster" else outcome
         return Decision(
             *names,
             outcome,

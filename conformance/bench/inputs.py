@@ -16,7 +16,10 @@ from portproof.conformance import registry
 from portproof.fixtures.case import Case
 from portproof.fixtures.workloads.shape import Ending, Workload, near
 
-_PROBES, _TRIES = 4, 20
+#: How many changes are made, within so long, to see how much they vary.
+_FEWEST_PROBES, _PROBES, _PROBE_SECONDS = 4, 200, 0.02
+#: How many smaller sizes are put to the reference, to find one that is valid.
+_TRIES = 20
 
 
 class Change(NamedTuple):
@@ -40,13 +43,17 @@ class Inputs:
             self._probe()
 
     def _probe(self) -> None:
-        began = time.thread_time()
-        probes = self.changes(_PROBES)
-        #: Whether the changes differ from one another.
-        self.varied: bool = len(set(map(digest, probes))) > 1
+        rng, began = np.random.default_rng(0), time.thread_time()
+        digests: list[bytes] = []
+        spent = 0.0
+        while len(digests) < _FEWEST_PROBES or (len(digests) < _PROBES and spent < _PROBE_SECONDS):
+            self._last = self._change(self._vary(self.case, rng))
+            digests.append(digest(self._last))
+            spent = time.thread_time() - began
+        #: Whether most of a worker's calls get inputs that it has not had.
+        self.varied: bool = 2 * len(set(digests)) > len(digests)
         #: About how long it takes to make one change and to send it.
-        self.seconds = max((time.thread_time() - began) / _PROBES, 1e-6)
-        self._last = probes[-1]
+        self.seconds = max(spent / len(digests), 1e-6)
 
     def changes(self, count: int) -> list[Change]:
         return [self._change(self._vary(self.case, self._rng)) for _ in range(count)]

@@ -62,6 +62,8 @@ def notices(run: BenchRun) -> list[str]:
 def _caveats(backend: str, timing: Timing) -> Iterator[str]:
     if not timing.varied:
         yield "the inputs did not vary from call to call, so a cache of results would look fast"
+    if (timing.outside or 0) > timing.median + (timing.host or 0):
+        yield f"{backend} takes longer outside its call than in it"
     if timing.unheld:
         yield f"the time of {backend} includes its launch, since {timing.unheld}"
     if timing.card and timing.card.other_processes:

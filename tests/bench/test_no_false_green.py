@@ -115,7 +115,7 @@ class whisper_frames:
 def test_work_outside_the_call_is_timed_and_shown(tmp_path, place):
     ran, found = alone(tmp_path, MOVED[place])
     assert found["timing"]["outside"] >= 0.002
-    assert " outside " in ran.text
+    assert "port.py takes longer outside its call than in it" in ran.text
 
 
 def test_work_moved_into_the_callable_is_gated(tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from portproof.conformance.bench import statistics
-from portproof.conformance.bench.gate import matched_entries
+from portproof.conformance.bench.gate import compare, matched_entries, verdict
 from portproof.conformance.bench.statistics import Estimate
 
 
@@ -62,3 +62,24 @@ def test_builds_of_one_stack_meet_by_name_and_strangers_all_meet():
     assert matched_entries(["a"], ["a", "b"], one_stack=False) == [("a", "a"), ("a", "b")]
     assert matched_entries([], ["a"], one_stack=False) == [("a", "a")]
     assert matched_entries([], [], one_stack=False) == []
+
+
+STEADY, NOISY = np.array([0.999, 1.001] * 5), np.array([0.3, 1 / 0.3] * 5)
+
+
+@pytest.mark.parametrize(
+    ("ratios", "outcome", "chief"),
+    [
+        ({"call": STEADY, "mean": NOISY, "tail": 1.5 * STEADY}, "same", "call"),
+        ({"call": STEADY, "mean": 1.1 * STEADY, "tail": STEADY}, "slower", "mean"),
+        ({"call": 0.5 * STEADY, "mean": STEADY, "tail": 20 * NOISY}, "slower", "tail"),
+        ({"call": STEADY, "mean": STEADY, "tail": 2.1 * NOISY}, "inconclusive", "tail"),
+        ({"whole": STEADY, "call": 0.1 * STEADY}, "same", "whole"),
+        ({"whole": STEADY, "call": 2 * STEADY}, "slower", "call"),
+        ({"device": STEADY, "host": 0.5 * STEADY}, "faster", "host"),
+    ],
+)
+def test_which_figure_decides(ratios, outcome, chief):
+    figures = [compare(name, list(values), len(ratios), 0.05) for name, values in ratios.items()]
+    found, figure = verdict(figures, 0.05)
+    assert (found, figure.name) == (outcome, chief)

@@ -71,6 +71,12 @@ def test_a_shape_varies_its_arguments_and_they_stay_valid(op):
     np.testing.assert_equal(staged.given, dict(inputs.case))
 
 
+def test_a_size_with_few_neighbours_does_not_count_as_varied():
+    shape = SHAPES["gemma3_image_tokens"]
+    found = [Inputs(Workload("w", "", shape(n, n, 1)), 0).varied for n in (20, 1024)]
+    assert found == [False, True]
+
+
 def test_a_series_differs_only_along_its_axis():
     series = {}
     for workload in filter(lambda workload: workload.series, WORKLOADS):
