@@ -10,7 +10,6 @@ from typing import Any
 
 from portproof.conformance.advice.advise import Advice, Advised
 from portproof.reports.finding import GRADES, Finding, nearest_without
-from portproof.reports.markdown import code
 from portproof.reports.text import listed, one_line, plural
 
 FORMAT = 1
@@ -34,6 +33,8 @@ def as_text(advice: Advice) -> str:
 
 
 def as_markdown(advice: Advice) -> str:
+    from portproof.reports.markdown import code  # Slow to import, with all that it draws.
+
     lines = [f"## Findings that reach {code(advice.source)}", ""]
     if advice.model_types:
         lines += [f"For {listed([code(name) for name in advice.model_types], 20)}.", ""]

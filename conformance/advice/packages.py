@@ -99,6 +99,8 @@ def _from_toml(path: Path) -> Iterator[Package]:
         )
     for number, table in enumerate(tables, 1):
         name, version = map(table.get, ("name", "version")) if isinstance(table, dict) else (0, 0)
+        if not name:
+            raise UsageError(f"{path}, package {number}: it has no name")
         if not isinstance(name, str) or not isinstance(version, str | None):
             raise UsageError(f"{path}, package {number}: its name and version must be in quotes")
         yield Package(canonicalize_name(name), version)

@@ -92,9 +92,6 @@ bidirectional attention and transformers clips it | leaves that out: Gemma 3's i
 | takes the length as a parameter |
 | `accept_draft_paths` | whether an end id after a fully matched path finishes the request \
 | allows either |
-| `salm_tokens` | NeMo's vLLM plugin counts for FastConformer's default subsampling, as its \
-docstring says. A second is 13 rows there, 14 if it is causal and 25 if it is by 4 \
-| checks the default alone |
 """
 
 

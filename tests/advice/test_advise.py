@@ -150,6 +150,7 @@ def test_code_from_a_repository_has_no_version(tmp_path):
         ("pyproject.toml", '[project]\ndependencies = ["vllm"]\n', "name the project's lockfile"),
         ("uv.lock", '[[package]]\nname = "vllm"\nversion = 0.30\n', "must be in quotes"),
         ("uv.lock", '[[package]]\nname = "vllm\n', "is not valid TOML"),
+        ("uv.lock", '[[package]]\nname = ""\n', "package 1: it has no name"),
         ("uv.lock", "version = 1\n", "has no"),
     ],
 )
