@@ -23,7 +23,7 @@ from portproof.conformance.engine.describing import describe_breach as describe_
 from portproof.conformance.engine.excuses import Excuses, own_clauses
 from portproof.conformance.engine.model import Model
 from portproof.conformance.engine.options import Options
-from portproof.conformance.engine.search import search
+from portproof.conformance.engine.search import FULL, search
 from portproof.conformance.engine.sweeping import Sweeper
 from portproof.conformance.engine.tally import Breach, Tally
 from portproof.conformance.errors import UNFIT, UsageError
@@ -217,7 +217,7 @@ class Checker:
         collector = inputs and own_inputs.Collector(inputs, plain, sweeper)
         limit, also = offer.limit, None
         if inputs:
-            limit = limit if self._may_sample_inputs(offer) else None
+            limit = limit if self._may_sample(offer, sweeper.blocks[0].size) else None
             also = own_inputs.in_regions(inputs.of(job.op), job.tally.known) if limit else None
         if many and not any(block.build for block in sweeper.blocks):
             limit = limit or offer.limit_beside_many
@@ -230,9 +230,9 @@ class Checker:
             if collector:
                 self.answers[job.row.key] = collector.answers(job.row, self.ledger.findings)
 
-    def _may_sample_inputs(self, offer: Offer) -> bool:
-        """A costly entry gets a sample of the user's inputs, if a cheaper one takes them all."""
-        if offer.limit is None or self.options.profile == "full":
+    def _may_sample(self, offer: Offer, count: int) -> bool:
+        """A costly entry gets a sample of a long table of inputs, if a cheaper one takes them all."""
+        if offer.limit is None or count <= FULL * offer.limit or self.options.profile == "full":
             return False
         for other in self.session.start().entries:
             is_sibling = (other.key.op, other.key.facet) == (offer.key.op, offer.key.facet)
