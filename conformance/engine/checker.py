@@ -6,7 +6,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +16,12 @@ from portproof.adapters.host.session import Session
 from portproof.adapters.protocol.messages import Key, Loaded, Offer
 from portproof.adapters.signals import CannotCheck, NotOffered, Place
 from portproof.conformance import outside, registry
-from portproof.conformance.clause import Clause, Op, matches
+from portproof.conformance.clause import Clause, matches
 from portproof.conformance.engine import own_inputs
 from portproof.conformance.engine.caller import Caller, Losses
 from portproof.conformance.engine.describing import describe_breach as describe_breach
 from portproof.conformance.engine.excuses import Excuses, own_clauses
+from portproof.conformance.engine.job import Job
 from portproof.conformance.engine.model import Model
 from portproof.conformance.engine.options import Options
 from portproof.conformance.engine.search import FULL, search
@@ -29,8 +30,7 @@ from portproof.conformance.engine.tally import Breach, Tally
 from portproof.conformance.errors import UNFIT, UsageError
 from portproof.conformance.files import casefile
 from portproof.conformance.files.inputs import Inputs
-from portproof.conformance.known import Known, Ledger, writing
-from portproof.conformance.known.symptoms import FailingSet
+from portproof.conformance.known import Known, Ledger
 from portproof.fixtures.case import Case
 from portproof.reports.model import Failure, Row, Skip
 
@@ -41,26 +41,6 @@ def blank_row(backend: str, entry: str, clause: Clause, message: str | None = No
     """The row of a clause that has not been checked."""
     row = Row(backend, clause.op, entry, clause.id, "error", clause.level, clause.sentence)
     return replace(row, message=message)
-
-
-@dataclass
-class _Job:
-    """One clause of one entry, while it is being checked."""
-
-    op: Op
-    clause: Clause
-    row: Row
-    model: Model | None
-    #: For a replay: the one case to try.
-    saved: casefile.Saved | None
-    tally: Tally
-    callers: list[Caller] = field(default_factory=list)
-    #: The known failures that no longer happen.
-    stale: list[Known] = field(default_factory=list)
-
-    @property
-    def key(self) -> Key:
-        return Key(self.row.op, self.row.entry, self.clause.facet)
 
 
 class Checker:
@@ -112,10 +92,10 @@ class Checker:
         # Neither the warning filters nor the NumPy settings of a host project have a say.
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
-            row = self._check(_Job(registry.op(clause.op), clause, row, model, saved, tally))
+            row = self._check(Job(registry.op(clause.op), clause, row, model, saved, tally))
         return replace(row, seconds=round(time.monotonic() - began, 3))
 
-    def _check(self, job: _Job) -> Row:
+    def _check(self, job: Job) -> Row:
         tally, obstacle = job.tally, None
         try:
             if reason := self._prepare(job):
@@ -161,7 +141,7 @@ class Checker:
         )
         return self._verdict(job, obstacle)
 
-    def _prepare(self, job: _Job) -> tuple[Skip, str] | None:
+    def _prepare(self, job: Job) -> tuple[Skip, str] | None:
         """Load what the clause needs. Returns why it gets no verdict, if that is known already."""
         self._losses.require_few(job.key)
         description = self.session.start()
@@ -190,7 +170,7 @@ class Checker:
             return "needs-gpu", "it needs tensors on a GPU"
         return None
 
-    def _try_cases(self, job: _Job) -> None:
+    def _try_cases(self, job: Job) -> None:
         tally, description = job.tally, self.session.start()
         offer, many = description.offer(job.key), description.offer(job.key._replace(facet=MANY))
         assert offer  # It has loaded.
@@ -210,7 +190,7 @@ class Checker:
         else:
             search(caller, tally, self.options, offer.limit)
 
-    def _sweep(self, job: _Job, offer: Offer, many: Offer | None) -> None:
+    def _sweep(self, job: Job, offer: Offer, many: Offer | None) -> None:
         (plain,), inputs = job.callers, self.inputs
         blocks = [own_inputs.as_block(inputs.of(job.op))] if inputs else None
         sweeper = Sweeper(plain, job.tally, self.options, self.session.options.progress, blocks)
@@ -231,7 +211,7 @@ class Checker:
                 self.answers[job.row.key] = collector.answers(job.row, self.ledger.findings)
 
     def _may_sample(self, offer: Offer, count: int) -> bool:
-        """A costly entry gets a sample of a long table of inputs, if a cheaper one takes them all."""
+        """A costly entry gets a sample of a long table, if a cheaper entry takes all of it."""
         if offer.limit is None or count <= FULL * offer.limit or self.options.profile == "full":
             return False
         for other in self.session.start().entries:
@@ -244,7 +224,7 @@ class Checker:
                 return True
         return False
 
-    def _verdict(self, job: _Job, obstacle: str | None) -> Row:
+    def _verdict(self, job: Job, obstacle: str | None) -> Row:
         row, tally, must = job.row, job.tally, job.clause.level == "must"
         for known in job.stale:
             if known.bundled:
@@ -284,7 +264,7 @@ class Checker:
                 self._unloadable[key] = error
         raise self._unloadable[key]
 
-    def _excuses_of(self, job: _Job, offer: Offer) -> Excuses:
+    def _excuses_of(self, job: Job, offer: Offer) -> Excuses:
         op, key, description = job.op, job.key, self.session.start()
 
         def caller_of(id: str) -> Caller | None:
@@ -299,7 +279,7 @@ class Checker:
             self._excuses[where] = Excuses(known, caller_of)
         return self._excuses[where]
 
-    def _caller(self, job: _Job, key: Key, inherited: Iterable[Known] = ()) -> Caller:
+    def _caller(self, job: Job, key: Key, inherited: Iterable[Known] = ()) -> Caller:
         def known_to_fail(case: Case) -> bool:
             return any(known.covers(case) for known in inherited)
 
@@ -316,38 +296,17 @@ class Checker:
         job.callers.append(caller)
         return caller
 
-    def _broken(self, job: _Job, breach: Breach) -> Row:
-        row, tally, failure = job.row, job.tally, describe_breach(breach)
-        if self.folder is None:
-            return replace(row, failure=failure)
+    def _broken(self, job: Job, breach: Breach) -> Row:
+        row = replace(job.row, failure=describe_breach(breach))
+        if self.folder is None or row.failure is None:
+            return row
         try:
-            failure = replace(failure, case_file=self._save(self.folder, job, breach))
-            if self.options.write_known and tally.new:
-                drafts = [
-                    {
-                        "kind": kind,
-                        "reason": smallest.violation.message,
-                        "case_file": self._save(self.folder, job, smallest),
-                        "failing": FailingSet.of(tally.found[kind], tally.ended_at).text(),
-                        "model_type": job.model and job.model.model_type,
-                    }
-                    for kind, smallest in tally.smallest.items()
-                ]
-                writing.save_drafts(self.folder, row, drafts)
+            name = job.save_case(self.folder, breach, self.session.target)
+            if self.options.write_known:
+                job.save_drafts(self.folder, self.session.target)
         except OSError as error:
-            return replace(row, failure=failure, notes=[*row.notes, f"not saved: {error}"])
-        return replace(row, failure=failure)
-
-    def _save(self, folder: Path, job: _Job, breach: Breach) -> str:
-        row, model = job.row, job.model
-        places = {
-            "backend": self.session.target.anywhere,
-            "model": model.target if model else None,
-            "op_file": job.op.file,
-        }
-        found = {name: place for name, place in places.items() if place and place != row.backend}
-        about = (row.entry, row.backend, breach.case, breach.swept, row.model, found)
-        return casefile.save(folder, casefile.Saved(job.clause, *about))
+            return replace(row, notes=[*row.notes, f"not saved: {error}"])
+        return replace(row, failure=replace(row.failure, case_file=name))
 
 
 def _unsupported(row: Row, skip: Skip, message: str) -> Row:

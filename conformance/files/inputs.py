@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from portproof.reports.text import listed, plural
 
 #: A whole number. "1.000" and "1,000" are not, since either may mean a thousand or one.
 _WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0{1,2})?")
+_EXPONENT = re.compile(r"[0-9](?:[.,][0-9]{1,17})?[eE]\+?0?1?[0-9]")
 _TRUTHS = {
     **dict.fromkeys(("true", "yes", "1"), True),
     **dict.fromkeys(("false", "no", "0"), False),
@@ -143,6 +145,8 @@ def _converted(value: Any, like: Any) -> Any:
             raise ValueError("which is neither true nor false")
         return _TRUTHS[text.lower()]
     if isinstance(like, (int, np.integer)):
+        if _EXPONENT.fullmatch(text) and (exact := Decimal(text.replace(",", "."))) % 1 == 0:
+            return int(exact)
         if not (whole := _WHOLE.fullmatch(text)):
             raise ValueError("which is not a whole number in digits alone, such as 1024")
         return int(whole[1])

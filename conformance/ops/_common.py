@@ -1,8 +1,11 @@
 """The clauses that every op has.
 
-Each calls the backend in several ways that should all give a right answer, by the op's own
-comparison. An entry that is wrong in all of them breaks some other clause, not this one, so the
-case is set aside, but only once that other clause is known to have broken.
+Each one calls the backend in several ways, such as twice in a row, or alone and then in a batch,
+and requires a right answer every time.
+
+A port that is simply wrong on a case is wrong in all those ways. It would mislead to say that it
+"does not repeat", so that case is skipped here and left to a clause such as `matches-reference`.
+It is skipped only if that clause is part of the run and has broken, or is known to.
 """
 
 from __future__ import annotations

@@ -41,7 +41,7 @@ def table(folder, content, name="sizes.csv"):
         CLEAN.replace(",", ";").upper(),
         CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         ("Photos, by height\n\n" + CLEAN.replace("a\n", "a\n,,\n\n")).encode("utf-8-sig"),
-        'sep=;\n"Name";"Width (px)";"Height (px)";\n"a;\nb"; 198 ;176,0;\nb;640.00;480;\n',
+        'sep=;\n"Name";"Width (px)";"Height (px)";\n"a;\nb"; 198 ;176,0;\nb;640.00;4,8E+02;\n',
         '{"Height": 176, "width": 198.0}\n\n{"width": "640", "Height": 480, "id": [1]}\n',
     ],
     ids=range(6),
