@@ -6,14 +6,6 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 
-def is_development(version: str) -> bool:
-    """Whether this is a build from between two releases."""
-    try:
-        return Version(version).is_prerelease
-    except InvalidVersion:
-        return True
-
-
 def in_range(version: str, versions: str) -> bool:
     """Whether a version is in a range such as ">=0.30,<0.33".
 

@@ -37,12 +37,11 @@ def _table(path: Path) -> Any:
     from portproof.conformance.files.userfiles import read_toml
 
     tools = read_toml(path).get("tool", {})
-    for name in tools if isinstance(tools, dict) else ():
-        if name == "portproof":
-            return tools[name]
+    tools = tools if isinstance(tools, dict) else {}
+    for name in tools.keys() - {"portproof"}:
         if name.lower().replace("-", "").replace("_", "") == "portproof":
             raise UsageError(f"{path}: {unknown('table', f'tool.{name}', ['tool.portproof'])}")
-    return None
+    return tools.get("portproof")
 
 
 def _defaults(commands: Mapping[str, Any], table: Any, folder: Path) -> dict[str, dict[str, Any]]:
