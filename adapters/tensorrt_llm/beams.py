@@ -8,6 +8,7 @@ from typing import Any
 from portproof.adapters.backend import Function, Prepared, resolve
 from portproof.adapters.helpers.drafts import within
 from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.helpers.supplies import copies
 from portproof.adapters.signals import Missing
 from portproof.adapters.tensorrt_llm import BACKEND, BEFORE_1_3, KERNEL, OUTSIDE_1_0_TO_1_2
 from portproof.adapters.tensorrt_llm._upstream import ONE_REQUEST_AT_A_TIME
@@ -18,7 +19,6 @@ _BEAM_SEARCH = f"{_SAMPLER}.beam_search"
 _WIDEST = 1024
 #: How many arguments the CUDA op takes. Release 0.7.1 has one of that name that takes 20.
 _KERNEL_ARGUMENTS = 22
-_COPIES = "the adapter passes contiguous copies, since the op overwrites its arguments"
 
 
 def _too_wide(arguments: Mapping[str, Any]) -> str | None:
@@ -39,7 +39,7 @@ def _beyond_the_kernel(arguments: Mapping[str, Any]) -> str | None:
     absent=OUTSIDE_1_0_TO_1_2,
     arrays="torch",
     unsupported=_beyond_the_kernel,
-    supplies={"leaves-inputs-unchanged": _COPIES, "takes-*-inputs": _COPIES},
+    supplies=copies("the adapter passes contiguous copies, since the op overwrites its arguments"),
 )
 def _kernel(kernel: Any, device: str) -> Prepared:
     import torch

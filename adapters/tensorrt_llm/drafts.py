@@ -8,6 +8,7 @@ from typing import Any
 from portproof.adapters.backend import Function, Loader, resolve
 from portproof.adapters.helpers.drafts import greedy_limits, one_hot_logits, within
 from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.helpers.supplies import copies
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.tensorrt_llm import BACKEND, OUTSIDE_1_0_TO_1_2
 from portproof.adapters.tensorrt_llm._upstream import ONE_REQUEST_AT_A_TIME
@@ -41,8 +42,7 @@ def _beyond_medusa(arguments: Mapping[str, Any]) -> str | None:
     unsupported=_beyond_medusa,
     supplies={
         **ONE_REQUEST_AT_A_TIME,
-        "takes-*-inputs": "the adapter makes new tensors of the ids, logits and paths",
-        "leaves-inputs-unchanged": "the adapter makes new tensors of the ids, logits and paths",
+        **copies("the adapter makes new tensors of the ids, logits and paths"),
     },
 )
 def _medusa(find_best_path: Function, device: str) -> Function:

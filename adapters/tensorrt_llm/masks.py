@@ -8,9 +8,9 @@ from typing import Any
 
 from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers import paged
-from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.helpers.stand_in import StandIn, partly
+from portproof.adapters.helpers.supplies import one_by_one
 from portproof.adapters.tensorrt_llm import BACKEND
-from portproof.adapters.tensorrt_llm._upstream import unbuilt
 
 _GEMMA3 = "tensorrt_llm._torch.models.modeling_gemma3:Gemma3ForCausalLM"
 _BACKENDS = "tensorrt_llm._torch.attention_backend"
@@ -24,12 +24,12 @@ _ENTRY = "mask-builder"
     f"{_GEMMA3}.get_context_mask",
     absent="<1.0",
     arrays="torch",
-    supplies={"ignores-batch-neighbours": "the adapter passes one request at a time"},
+    supplies=one_by_one("the adapter passes one request at a time"),
 )
 def _mask(get_context_mask: Function, device: str) -> Function:
     import torch
 
-    model = unbuilt(resolve(_GEMMA3))
+    model = partly(resolve(_GEMMA3))
 
     def image_attention_mask(is_image: Any, sliding_window: int | None) -> Any:
         return torch.stack([get_context_mask(model, row, sliding_window) for row in is_image])
@@ -66,7 +66,7 @@ def _passes(forward: Function, device: str) -> Function:
         build_mask = resolve(f"{_GEMMA3}.get_flashinfer_attention_mask")
         custom = resolve(f"{_BACKENDS}.interface:CustomAttentionMask.CUSTOM")
         cache_params = resolve("tensorrt_llm._torch.metadata:KVCacheParams")
-        model = unbuilt(resolve(_GEMMA3))
+        model = partly(resolve(_GEMMA3))
         masks, slots = paged.Masks(), paged.cache_slots(passes)
         planning.flashinfer = _flashinfer.module(masks)
         # The model's module gets this name only where FlashInfer is installed.

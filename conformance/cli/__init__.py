@@ -28,6 +28,7 @@ COMMANDS = (
     "wer",
     "report",
     "diff",
+    "bisect",
     "advise",
     "checklist",
     "prepare",

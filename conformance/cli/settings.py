@@ -14,6 +14,8 @@ from portproof.conformance.flags import FLAGS
 
 #: The commands that run backends. Keys at the top of the table are for these.
 _SHARING = ("check", "bench", "replay", "wer", "bisect")
+#: Those that take `--model` for a model family.
+_MODELLED = ("check", "advise", "bisect")
 #: Their ops are the same for the commands that only describe them.
 _DESCRIBING = ("list", "new", "export")
 _PATHS = (*(name for name, flag in FLAGS.items() if flag.path), "workloads")
@@ -75,9 +77,9 @@ def _sharing(key: str, value: Any) -> tuple[str, ...]:
         is_whisper = isinstance(value, str) and "whisper" in value.lower()
         if is_whisper:
             return ("wer",)
-        return ("check", "advise", "wer") if isinstance(value, str) else ("check", "advise")
+        return (*_MODELLED, "wer") if isinstance(value, str) else _MODELLED
     if key == "models":
-        return ("check", "advise")
+        return _MODELLED
     return (*_SHARING, *_DESCRIBING) if key.replace("_", "-").startswith("op-file") else _SHARING
 
 
