@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import pytest
-from helpers import check
+from helpers import check, portproof
 
 pytestmark = pytest.mark.upstream
 
@@ -73,3 +73,9 @@ def test_the_tagged_case_breaks_and_the_findings_cover_every_failure(bug, tmp_pa
     for clause in ("matches-reference", bug.sweep):
         assert (old[clause]["verdict"], new[clause]["verdict"]) == ("known", "pass"), ran.text
     assert f"breaks on the case written after {bug.tag}" in old["matches-reference"]["notes"]
+
+
+def test_bisect_names_the_release_that_fixed_llava(tmp_path):
+    words = "bisect transformers 4.46.3 4.49.0 --op llava_next_image_tokens"
+    ran = portproof(*words.split(), cwd=tmp_path)
+    assert (ran.code, ran.text.split()[-1]) == (0, "4.47.0"), ran.text
