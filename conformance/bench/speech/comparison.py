@@ -63,8 +63,8 @@ def compare(
             Pipeline(
                 strategy,
                 Step(sessions[job.spans], strategy.op),
-                Step(sessions[job.merge], "merge_overlap", job.merge_entry)
-                if strategy.merges
+                Step(sessions[job.merge], strategy.merge_op, job.merge_entry)
+                if strategy.merge_op
                 else None,
             )
             for strategy in job.strategies

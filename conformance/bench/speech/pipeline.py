@@ -18,6 +18,7 @@ from portproof.conformance.bench.speech.strategies import Strategy
 from portproof.conformance.bench.speech.whisper import SAMPLE_RATE, Whisper
 from portproof.conformance.compare import Violation
 from portproof.fixtures.case import Case
+from portproof.reference.clip_times import clip_times
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,25 @@ class Pipeline:
     def _text(self, whisper: Whisper, samples: NDArray[np.float32]) -> tuple[str, int]:
         spans = self.spans(self.strategy.case(samples))
         require_inside(spans, len(samples))
-        pieces = whisper.transcribe([samples[begin:end] for begin, end in spans if begin < end])
+        spans = [(begin, end) for begin, end in spans if begin < end]
+        chunks = [samples[begin:end] for begin, end in spans]
+        if self.strategy.merge_op == "merge_by_time":
+            pieces, times = whisper.transcribe_with_times(chunks)
+            heard = Case(pieces=pieces, times=_as_samples(spans, times))
+        else:
+            heard = Case(pieces=(pieces := whisper.transcribe(chunks)))
         if self.merge and pieces:
-            tokens = self.merge(Case(pieces=pieces))
+            merged = self.merge(heard)
+            tokens = merged.ids if "times" in heard else merged
             require_heard(tokens, pieces)
         else:
             tokens = list(itertools.chain.from_iterable(pieces))
         return whisper.decode(tokens), len(pieces)
+
+
+def _as_samples(
+    spans: Sequence[tuple[int, int]], times: Sequence[Sequence[tuple[float, float]]]
+) -> list[list[list[int]]]:
+    """Seconds within each chunk, as samples of the recording."""
+    in_clip = clip_times([[span] for span in spans], times, SAMPLE_RATE)
+    return [[[round(t * SAMPLE_RATE) for t in token] for token in piece] for piece in in_clip]

@@ -22,7 +22,7 @@ class Step:
         keys = [offer.key for offer in session.start().entries]
         entries = [key.entry for key in keys if (key.op, key.facet) == (op, MAIN)]
         if not entries:
-            hint = "; name one that does with --merge" if op == "merge_overlap" else ""
+            hint = "; name one that does with --merge" if op.startswith("merge_") else ""
             raise CannotCheck(f"{name} does not offer {op}{hint}")
         if entry is not None and entry not in entries:
             raise unknown(f"entry of {op}", entry, entries)

@@ -12,11 +12,12 @@ from portproof.conformance.errors import UsageError, unknown
 from portproof.fixtures.case import Case
 
 DEFAULTS = ("chunk:30", "overlap:30:5")
-#: By kind: the op that cuts, and the default for the second number, in seconds.
+#: By kind: the op that cuts, any op that merges, and the default for the second number, in seconds.
 _KINDS = {
-    "chunk": ("chunk_spans", None),
-    "overlap": ("overlap_spans", 5),
-    "quiet": ("quiet_spans", 1),
+    "chunk": ("chunk_spans", None, None),
+    "overlap": ("overlap_spans", "merge_overlap", 5),
+    "timed": ("overlap_spans", "merge_by_time", 5),
+    "quiet": ("quiet_spans", None, 1),
 }
 #: A tenth of a second, as in vLLM.
 _QUIET_WINDOW = 1600
@@ -29,10 +30,11 @@ class Strategy:
     #: The longest chunk, and the overlap or the region searched for quiet, in samples.
     chunk: int
     margin: int
+    merge_op: str | None = None
 
     @property
     def merges(self) -> bool:
-        return self.op == "overlap_spans"
+        return self.merge_op is not None
 
     def case(self, samples: NDArray[np.float32]) -> Case:
         """The arguments of `op` for this recording."""
@@ -51,11 +53,11 @@ class Strategy:
 
 
 def parse_strategy(text: str) -> Strategy:
-    """Read `chunk[:SECONDS]`, `overlap[:SECONDS[:OVERLAP]]` or `quiet[:SECONDS[:SEARCH]]`."""
+    """Read `KIND[:SECONDS[:MARGIN]]`. The margin is the overlap, or the search for quiet."""
     kind, *parts = text.strip().lower().split(":")
     if kind not in _KINDS:
         raise unknown("strategy", kind, _KINDS)
-    op, margin = _KINDS[kind]
+    op, merge_op, margin = _KINDS[kind]
     defaults = [30] if margin is None else [30, margin]
     if len(parts) > len(defaults):
         raise UsageError(f"the strategy {text!r} has too many numbers")
@@ -68,4 +70,4 @@ def parse_strategy(text: str) -> Strategy:
         raise UsageError(f"in {text!r}, a chunk must last from 1 s to the 30 s that Whisper hears")
     if not 0 <= 2 * margin <= chunk:
         raise UsageError(f"in {text!r}, the second number must be from 0 to half of the chunk")
-    return Strategy(":".join([kind, *(f"{s:g}" for s in seconds)]), op, chunk, margin)
+    return Strategy(":".join([kind, *(f"{s:g}" for s in seconds)]), op, chunk, margin, merge_op)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -40,26 +41,56 @@ class Whisper:
             raise CannotCheck(f"could not load the model {name}: {error}") from error
         if self._processor.tokenizer.english_spelling_normalizer is None:
             raise CannotCheck(f"{name} has no normalizer.json; copy openai/whisper-tiny's to it")
-        self._model = model.float().to(self.device).eval()
+        self._model = model.float().to(self.device).eval().requires_grad_(False)
+        self._end_of_text = self._processor.tokenizer.eos_token_id
         self._options: dict[str, Any] = {"do_sample": False, "num_beams": 1}
         if getattr(model.generation_config, "is_multilingual", False):
             self._options |= {"language": "en", "task": "transcribe"}
 
     def transcribe(self, chunks: Sequence[NDArray[np.float32]]) -> list[list[int]]:
         """The text tokens of each chunk."""
-        # Every id from the end of text upwards is a special token or a timestamp.
-        first_special = self._processor.tokenizer.eos_token_id
-        pieces = []
+        batches = (self._model.generate(**one, **self._options) for one in self._batches(chunks))
+        return [list(filter(self._is_text, row)) for rows in batches for row in rows.tolist()]
+
+    def transcribe_with_times(
+        self, chunks: Sequence[NDArray[np.float32]]
+    ) -> tuple[list[list[int]], list[list[tuple[float, float]]]]:
+        """Also each token's start and end in its chunk, in seconds, from the cross-attention."""
+        if not getattr(self._model.generation_config, "alignment_heads", None):
+            raise CannotCheck("the model's generation_config.json names no alignment_heads")
+        pieces, times = [], []
+        for inputs in self._batches(chunks):
+            # Left to `generate`, the encoder would keep its attention too: gigabytes of it.
+            heard = self._model.generate(
+                encoder_outputs=self._model.get_encoder()(inputs["input_features"]),
+                attention_mask=inputs["attention_mask"],
+                return_token_timestamps=True,
+                force_unique_generate_call=True,
+                **self._options,
+            )
+            # That call has moved the model to eager attention, which is slower.
+            self._model.set_attn_implementation("sdpa")
+            rows = zip(heard["sequences"].tolist(), heard["token_timestamps"].tolist(), strict=True)
+            for row, starts in rows:
+                # A token lasts until the next one starts, be that the end of text.
+                spans = pairwise(accumulate([*starts, 0.0], max))
+                text = [pair for pair in zip(row, spans, strict=True) if self._is_text(pair[0])]
+                pieces.append([token for token, _ in text])
+                times.append([span for _, span in text])
+        return pieces, times
+
+    def _batches(self, chunks: Sequence[NDArray[np.float32]]) -> Iterator[Any]:
         for start in range(0, len(chunks), self._batch_size):
-            inputs = self._processor.feature_extractor(
+            yield self._processor.feature_extractor(
                 list(chunks[start : start + self._batch_size]),
                 sampling_rate=SAMPLE_RATE,
                 return_tensors="pt",
                 return_attention_mask=True,
-            )
-            rows = self._model.generate(**inputs.to(self.device), **self._options).tolist()
-            pieces += [[token for token in row if token < first_special] for row in rows]
-        return pieces
+            ).to(self.device)
+
+    def _is_text(self, token: int) -> bool:
+        """Every id from the end of text upwards is a special token or a timestamp."""
+        return bool(token < self._end_of_text)
 
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self._processor.tokenizer.decode(list(tokens))).strip()
