@@ -9,8 +9,10 @@ from portproof.adapters.backend import Backend, Function, Pins
 from portproof.adapters.helpers.blanks import RATE, silence
 from portproof.adapters.helpers.hub import stay_offline
 from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.helpers.supplies import copies
 
 _RESTORE = "faster_whisper.transcribe:restore_speech_timestamps"
+_OBJECTS = copies("the adapter makes segments of the times")
 
 BACKEND = Backend(
     summary="faster-whisper",
@@ -44,7 +46,7 @@ def _restored(restore: Any, segments: Any, spans: Sequence[Sequence[int]], rate:
     return list(restore(segments, [{"start": begin, "end": end} for begin, end in spans], rate))
 
 
-@BACKEND.entry("clip_times", "segments", _RESTORE)
+@BACKEND.entry("clip_times", "segments", _RESTORE, supplies=_OBJECTS)
 def _segments(restore: Any, device: str) -> Function:
     def clip_times(chunks: Sequence[Any], times: Sequence[Any], sample_rate: int) -> Any:
         found = []
@@ -57,7 +59,7 @@ def _segments(restore: Any, device: str) -> Function:
     return clip_times
 
 
-@BACKEND.entry("clip_times", "words", _RESTORE)
+@BACKEND.entry("clip_times", "words", _RESTORE, supplies=_OBJECTS)
 def _words(restore: Any, device: str) -> Function:
     def clip_times(chunks: Sequence[Any], times: Sequence[Any], sample_rate: int) -> Any:
         found = []

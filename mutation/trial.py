@@ -24,6 +24,7 @@ from portproof.conformance import known, registry
 from portproof.conformance.clause import Clause
 from portproof.conformance.engine.checker import Checker
 from portproof.conformance.engine.options import Options
+from portproof.conformance.ops._offsets import CLAUSE as OFFSETS
 
 #: A call that takes more CPU time than this has hung.
 CALL_SECONDS = 3
@@ -59,7 +60,9 @@ class Trials:
     def __init__(self, backend: str, op: str) -> None:
         self._op, self._session = op, _OPTIONS.session(backend, kind=_Watched)
         self._session.start()
-        self._clauses = [_made_once(clause) for clause in registry.op(op).clauses]
+        # Few faults check their arguments' shapes, and that is not what they are there to show.
+        clauses = (c for c in registry.op(op).clauses if c.name != "refuses-malformed-arrays")
+        self._clauses = list(map(_made_once, clauses))
         self._sound: set[str] = set()
 
     def run(self, install: Install, hint: str | None = None) -> Outcome:
@@ -97,7 +100,8 @@ class Trials:
         gc.freeze()
         data_pages = int(Path("/proc/self/statm").read_text().split()[5])
         limit = data_pages * mmap.PAGESIZE + _MEMORY_BYTES
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+        _, highest = resource.getrlimit(resource.RLIMIT_DATA)
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, highest))
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         try:
             install(folder)
@@ -112,6 +116,9 @@ class Trials:
         for clause in clauses:
             # This stands if a call crashes or hangs, as it would with a worker.
             parent.send(Outcome("fail" if clause.level == "must" else "warn", clause.name))
+            # Sparse arrays count against the limit, and calls on them have one of their own.
+            own = highest if clause.name == OFFSETS else limit
+            resource.setrlimit(resource.RLIMIT_DATA, (own, highest))
             verdict = checker.row(clause, "default").verdict
             if verdict in ("fail", "warn"):
                 return None

@@ -5,7 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
 
+
+@shaped(draft_ids="S D", draft_lengths="S", target_ids="S D+1", end_ids="S", batch_slots="B")
 def accept_draft_ids(
     draft_ids: NDArray[np.int32],
     draft_lengths: NDArray[np.int32],

@@ -7,7 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
 
+
+@shaped(
+    draft_ids="S D",
+    draft_lengths="S",
+    draft_probs="S D V",
+    target_probs="S D+1 V",
+    accept_draws="S D",
+    sample_draws="S",
+    batch_slots="B",
+)
 def accept_draft_logits(
     draft_ids: NDArray[np.int32],
     draft_lengths: NDArray[np.int32],
@@ -54,7 +65,8 @@ def accept_draft_logits(
 
     B, D and V are at least 1. Slots are distinct, lie in `[0, S)` and come in any order. Slots that
     no request names, and all that lies past a request's n draft tokens and n + 1 target rows, may
-    hold anything, NaN too. The result's ids past a request's length are unspecified.
+    hold anything, NaN too. The result's ids past a request's length are unspecified. A model
+    that overflows gives a target row of NaN. That should be refused, or give ids under V.
 
     A backend that cannot take these draws may offer either of two facets, or both:
 

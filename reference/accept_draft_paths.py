@@ -5,7 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
 
+
+@shaped(target_ids="S N", draft_ids="S N-1", paths="S P K", end_ids="S", batch_slots="B")
 def accept_draft_paths(
     draft_ids: NDArray[np.int32],
     target_ids: NDArray[np.int32],

@@ -5,7 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
 
+
+@shaped(step_ids="B W L", parent_ids="B W L", lengths="B", end_ids="B")
 def backtrack_beams(
     step_ids: NDArray[np.int32],
     parent_ids: NDArray[np.int32],

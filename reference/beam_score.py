@@ -5,7 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
 
+
+@shaped(cum_log_probs="B W", lengths="B W", prompt_lengths="B", length_penalties="B")
 def beam_score(
     cum_log_probs: NDArray[np.float32],
     lengths: NDArray[np.int32],

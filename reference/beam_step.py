@@ -5,10 +5,13 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
+
 Ints = NDArray[np.int32]
 Floats = NDArray[np.float32]
 
 
+@shaped(log_probs="B W V", cum_log_probs="B W", end_ids="B")
 def beam_step(
     log_probs: Floats, cum_log_probs: Floats, end_ids: Ints
 ) -> tuple[Ints, Ints, Floats, Floats]:

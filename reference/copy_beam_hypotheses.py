@@ -7,7 +7,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
 
+
+@shaped(
+    cum_log_probs="B W",
+    finished_ids="B 2W L",
+    finished_log_probs="B 2W L",
+    finished_lengths="B 2W",
+    finished_cum_log_probs="B 2W",
+    finished_scores="B 2W",
+    finished_counts="B",
+    min_scores="B",
+    done="B",
+)
 def copy_beam_hypotheses(
     finished_ids: NDArray[np.int32],
     finished_log_probs: NDArray[np.float32],

@@ -7,7 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
 
+
+@shaped(codes="B K S", delays="K", start_ids="K")
 def delay_codes(
     codes: NDArray[np.int64], delays: Sequence[int], start_ids: Sequence[int], end_id: int | None
 ) -> NDArray[np.int64]:

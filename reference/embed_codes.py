@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
 
+
+@shaped(text_table="Vt H", audio_tables="Q Va H", codes="B Q+1 S")
 def embed_codes(
     codes: NDArray[np.int64], text_table: NDArray[Any], audio_tables: NDArray[Any]
 ) -> NDArray[Any]:
@@ -36,8 +39,6 @@ def terms(
 ) -> NDArray[Any]:
     """What is added up, as `[1+Q, B, S, H]`: text first, and zeros for id −1."""
     tables = [text_table, *audio_tables]
-    if codes.ndim != 3 or codes.shape[1] != len(tables):
-        raise ValueError(f"codes must be [B, {len(tables)}, S], not {list(codes.shape)}")
     requests, _, frames = codes.shape
     rows = np.zeros((len(tables), requests, frames, text_table.shape[1]), text_table.dtype)
     for stream, table in enumerate(tables):

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
+
 Ints = NDArray[np.int32]
 Floats = NDArray[np.float32]
 #: One request's part of each argument, by name.
@@ -22,6 +24,23 @@ class Beam(NamedTuple):
     log_probs: Floats
 
 
+@shaped(
+    step_ids="B W L",
+    parent_ids="B W L",
+    step_log_probs="B W L",
+    lengths="B W",
+    cum_log_probs="B W",
+    prompt_lengths="B",
+    end_ids="B",
+    length_penalties="B",
+    done="B",
+    finished_ids="B 2W L",
+    finished_log_probs="B 2W L",
+    finished_lengths="B 2W",
+    finished_cum_log_probs="B 2W",
+    finished_scores="B 2W",
+    finished_counts="B",
+)
 def gather_tree(
     step_ids: Ints,
     parent_ids: Ints,

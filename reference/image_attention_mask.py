@@ -7,7 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
 
+
+@shaped(is_image="B S")
 def image_attention_mask(
     is_image: NDArray[np.bool_], sliding_window: int | None
 ) -> NDArray[np.bool_]:
@@ -18,8 +21,9 @@ def image_attention_mask(
     `k ≤ q`, or when both lie in the same image. An image never sees a later one.
 
     `sliding_window` is None for a global layer. In a local layer q also sees no key at or before
-    `q − sliding_window`. The window is at least 1, and no image is longer than it: Gemma 3's are
-    256 tokens in a window of 1,024, and stacks differ on what a longer one would mean.
+    `q − sliding_window`. The window is at least 1. Gemma 3's images are 256 tokens in a window of
+    1,024, but Gemma 4's can be longer than the window. That should still cut what q sees behind
+    it, and not what it sees ahead: two image tokens in a window of 1 give `[[1, 1], [0, 1]]`.
 
     A server that plans its attention, and keeps plans from one forward pass to the next, may also
     define `image_attention_mask_passes(passes, cached, sliding_window)`, to show that a mask does

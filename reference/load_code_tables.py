@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
 
+
+@shaped(text_table="Vt H", audio_tables="Q Va H")
 def load_code_tables(
     checkpoint: Mapping[str, NDArray[Any]], text_table: NDArray[Any], audio_tables: NDArray[Any]
 ) -> tuple[NDArray[Any], NDArray[Any], list[str]]:

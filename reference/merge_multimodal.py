@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import ShapeError, shaped
 
+
+@shaped(text_embeds="B S H", token_types="B S")
 def merge_multimodal(
     text_embeds: NDArray[Any],
     token_types: NDArray[np.int32],
@@ -38,6 +41,8 @@ def merge_multimodal(
     merged = text_embeds.copy()
     for kind in set(item_types):
         rows = np.concatenate([x for x, t in zip(items, item_types, strict=True) if t == kind])
+        if rows.shape[1:] != merged.shape[2:]:
+            raise ShapeError(f"items must be [n, {merged.shape[2]}], not {list(rows.shape)}")
         places = token_types == kind
         if len(rows) != places.sum():
             raise ValueError(f"{len(rows)} rows for {places.sum()} placeholders of type {kind}")

@@ -8,6 +8,8 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
+
 PADDING, TEXT, IMAGE, VIDEO = -1, 0, 1, 2
 #: Multiplies a group's number, its video's seconds and the tokens per second.
 Product = Callable[[int, float, int], float]
@@ -15,6 +17,7 @@ Product = Callable[[int, float, int], float]
 _Run = tuple[list[int], int, int]
 
 
+@shaped(token_types="B S")
 def mrope_positions(
     token_types: NDArray[np.int32],
     image_grids: Sequence[Sequence[int]],

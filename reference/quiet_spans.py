@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
 
+
+@shaped(samples="N")
 def quiet_spans(
     samples: NDArray[Any], max_samples: int, search_samples: int, window_samples: int
 ) -> list[tuple[int, int]]:
@@ -32,8 +35,6 @@ def quiet_spans(
     window under 1 and audio with several channels. int16 samples should be answered rightly, or
     refused.
     """
-    if samples.ndim != 1:
-        raise ValueError(f"samples must be mono, not of shape {samples.shape}")
     if window_samples < 1 or not 0 <= search_samples < max_samples:
         raise ValueError("need window_samples >= 1 and 0 <= search_samples < max_samples")
     spans, begin = [], 0

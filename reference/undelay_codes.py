@@ -7,7 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.reference.shapes import shaped
 
+
+@shaped(codes="B K S", delays="K")
 def undelay_codes(codes: NDArray[np.int64], delays: Sequence[int]) -> NDArray[np.int64]:
     """Shift each codebook back by its delay, and keep the frames that every codebook has.
 

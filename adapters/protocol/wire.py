@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.adapters.protocol.sparse import block_of, sparse
+
 _MAGIC = b"PPF1"
 _PREFIX = struct.Struct("<4sQI")
 _TAG = "$portproof"
@@ -55,6 +57,8 @@ def encode(message: Any) -> list[memoryview]:
     buffers: list[memoryview] = []
 
     def special(value: Any) -> Any:
+        if (block := block_of(value)) is not None:
+            return {_TAG: "sparse", "shape": value.shape, "block": block}
         if isinstance(value, np.ndarray):
             buffers.append(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
             dtype = "bfloat16" if is_bfloat16(value) else value.dtype.str
@@ -94,6 +98,8 @@ def decode(fill: Fill) -> Any:
             return (bfloat16(raw) if dtype == "bfloat16" else raw.view(dtype)).reshape(
                 value["shape"]
             )
+        if kind == "sparse":
+            return np.asarray(sparse(value["shape"], value["block"]))
         if kind == "opaque":
             return Opaque(value["text"])
         return set(value["items"]) if kind == "set" else value

@@ -6,8 +6,10 @@ import inspect
 from typing import Any
 
 from portproof.adapters.backend import Function, resolve
+from portproof.adapters.helpers.supplies import copies
 from portproof.adapters.transformers import BACKEND
 
+_ADDS = "the adapter adds each beam's score to its log-probs, as one line of `_beam_search` does"
 _MIXIN = "transformers.generation.utils:GenerationMixin"
 
 
@@ -24,7 +26,8 @@ def _call(method: Any, state: dict[str, Any]) -> Any:
     f"{_MIXIN}._get_top_k_continuations",
     absent="<4.50",
     arrays="torch",
-    note="the adapter adds each beam's score to its log-probs, as one line of `_beam_search` does",
+    note=_ADDS,
+    supplies=copies(_ADDS),
 )
 def _beam_step(top_k: Any, device: str) -> Function:
     import torch

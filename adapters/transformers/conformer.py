@@ -32,6 +32,7 @@ def _bind(entry: str, model: str, causal: bool) -> None:
         unsupported=declined,
         cap=too_long,
         limit=200,
+        timed=False,
     )
     def load(subsampled: Any, device: str) -> Function:
         extractor = functools.cache(resolve(f"transformers:{model}FeatureExtractor"))

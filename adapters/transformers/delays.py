@@ -8,6 +8,7 @@ from typing import Any
 from portproof.adapters.backend import Function
 from portproof.adapters.helpers.delays import not_a_staircase, several_start_ids
 from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.helpers.supplies import one_by_one
 from portproof.adapters.transformers import BACKEND
 
 _DIA = "transformers.models.dia.processing_dia:DiaProcessor"
@@ -54,7 +55,13 @@ def _higgs_delay(build: Any, device: str) -> Function:
     )
 
 
-@BACKEND.entry("undelay_codes", "higgs", f"{_HIGGS}.revert_delay_pattern", **_WITH_HIGGS)
+@BACKEND.entry(
+    "undelay_codes",
+    "higgs",
+    f"{_HIGGS}.revert_delay_pattern",
+    supplies=one_by_one("the adapter passes one request at a time"),
+    **_WITH_HIGGS,
+)
 def _higgs_undelay(revert: Any, device: str) -> Function:
     import torch
 

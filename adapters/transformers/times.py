@@ -11,6 +11,7 @@ import numpy as np
 from portproof.adapters.backend import Function
 from portproof.adapters.helpers.blanks import RATE
 from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.helpers.supplies import copies
 from portproof.adapters.transformers import BACKEND
 
 _WHISPER = "transformers.models.whisper.tokenization_whisper"
@@ -35,7 +36,12 @@ def _has_gaps(arguments: Mapping[str, Any]) -> str | None:
 
 
 @BACKEND.entry(
-    "clip_times", "whisper", f"{_WHISPER}:_decode_asr", absent="<4.54", unsupported=_has_gaps
+    "clip_times",
+    "whisper",
+    f"{_WHISPER}:_decode_asr",
+    absent="<4.54",
+    unsupported=_has_gaps,
+    supplies=copies("the adapter makes a model's outputs of the times"),
 )
 def _clip_times(decode: Any, device: str) -> Function:
     def clip_times(chunks: Sequence[Any], times: Sequence[Any], sample_rate: int) -> Any:

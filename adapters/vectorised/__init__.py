@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from portproof.adapters.backend import DEFAULT_ENTRY, Backend, Function, Prepared
+from portproof.adapters.helpers.shapes import refusing_malformed
 from portproof.adapters.protocol.names import PREPARE, key_of, stem
 
 #: A scalar function here is its `many` facet on one input, so a sample of a sweep checks it.
@@ -45,11 +46,15 @@ def register(
 ) -> None:
     """Give `backend` an entry for each function. `namespace` makes `xp` for a device."""
 
-    def load(function: Function, device: str) -> Function | Prepared:
+    def load(op: str, function: Function, device: str) -> Function | Prepared:
         bound = partial(function, namespace(device))
-        return Prepared(bound) if function.__name__.startswith(PREPARE) else bound
+        return (
+            Prepared(bound)
+            if function.__name__.startswith(PREPARE)
+            else refusing_malformed(op, bound)
+        )
 
     for op, facet, symbol in functions():
         backend.entry(
             op, DEFAULT_ENTRY, symbol, facet=facet, arrays=arrays, limit_beside_many=_SCALARS
-        )(load)
+        )(partial(load, op))

@@ -11,6 +11,7 @@ import numpy as np
 
 from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.helpers.supplies import copies
 from portproof.adapters.vllm import BACKEND
 
 _SERVING = "vllm.entrypoints.speech_to_text.base.serving:SpeechToTextBaseServing"
@@ -54,7 +55,11 @@ async def _offsets(prepare: Any, lengths: Sequence[int], rate: int) -> Any:
 
 
 @BACKEND.entry(
-    "clip_times", "segments", f"{_SERVING}._get_verbose_segments", unsupported=_not_the_servers
+    "clip_times",
+    "segments",
+    f"{_SERVING}._get_verbose_segments",
+    unsupported=_not_the_servers,
+    supplies=copies("the adapter makes tokens of the times"),
 )
 def _clip_times(segments: Any, device: str) -> Function:
     prepare = resolve(f"{_SERVING}._preprocess_speech_to_text")

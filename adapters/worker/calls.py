@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from contextlib import nullcontext
+from typing import Any, get_args
 
 from portproof.adapters.backend import MANY, Function
 from portproof.adapters.protocol import values
+from portproof.adapters.protocol.messages import Layout
 from portproof.adapters.signals import take_places
 from portproof.adapters.worker import gpu, storage
+from portproof.adapters.worker.allowance import little_more_memory
 from portproof.adapters.worker.binding import Binding, finished
 from portproof.adapters.worker.endings import describe
 from portproof.adapters.worker.places import Watch
@@ -34,15 +37,16 @@ def call(
     for index, arguments in enumerate(steps):
         server.tick(index)
         try:
-            outcomes.append(calls.step(arguments, keep=watch or len(steps) > 1, bad=bad))
+            with little_more_memory() if mode == "sparse" else nullcontext():
+                outcomes.append(calls.step(arguments, keep=watch or len(steps) > 1, bad=bad))
         except server.uncaught:
             raise
         except BaseException as error:
             launched = min(take_places(), default=None)  # "emulated" comes before "gpu".
             outcomes.append({**_failure(calls.binding, error), "place": launched})
             if outcomes[-1].get("fatal"):
-                break
-    return outcomes
+                return [outcome for outcome in outcomes if "held" not in outcome]
+    return [calls.read(outcome) if "held" in outcome else outcome for outcome in outcomes]
 
 
 class _Calls:
@@ -63,7 +67,7 @@ class _Calls:
         binding = self.binding
         original = values.plain(arguments) if keep else arguments
         fresh = binding.before_hook(arguments)
-        if self.mode not in ("plain", "side-stream", "graph"):
+        if self.mode in get_args(Layout):
             fresh = storage.laid_out(fresh, self.mode)
         if self.asks and (ending := binding.left_out(binding.through_hook(fresh), bad=bad)):
             return dict(ending)
@@ -74,6 +78,9 @@ class _Calls:
         raw = self._call(fresh)
         binding.synchronize()
         raw = finished(raw)
+        if self.mode == "held":
+            self.buffers = None
+            return {"held": raw, "place": watch.place()}
         budget = values.Budget(self.most)
         raw = budget.listed(raw) if isinstance(raw, Iterator) else raw
         outcome = {"value": binding.collect(raw, budget), "place": watch.place()}
@@ -84,6 +91,14 @@ class _Calls:
             outcome["changed"] = [n for n in now if not storage.identical(now[n], original[n])]
             outcome["aliases"] = storage.aliases(self.given, raw, binding.hooks.from_backend)
         return outcome
+
+    def read(self, outcome: dict[str, Any]) -> dict[str, Any]:
+        """The outcome of a call whose result was held back."""
+        try:
+            value = self.binding.collect(outcome["held"], values.Budget(self.most))
+        except Exception as error:
+            return _failure(self.binding, error)
+        return {"value": value, "place": outcome["place"]}
 
     def _call(self, fresh: dict[str, Any]) -> Any:
         first = self.buffers is None

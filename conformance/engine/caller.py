@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 import traceback
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +14,7 @@ import numpy as np
 
 from portproof.adapters.backend import MAIN, MANY
 from portproof.adapters.host.session import Session
-from portproof.adapters.protocol.messages import Answer, Declined, Key, Mode, Trouble
+from portproof.adapters.protocol.messages import Answer, Capped, Declined, Key, Mode, Trouble
 from portproof.adapters.protocol.values import numbers_in, plain
 from portproof.adapters.signals import CannotCheck, NotOffered, Place
 from portproof.conformance import results
@@ -34,6 +35,9 @@ FEW_NUMBERS = 2**18
 _TIMES_THE_REFERENCE = 4
 #: The allowance where there is no reference to go by.
 _MANY_NUMBERS = 2**26
+#: On a sparse array, the exceptions that a wrong offset gives, and the words of a want of memory.
+_A_BAD_INDEX = re.compile(r"(Index|Overflow|Value|ZeroDivision)Error\b")
+_MEMORY = re.compile("memory|alloc|exhaust", re.IGNORECASE)
 
 
 class Losses:
@@ -189,7 +193,9 @@ class Caller:
                 self._allowance = allowance
                 outcomes = send(most=allowance)
         except Trouble as trouble:
+            _spare_a_sparse_call(mode, trouble)
             raise self.blame(trouble) from None
+        _spare_a_sparse_call(mode, outcomes[-1])
         return [self._read(step, outcome) for step, outcome in zip(steps, outcomes, strict=True)]
 
     def _fair_size(self, step: Mapping[str, Any]) -> int:
@@ -220,6 +226,14 @@ class Caller:
         if not self.clause.refusal:
             self._answered.append((step, value))
         return replace(outcome, value=value)
+
+
+def _spare_a_sparse_call(mode: Mode, outcome: object) -> None:
+    """A want of memory may show as a crash, or as nearly any exception. Those fail no clause."""
+    if mode != "sparse" or not isinstance(outcome, Trouble) or outcome.kind in ("fault", "large"):
+        return
+    if not _A_BAD_INDEX.match(outcome.message) or _MEMORY.search(outcome.message):
+        raise Capped(f"a table too large to copy got no answer ({outcome.message})")
 
 
 def _is_same_call(step: Mapping[str, Any], case: Case) -> bool:

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import MAIN
+from portproof.adapters.protocol.sparse import block_of, sparse
 from portproof.adapters.protocol.values import arrays_in
 from portproof.adapters.protocol.wire import bfloat16
 from portproof.conformance import registry
@@ -29,6 +30,8 @@ FORMAT = 1
 FOLDER = "cases"
 LARGEST_FILE = 2_000_000_000
 _LARGEST_ARRAY = 2**32
+#: In elements, for an array of zeros that takes no memory.
+_LARGEST_SPARSE = 2**34
 #: Arrays of up to this many elements are written out as numbers, to be read and edited.
 _READABLE = 2000
 _TEXT = ("clause", "entry", "backend", "model", "name", "tag")
@@ -146,6 +149,8 @@ def require_valid(clause: Clause, case: Case) -> None:
 
 def encode(value: Any) -> Any:
     """As strict JSON, without loss."""
+    if (block := block_of(value)) is not None:
+        return {"$zeros": list(value.shape), "ending": encode(block)}
     if isinstance(value, np.ndarray):
         head = {"$array": value.dtype.name, "shape": list(value.shape)}
         if value.size <= _READABLE and np.isfinite(value).all():
@@ -168,6 +173,9 @@ def decode(value: Any) -> Any:
         return value
     if "$float" in value:
         return float(value["$float"])
+    if "$zeros" in value:
+        require_keys(value, ("$zeros", "ending"), required=("$zeros", "ending"))
+        return _sparse(value["$zeros"], np.asarray(decode(value["ending"])))
     if "$array" not in value:
         return {key: decode(item) for key, item in value.items()}
     source = "zlib" if "zlib" in value else "data"
@@ -182,3 +190,12 @@ def decode(value: Any) -> Any:
         raise UsageError("an array is larger than the limit of 4 GiB")
     data = zlib.decompressobj().decompress(base64.b64decode(value["zlib"], validate=True), size + 1)
     return np.frombuffer(data, dtype).reshape(value["shape"]).copy()
+
+
+def _sparse(shape: Sequence[int], block: Any) -> Any:
+    if len(shape) != block.ndim or not block.size <= math.prod(shape) <= _LARGEST_SPARSE:
+        raise UsageError(f"{list(shape)} is no shape for zeros that end in {list(block.shape)}")
+    try:
+        return sparse(shape, block)
+    except OSError as error:
+        raise UsageError(f"this machine cannot map zeros of shape {list(shape)}: {error}") from None

@@ -22,6 +22,7 @@ from portproof.adapters.protocol.messages import Mode
 from portproof.adapters.protocol.values import arrays_in
 from portproof.conformance.clause import Call, Clause, Op, Refused, Skipped
 from portproof.conformance.compare import Violation, same
+from portproof.conformance.ops._malformed import malformed
 from portproof.fixtures.case import Case, Cases, Profile
 from portproof.reports.model import Level
 
@@ -49,6 +50,7 @@ def add_common_clauses(op: Op) -> None:
     add("leaves-inputs-unchanged", "must", _leaves_inputs_unchanged, every_kind)
     add("repeats", "must", _repeats)
     add("nothing-leaks", "must", _nothing_leaks)
+    add("result-outlives-the-next-call", "should", _result_outlives, replace(cases, drawn=None))
     if requests := op.requests:
         batches = op.cases.where(lambda case: len(requests(case)) > 1)
         spread = replace(cases, fixed=partial(_spread, batches))
@@ -58,6 +60,12 @@ def add_common_clauses(op: Op) -> None:
         add("takes-misaligned-inputs", "should", _takes_misaligned_inputs)
         add("works-on-a-side-stream", "should", _works_on_a_side_stream, gpu=True)
         add("replays-in-a-graph", "should", _replays_in_a_graph, gpu=True)
+    if hasattr(op.reference, "require_shapes"):
+        sentence = (
+            "An array of the wrong rank, or whose shape disagrees with another's, is refused."
+        )
+        op.refuses("refuses-malformed-arrays", sentence, Cases(partial(malformed, op)), "should")
+        op.clauses[-1] = replace(op.clauses[-1], common=True)
 
 
 def _leaves_inputs_unchanged(op: Op, call: Call, case: Case) -> None:
@@ -110,6 +118,16 @@ def _change_one_at_a_time(op: Op, call: Call, case: Case, sibling: Case) -> None
     for name, step, result in zip(op.independent, steps[1:], call.in_turn(steps)[1:], strict=True):
         if _wrong(op, trial := (f"after a call that differed only in {name}", step, result)):
             _judge(op, call, [trial, _try(call, "in new buffers", step)])
+
+
+def _result_outlives(op: Op, call: Call, case: Case) -> None:
+    """A result is still right after the next call, which does not write over it."""
+    if (other := next(_others(op, call, case), None)) is None:
+        raise Skipped
+    late, _ = call.in_turn([case, other], "held")
+    if violation := _wrong(op, ("when read after the next call", case, late)):
+        _require_right(op, call, case)
+        raise violation
 
 
 def _ignores_batch_neighbours(op: Op, call: Call, case: Case) -> None:

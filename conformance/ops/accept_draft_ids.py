@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from portproof.conformance.clause import Call, Op
 from portproof.conformance.compare import require
 from portproof.conformance.ops._drafts import emitted, read_tokens, same_tokens
+from portproof.conformance.ops._offsets import add_offsets_clause, in_last_slots
 from portproof.fixtures import accept_draft_ids as fixtures
 from portproof.fixtures.case import Case
 from portproof.fixtures.draft_batches import few
@@ -69,3 +71,11 @@ def rejects_placeholders(call: Call, case: Case) -> None:
             at=f"ids[{request}]",
             actual=tokens,
         )
+
+
+def _far_slots(limit: int) -> Iterator[Case]:
+    draft = list(range(1, 16))
+    yield in_last_slots(fixtures.one(draft, [*draft[:9], *[99] * 7]), "draft_ids", limit)
+
+
+add_offsets_clause(op, _far_slots)

@@ -1,14 +1,17 @@
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
+from portproof.conformance.clause import Call, Op, Refused
+from portproof.conformance.compare import require
 from portproof.conformance.ops import _sampling as sampling
-from portproof.conformance.ops._drafts import read_tokens
+from portproof.conformance.ops._drafts import emitted, read_tokens, require_lengths
+from portproof.conformance.ops._offsets import add_offsets_clause, in_last_slots
 from portproof.fixtures import accept_draft_logits as fixtures
 from portproof.fixtures import draft_samples
 from portproof.fixtures.case import Case
@@ -88,3 +91,41 @@ def samples_follow_the_target(call: Call, case: Case) -> None:
     sampling.require_frequencies(sampling.Batch(pooled), read_tokens(joined))
     call.memo["most"] = max(call.memo.get("most", 0), len(pooled["batch_slots"]))
     call.notes["requests"] = f"frequencies over as many as {call.memo['most']:,} requests"
+
+
+def _stays_in_the_vocabulary(call: Call, case: Case) -> None:
+    try:
+        answer = call(**case)
+    except Refused:
+        return
+    vocabulary = case["target_probs"].shape[2]
+    require_lengths(answer.lengths, case["draft_lengths"][case["batch_slots"]])
+    for request, tokens in enumerate(emitted(answer, len(case["batch_slots"]))):
+        known = all(0 <= token < vocabulary for token in tokens)
+        require(known, f"an id is not under {vocabulary}", at=f"ids[{request}]", actual=tokens)
+
+
+@op.should("nan-gives-a-real-token", cases=fixtures.NAN_ROWS)
+def nan_gives_a_real_token(call: Call, case: Case) -> None:
+    """A target row of NaN is refused, or still gives ids that lie in the vocabulary."""
+    _stays_in_the_vocabulary(call, case)
+
+
+@op.should(
+    "nan-samples-a-real-token", cases=fixtures.SEEDED_NAN_ROWS, facet="sampled", read=read_tokens
+)
+def nan_samples_a_real_token(call: Call, case: Case) -> None:
+    """So it is for a sampler that makes its own draws."""
+    _stays_in_the_vocabulary(call, case)
+
+
+def _far_slots(limit: int) -> Iterator[Case]:
+    if limit == 2**31:
+        yield in_last_slots(fixtures.one_hot(1), "target_probs", limit, "vllm#48055")
+    # With q read as zeros this draft would be accepted, and with p as zeros no token has weight.
+    rejected = fixtures.one_hot(1, "float16")
+    rejected["target_probs"][0, 0, 1:3] = 0.25, 0.75
+    yield in_last_slots(rejected, "draft_probs", limit)
+
+
+add_offsets_clause(op, _far_slots)

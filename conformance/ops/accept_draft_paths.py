@@ -1,11 +1,13 @@
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from portproof.conformance import results
 from portproof.conformance.clause import Call, Op
 from portproof.conformance.compare import Violation, require, same, same_shape
 from portproof.conformance.ops._drafts import counted, emitted, same_tokens
+from portproof.conformance.ops._offsets import add_offsets_clause, in_last_slots
 from portproof.fixtures import accept_draft_paths as fixtures
 from portproof.fixtures.case import Case
 from portproof.fixtures.draft_batches import few
@@ -72,3 +74,11 @@ def stays_on_its_path(call: Call, case: Case) -> None:
             expected=along,
             actual=tokens,
         )
+
+
+def _far_slots(limit: int) -> Iterator[Case]:
+    draft, paths = list(range(1, 16)), [[0, node, -1] for node in range(4, 9)] + [[0, 1, 2]]
+    yield in_last_slots(fixtures.one(draft, [*draft, 99], paths), "draft_ids", limit)
+
+
+add_offsets_clause(op, _far_slots)

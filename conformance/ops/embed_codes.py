@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any
 
@@ -10,11 +10,13 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.adapters.protocol.sparse import sparse
 from portproof.conformance import results
 from portproof.conformance.clause import Call, Op
 from portproof.conformance.compare import within
+from portproof.conformance.ops._offsets import add_offsets_clause
 from portproof.fixtures import embed_codes as fixtures
-from portproof.fixtures.case import Case
+from portproof.fixtures.case import Case, case
 from portproof.reference.embed_codes import embed_codes, terms
 
 Sums = NDArray[np.float64]
@@ -97,3 +99,20 @@ op.refuses(
 op.refuses(
     "refuses-bad-ids", "An id under −1 or past its table is refused.", fixtures.BAD_IDS, "should"
 )
+
+
+def _far_rows(limit: int) -> Iterator[Case]:
+    hidden, rows = 64, limit // 64 + 2
+    block = np.arange(1, 1 + 2 * hidden, dtype=np.float16).reshape(2, hidden)
+    text, audio = sparse((rows, hidden), block), sparse((2, rows // 2 + 1, hidden), block[None])
+    codes = np.array([[[rows - 1, rows - 2], [0, -1]]])
+    yield case(
+        f"text rows past element {limit}", codes=codes, text_table=text, audio_tables=block[None]
+    )
+    codes = np.array([[[0, -1], [-1, 0], [rows // 2 - 1, rows // 2]]])
+    yield case(
+        f"audio rows past element {limit}", codes=codes, text_table=block, audio_tables=audio
+    )
+
+
+add_offsets_clause(op, _far_rows)

@@ -33,6 +33,12 @@ op.matches(
     "In a local layer a token sees no further back than the window, and still all of its image.",
     fixtures.LOCAL,
 )
+op.matches(
+    "window-cuts-a-long-image",
+    "In an image longer than the window, a token sees all ahead, and behind only the window.",
+    fixtures.LONG_IMAGES,
+    "should",
+)
 
 
 @op.must("never-sees-a-later-image", cases=fixtures.SEVERAL_IMAGES)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from portproof.adapters.protocol.sparse import sparse
 from portproof.conformance import results
 from portproof.conformance.clause import Call, Op, Refused
 from portproof.conformance.compare import Violation, require
+from portproof.conformance.ops._offsets import add_offsets_clause
 from portproof.conformance.ops._spans import require_tiling
 from portproof.fixtures import quiet_spans as fixtures
-from portproof.fixtures.case import Case
+from portproof.fixtures.case import Case, case
 from portproof.reference.quiet_spans import quiet_spans
 
 Spans = list[tuple[int, int]]
@@ -110,3 +114,13 @@ op.refuses(
     fixtures.BAD,
     level="should",
 )
+
+
+def _far_samples(limit: int) -> Iterator[Case]:
+    ending = np.ones(64, np.float32)
+    ending[24:32] = 0.25
+    sizes = {"max_samples": limit + 48, "search_samples": 48, "window_samples": 8}
+    yield case(f"a cut past sample {limit}", samples=sparse([limit + 64], ending), **sizes)
+
+
+add_offsets_clause(op, _far_samples)

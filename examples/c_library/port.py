@@ -32,6 +32,9 @@ def chunk_spans(num_samples, chunk_samples, min_tail_samples):
 
 
 def backtrack_beams(step_ids, parent_ids, lengths, end_ids):
+    requests, _, _ = step_ids.shape
+    if parent_ids.shape != step_ids.shape or {lengths.shape, end_ids.shape} != {(requests,)}:
+        raise ValueError("the arrays' shapes disagree")
     ids = np.empty(step_ids.shape, np.int32)
     if _library.backtrack_beams(step_ids, parent_ids, lengths, end_ids, ids, *ids.shape) < 0:
         raise ValueError("the library refused a length or a parent")

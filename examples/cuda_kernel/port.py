@@ -19,6 +19,8 @@ def backtrack_beams(
     step_ids: Any, parent_ids: Any, lengths: Any, end_ids: Any
 ) -> Callable[[], Any]:
     requests, width, max_length = step_ids.shape
+    if parent_ids.shape != step_ids.shape or {lengths.shape, end_ids.shape} != {(requests,)}:
+        raise ValueError("the arrays' shapes disagree")
     call = kernels.call(on=step_ids)
     ids = call.output(step_ids.shape, "int32")
     blocks = (requests * width + THREADS - 1) // THREADS

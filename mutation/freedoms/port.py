@@ -29,8 +29,10 @@ class _Refusal(Exception):
     """Not a ValueError."""
 
 
-def _free(function: _Function, dense_only: bool) -> _Function:
+def _free(name: str, function: _Function, dense_only: bool) -> _Function:
     turns = enumerate(itertools.cycle(CONTAINERS.values()))
+    op = max((op for op in registry.names() if name.startswith(op)), key=len)
+    require_shapes = getattr(registry.op(op).reference, "require_shapes", dict)
 
     def entry(**case: Any) -> Any:
         turn, contain = next(turns)
@@ -43,6 +45,7 @@ def _free(function: _Function, dense_only: bool) -> _Function:
             if is_array and (not array.flags.c_contiguous or array.ctypes.data % 16):
                 raise _Refusal("arrays must be dense, and aligned to 16 bytes")
         try:
+            require_shapes(**case)
             return contain(function(**case))
         except (LookupError, ValueError) as error:
             raise _Refusal from error
@@ -54,11 +57,13 @@ def _entries() -> dict[str, _Function]:
     functions = spans.FUNCTIONS | embeddings.FUNCTIONS | beams.FUNCTIONS | drafts.FUNCTIONS
     functions |= times.FUNCTIONS | beam_steps.FUNCTIONS
     functions["qwen3_audio_tokens__pads"] = lambda num_samples: _dropping(num_samples + 159)
-    entries = {name: _free(function, dense_only=False) for name, function in functions.items()}
+    entries = {
+        name: _free(name, function, dense_only=False) for name, function in functions.items()
+    }
     for op in registry.names():
         first = next((name for name in functions if name.startswith(f"{op}__")), op)
         reference = getattr(importlib.import_module(f"portproof.reference.{op}"), op)
-        entries[first] = _free(functions.get(first, reference), dense_only=True)
+        entries[first] = _free(op, functions.get(first, reference), dense_only=True)
     return entries
 
 

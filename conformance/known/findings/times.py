@@ -1,10 +1,14 @@
-"""The regions of the findings in `times.toml`."""
+"""The regions and symptoms of the findings in `times.toml`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any
+
+import numpy as np
+
+from portproof.reference.clip_times import sample_in_clip as _sample_in_clip
 
 
 def _words(chunks: Sequence[Any], times: Sequence[Any]) -> Iterator[tuple[float, float, list[int]]]:
@@ -65,3 +69,24 @@ def a_piece_ends_before_the_last(times: Sequence[Any]) -> bool:
 
 def ends_on_a_seam(chunks: Sequence[Any], times: Sequence[Any], rate: int) -> bool:
     return any(round(end * rate) in ends[:-1] for _, end, ends in _words(chunks, times))
+
+
+def placed_apart(
+    chunks: Sequence[Any], times: Sequence[Any], rate: int, found: Any, ends_early: bool
+) -> bool:
+    """Whether each start and end was placed on its own, with an end on a seam early or late."""
+    placed = [
+        _sample_in_clip(spans, round(time * rate), is_end) / rate
+        for spans, words in zip(chunks, times, strict=True)
+        for word in words
+        for time, is_end in zip(word, (False, ends_early), strict=True)
+    ]
+    given = [time for words in found for word in words for time in word]
+    return len(given) == len(placed) and np.allclose(given, placed, 0, 0.011)
+
+
+def only_drops_tokens(pieces: Sequence[Any], times: Sequence[Any], found: Any) -> bool:
+    """Whether the answer is the pieces end to end, less some tokens but for the first and last."""
+    heard = list(zip(chain(*pieces), map(tuple, chain(*times)), strict=True))
+    kept, rest = list(zip(found[0], map(tuple, found[1]), strict=True)), iter(heard)
+    return (kept[0], kept[-1]) == (heard[0], heard[-1]) and all(token in rest for token in kept)
