@@ -79,5 +79,10 @@ def typed_pads_bind_no_item(call: Call, case: Case) -> None:
 op.sweep("every-prompt", "Every short prompt of text, images and video is right.", fixtures.sweeps)
 op.refuses("refuses-a-missing-marker", "An item without a marker is refused.", fixtures.MISSING)
 op.refuses(
+    "refuses-a-typed-pad-for-a-marker",
+    "A pad token that lacks either half of the wrapper does not stand in for a missing marker.",
+    fixtures.UNWRAPPED,
+)
+op.refuses(
     "refuses-a-spare-marker", "A marker without an item is refused.", fixtures.SPARE, "should"
 )
