@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from mutation.freedoms import beam_steps, beams, drafts, embeddings, spans, times
+from mutation.freedoms import beam_steps, beams, drafts, embeddings, prompts, spans, times
 from mutation.freedoms.containers import CONTAINERS
 from portproof.conformance import registry
 from portproof.reference.qwen3_audio_tokens import qwen3_audio_tokens as _dropping
@@ -55,7 +55,7 @@ def _free(name: str, function: _Function, dense_only: bool) -> _Function:
 
 def _entries() -> dict[str, _Function]:
     functions = spans.FUNCTIONS | embeddings.FUNCTIONS | beams.FUNCTIONS | drafts.FUNCTIONS
-    functions |= times.FUNCTIONS | beam_steps.FUNCTIONS
+    functions |= times.FUNCTIONS | beam_steps.FUNCTIONS | prompts.FUNCTIONS
     functions["qwen3_audio_tokens__pads"] = lambda num_samples: _dropping(num_samples + 159)
     entries = {
         name: _free(name, function, dense_only=False) for name, function in functions.items()
