@@ -9,7 +9,7 @@ from portproof.adapters.backend import bundled
 from portproof.conformance import registry
 from portproof.conformance.cli import catalogue
 
-BACKENDS = ["vllm", "transformers", "faster-whisper", "moshi", "openvino"]
+BACKENDS = ["vllm", "sglang", "transformers", "faster-whisper", "moshi", "openvino"]
 
 
 @pytest.mark.parametrize("name", BACKENDS)

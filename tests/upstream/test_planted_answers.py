@@ -42,7 +42,8 @@ def planted(backend, releases, folder):
 
 
 @pytest.mark.parametrize(
-    ("backend", "releases"), [("vllm", ["0.30.0", "3.0.0"]), ("transformers", ["5.27.1"])]
+    ("backend", "releases"),
+    [("vllm", ["0.30.0", "3.0.0"]), ("sglang", ["0.5.23"]), ("transformers", ["5.27.1"])],
 )
 def test_it_exits_1(backend, releases, tmp_path):
     assert planted(backend, releases, tmp_path).code == 1
