@@ -52,6 +52,10 @@ def _follow_the_rules(pieces: list[list[_Token]], merged: list[_Token]) -> None:
         require(count > 0, "a token is lost", expected=shown)
         # A piece may hold equal tokens of no length.
         require(count == 1 or shown[0][1] == shown[0][2], "twins are both kept", actual=shown)
+    for piece in pieces:
+        rest, own = iter(piece), {t for t, count in Counter(piece).items() if offered[t] == count}
+        for token in (token for token in merged if token in own):
+            require(token in rest, "a piece's tokens change places", actual=tuple(token))
     for index, (one, next_one) in enumerate(pairwise(merged), 1):
         at = f"times[{index}]"
         require(one.middle <= next_one.middle, "time goes backwards", at=at, actual=next_one[1:])
