@@ -63,6 +63,7 @@ def test_accents_spelt_as_on_macos_find_the_file(tmp_path):
 def test_strategies():
     found = parse_strategy("Overlap:20")
     assert (found.name, found.chunk, found.margin) == ("overlap:20:5", 320_000, 80_000)
+    assert (found.merge_op, parse_strategy("timed").merge_op) == ("merge_overlap", "merge_by_time")
     assert parse_strategy("quiet") == parse_strategy("quiet:30.0:1")
 
 

@@ -47,6 +47,15 @@ def test_a_backend_s_own_spans_and_merge_decide_the_score(tmp_path, manifest):
     assert chunk["rtfx"] == transcript["duration"] / transcript["time"]
 
 
+def test_a_merge_by_times_neither_repeats_nor_loses_the_overlap(tmp_path, manifest):
+    ran = wer(tmp_path, manifest, "--strategy=timed:22:8")
+    assert ran.code == 0, ran.text
+    (timed,) = json.loads((tmp_path / "out/wer.json").read_text())["strategies"]
+    assert (timed["chunks"], timed["merge"]["op"]) == (2, "merge_by_time")
+    # The overlap holds about 20 words.
+    assert max(timed["insertions"], timed["deletions"]) < 8
+
+
 @pytest.mark.parametrize(
     ("port", "code", "message"),
     [

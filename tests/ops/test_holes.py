@@ -20,6 +20,7 @@ PORT = """
     from portproof.reference.beam_score import beam_score as _score
     from portproof.reference.chunk_spans import chunk_spans as _spans
     from portproof.reference.embed_codes import embed_codes as _embed
+    from portproof.reference.image_attention_mask import image_attention_mask as _mask
     from portproof.reference.quiet_spans import quiet_spans as _quiet
 
 
@@ -82,6 +83,13 @@ PORT = """
         return _logits(**case)
 
 
+    def image_attention_mask__image_last(is_image, sliding_window):
+        # transformers#46850: the image was laid over the window.
+        whole = _mask(is_image, None)
+        return _mask(is_image, sliding_window) | whole & whole.swapaxes(1, 2)
+
+
+    image_attention_mask__mended = _mask
     beam_score__broadcasts, beam_score__mended = _score.__wrapped__, _score
     _kept = []
 
@@ -106,6 +114,7 @@ CLAUSES = [
     "nan-gives-a-real-token",
     "beam_score.refuses-malformed-arrays",
     "chunk_spans.result-outlives-the-next-call",
+    "window-cuts-a-long-image",
 ]
 
 
@@ -134,6 +143,7 @@ def test_a_port_that_runs_out_of_memory_is_not_judged(ran, entry):
         (CLAUSES[1], "past_the_end", ["mended", "refuses_nan"]),
         (CLAUSES[2], "broadcasts", ["mended"]),
         (CLAUSES[3], "one_list", ["mended"]),
+        (CLAUSES[4], "image_last", ["mended"]),
     ],
 )
 def test_the_fault_is_warned_of_and_the_mended_port_passes(ran, clause, faulty, mended):
