@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import os
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -32,3 +34,15 @@ def cached(suffix: str, key: Iterable[bytes | str], build: Callable[[Path], obje
             f"kernels cannot be built in {path.parent}: {error}. Set PORTPROOF_CACHE elsewhere"
         ) from error
     return path
+
+
+def run(command: list[str], given: str = "") -> subprocess.CompletedProcess[str]:
+    """Run a compiler or its like, with messages in English."""
+    return subprocess.run(
+        command,
+        input=given,
+        capture_output=True,
+        encoding="utf-8",
+        errors="surrogateescape",
+        env={**os.environ, "LC_ALL": "C"},
+    )

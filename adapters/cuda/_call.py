@@ -3,205 +3,251 @@
 from __future__ import annotations
 
 import functools
-import math
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import re
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
-from portproof.adapters.cuda._launch import NULL, Device, Launch, Module, Pointer, dim3
+from portproof.adapters.cuda import _gpu
+from portproof.adapters.cuda._arguments import Layout, Stream
+from portproof.adapters.cuda._launch import Device, Ending, Pointer, checked_shape
+from portproof.adapters.cuda._module import Module
+from portproof.adapters.cuda._outputs import Allocation, Output, Sizes, address, plan
+from portproof.adapters.cuda._probe import Place
+from portproof.adapters.cuda._source import Source
 from portproof.adapters.signals import CannotCheck, Fault, is_timed
 
 T = TypeVar("T")
+AnyPath = str | os.PathLike[str]
 
-#: A multiple of 512, so that a guarded output is aligned as any allocation is.
-GUARD_BYTES = 1024
-#: As a float of any width this is NaN. The other is far from every id, count and bool.
-_FLOAT_POISON, _INTEGER_POISON = 0xFF, 0xA5
-_GUARD = 0xC3
+#: A layout has one place for its values, and the emulator runs one launch at a time.
+_LAUNCHING = threading.Lock()
 
 
 class Kernels:
-    """A `.cu` file of `extern "C" __global__` functions. It is compiled on first use."""
+    """A `.cu` file. It is compiled on first use.
 
-    def __init__(self, source: str | os.PathLike[str]) -> None:
-        self._source = Path(source).absolute()
-        self._modules: dict[str, Module | CannotCheck] = {}
+    `include` has the folders of its headers. `defines` has its macros, as `{"WIDTH": 4}`, with None
+    for one that needs no value.
+    """
+
+    def __init__(
+        self,
+        source: AnyPath,
+        *,
+        include: AnyPath | Sequence[AnyPath] = (),
+        defines: Mapping[str, object] | None = None,
+    ) -> None:
+        folders = [include] if isinstance(include, (str, os.PathLike)) else include
+        self._source = Source(
+            Path(source).absolute(),
+            tuple(Path(folder).absolute() for folder in folders),
+            tuple((name, _macro(value)) for name, value in dict(defines or {}).items()),
+        )
+        self._modules: dict[int | None, Module | CannotCheck] = {}
 
     def call(self, on: Any) -> Call:
-        """Begin a call, on the device where the array `on` lies, or on "cuda" or "cpu".
+        """Begin a call, on the device where the array `on` lies, or on "cuda", "cuda:1" or "cpu".
 
-        On a CPU the kernels are emulated.
+        "cuda" is torch's current GPU. On a CPU the kernels are emulated.
         """
-        name = on if isinstance(on, str) else "cuda" if getattr(on, "is_cuda", False) else "cpu"
-        if name not in self._modules:
+        index = _index(on)
+        if index not in self._modules:
             try:
-                if not self._source.is_file():
-                    raise CannotCheck(f"there is no kernel file {self._source}")
-                self._modules[name] = _device(name).load(self._source)
+                self._modules[index] = Module(_device(index), self._source)
             except CannotCheck as error:
-                self._modules[name] = error
-        if isinstance(module := self._modules[name], CannotCheck):
+                self._modules[index] = error
+        if isinstance(module := self._modules[index], CannotCheck):
             raise CannotCheck(str(module))
-        return Call(_device(name), module)
-
-
-@dataclass
-class _Output:
-    pointer: Pointer
-    array: Any
-    #: Its bytes with a guard band on each side, unless guards are off.
-    guarded: Any = None
+        return Call(module.device, module)
 
 
 class Call:
     """The outputs and launches of one call of an op. Only `result`'s callable waits for the GPU."""
 
     def __init__(self, device: Device, module: Module) -> None:
-        self._device, self._module = device, module
-        self._guards = not is_timed() and os.environ.get("PORTPROOF_CUDA_GUARDS") != "0"
-        self._outputs: list[_Output] = []
+        self._device, self._module, self._timed = device, module, is_timed()
+        self._guards = not self._timed and os.environ.get("PORTPROOF_CUDA_GUARDS") != "0"
+        self._allocations: list[Allocation] = []
         self._flags: list[tuple[Any, str]] = []
         self._copies: list[Any] = []
+        # What `outputs` made: an array for each, or else one allocation for all.
+        self._apart: list[Any] | None = None
+        self._together: Any = None
 
-    def output(self, shape: int | Sequence[int], dtype: Any) -> Any:
+    @property
+    def stream(self) -> int:
+        """The `cudaStream_t` to give a host function: torch's current stream."""
+        return Stream(self._device.stream())
+
+    def output(self, shape: Sizes, dtype: Any) -> Any:
         """A new array that kernels may write: a result, or scratch memory.
 
         `dtype` is a name, or NumPy's or torch's dtype. The array starts out poisoned, between two
         guard bands, and is a tensor on a GPU and a NumPy array in the emulator.
         """
-        sizes = (int(shape),) if isinstance(shape, (int, np.integer)) else tuple(shape)
-        name, item_size = _dtype(dtype)
-        size = math.prod(sizes) * item_size
-        guarded = poison = None
-        if self._guards:
-            poison = _FLOAT_POISON if "float" in name else _INTEGER_POISON
-            guarded = self._device.empty((size + 2 * GUARD_BYTES,), "uint8")
-            inside = guarded[GUARD_BYTES:-GUARD_BYTES]
-            self._device.fill(guarded, _GUARD)
-            self._device.fill(inside, poison)
-            array = self._device.cast(inside, sizes, name)
-        else:
-            array = self._device.empty(sizes, name)
-        address = _address(array)
-        pointer = Pointer(address, address, size, item_size, writable=True, poison=poison)
-        self._outputs.append(_Output(pointer, array, guarded))
-        return array
+        self._allocations.append(Allocation(self._device, shape, dtype, guards=self._guards))
+        return self._allocations[-1].array
 
     def refusal(self, message: str) -> Any:
         """An `int*` that holds 0. If a kernel sets it, the result raises `ValueError(message)`."""
         flag = self.output(1, "int32")
         # Clearing it is a launch of its own, and a timed call repeats one that was not refused.
-        if not is_timed():
+        if not self._timed:
             self._device.fill(flag, 0)
             self._flags.append((flag, message))
         return flag
 
+    def outputs(self, *wanted: tuple[Sizes, Any] | str) -> tuple[Output, ...]:
+        """All of a call's outputs at once: `(shape, dtype)` for each, or a refusal's message.
+
+        They come as tokens to pass to launches, and `result` turns them into arrays. A timed call
+        on a GPU then makes one allocation in all.
+        """
+        if self._apart is not None or self._together is not None:
+            raise CannotCheck("call.outputs may be used once in a call")
+        outputs, size = plan(wanted)
+        if self._timed and self._device.ordinal is not None:
+            self._together = self._device.empty((size,), "uint8")
+        else:
+            self._apart = [
+                self.output(one.shape, one.dtype)
+                if one.refusal is None
+                else self.refusal(one.refusal)
+                for one in outputs
+            ]
+        return outputs
+
     def launch(
-        self,
-        kernel: str,
-        grid: int | Sequence[int],
-        block: int | Sequence[int],
-        *arguments: Any,
-        shared_bytes: int = 0,
+        self, kernel: str, grid: Sizes, block: Sizes, *arguments: Any, shared_bytes: int = 0
     ) -> None:
         """`kernel<<<grid, block, shared_bytes>>>(*arguments)`, on torch's current stream.
 
-        An array is passed as a pointer, None as a null pointer, and a number as the type of its
-        parameter. Arrays that `output` did not make are inputs: they are made contiguous, and
-        must not be written.
+        `kernel` is named as in C++: "walk", or "engine::walk<int, 64>". An array is passed as a
+        pointer, None as a null pointer, a number as the type of its parameter, and a dict as a
+        struct with those fields set. Arrays that this call did not make are inputs: they are made
+        contiguous, and must not be written.
         """
-        passed = [self._argument(argument) for argument in arguments]
-        self._module.launch(Launch(kernel, dim3(grid), dim3(block), shared_bytes, passed))
-        if self._guards:
-            used = {pointer.begin for pointer in passed if type(pointer) is Pointer}
-            for output in self._outputs:
-                if output.pointer.begin in used:
-                    output.pointer = output.pointer._replace(poison=None)
+        shape = checked_shape(kernel, grid, block, shared_bytes)
+        function, layout, values = self._module.bind(kernel, False, arguments)
+        arrays = self._addresses(layout, values)
+        with _LAUNCHING:
+            layout.pack(values)
+            function.launch(shape, layout.address, arrays)
+
+    def host(self, function: str, *arguments: Any) -> Any:
+        """Call a host function of the file, which makes its own launches with `<<< >>>`.
+
+        It is named, and its arguments are passed, as for `launch`. A number that it returns is
+        returned. If it throws, or returns a CUDA error, that is a refusal: `ValueError`.
+        """
+        found, layout, values = self._module.bind(function, True, arguments)
+        arrays, ending = self._addresses(layout, values), Ending()
+        with _LAUNCHING:
+            layout.pack(values)
+            found.call(layout.address, arrays, ending)
+        return ending.value(function, found.signature)
 
     def result(self, value: T) -> Callable[[], T]:
         """What the op returns: a callable that waits, looks for faults, and then gives `value`."""
+        return functools.partial(self._finish, value)
 
-        def finish() -> T:
-            self._device.synchronize()
-            self._check_guards()
-            for flag, message in self._flags:
-                if flag[0]:
-                    raise ValueError(message)
-            self._check_bools()
+    def _finish(self, value: Any) -> Any:
+        self._device.synchronize()
+        for number, allocation in enumerate(self._allocations, 1):
+            allocation.check_guards(number)
+        for flag, message in self._flags:
+            if flag[0]:
+                raise ValueError(message)
+        for number, allocation in enumerate(self._allocations, 1):
+            allocation.check_bools(number)
+        return value if self._apart is None and self._together is None else self._arrays(value)
+
+    def _arrays(self, value: Any) -> Any:
+        """The value, with an array in place of each token."""
+        if type(value) in (list, tuple):
+            return type(value)(map(self._arrays, value))
+        if type(value) is not Output:
             return value
+        if self._apart is not None:
+            return self._apart[value.index]
+        data = self._together[value.offset : value.offset + value.size]
+        return self._device.cast(data, value.shape, value.dtype)
 
-        return finish
+    def _addresses(self, layout: Layout, values: list[Any]) -> dict[Place, Pointer]:
+        """Put addresses in place of the arrays. Returns what the emulator must know of them."""
+        ordinal, others = self._device.ordinal, [*layout.arrays]
+        for at in layout.nulls:
+            values[at] = 0
+        for at in layout.tensors:
+            tensor = values[at]
+            if tensor.get_device() == ordinal and tensor.is_contiguous():
+                values[at] = tensor.data_ptr()
+            else:
+                others.append(at)
+        if self._together is not None:
+            base = self._together.data_ptr()
+            for at in layout.outputs:
+                values[at] = base + values[at].offset
+        else:
+            for at in layout.outputs:
+                values[at] = self._arrays(values[at])
+            others += layout.outputs
+        if not others:
+            return {}
+        arrays = {}
+        for at in sorted(others):
+            arrays[layout.places[at]] = pointer = self._pointer(values[at])
+            values[at] = pointer.address
+        used = {pointer.begin for pointer in arrays.values()}
+        for allocation in self._allocations:
+            if allocation.pointer.begin in used:
+                allocation.pointer = allocation.pointer._replace(poison=None)
+        return arrays
 
-    def _argument(self, value: Any) -> Any:
-        if value is None:
-            return NULL
-        if not (isinstance(value, np.ndarray) or hasattr(value, "data_ptr")):
-            return value
-        array, address = self._device.resident(value), _address(value)
-        for output in self._outputs:
-            if output.array is value:
-                return output.pointer
-            if 0 <= address - output.pointer.begin < output.pointer.size:
-                if _address(array) != address:
+    def _pointer(self, value: Any) -> Pointer:
+        array, at = self._device.resident(value), address(value)
+        for allocation in self._allocations:
+            if allocation.array is value:
+                return allocation.pointer
+            if 0 <= at - allocation.pointer.begin < allocation.pointer.size:
+                if address(array) != at:
                     raise Fault("a view of an output must be contiguous to be passed to a kernel")
-                return output.pointer._replace(address=address)
+                return allocation.pointer._replace(address=at)
         if array is not value:
             self._copies.append(array)  # It must outlive the kernel, and any graph's replays.
-            address = _address(array)
-        return Pointer(address, address, array.nbytes, array.itemsize)
-
-    def _check_guards(self) -> None:
-        for number, output in enumerate(self._outputs, 1):
-            if output.guarded is None:
-                continue
-            bands = output.guarded[:GUARD_BYTES], output.guarded[-GUARD_BYTES:]
-            for side, band in zip(("before", "past"), bands, strict=True):
-                if (band != _GUARD).any():
-                    raise Fault(f"a kernel wrote out of bounds, {side} {_name(number, output)}")
-
-    def _check_bools(self) -> None:
-        """A poisoned bool would pass for True, where any other poison shows in the answer."""
-        for number, output in enumerate(self._outputs, 1):
-            is_bool = output.guarded is not None and _dtype(output.array.dtype)[0] == "bool"
-            if is_bool and (output.guarded[GUARD_BYTES:-GUARD_BYTES] == _INTEGER_POISON).any():
-                raise Fault(f"no kernel wrote part of {_name(number, output)}")
+            at = address(array)
+        return Pointer(at, at, array.nbytes, array.itemsize)
 
 
 def toolchain(device: str) -> dict[str, dict[str, str]]:
     """The compiler for a device. Raises `CannotCheck`, with what to install, if there is none."""
-    return _device(device).describe()
+    return _device(_index(device)).describe()
+
+
+def _index(on: Any) -> int | None:
+    """The number of the GPU that an array lies on, or that a name means. None for the CPU."""
+    if not isinstance(on, str):
+        return on.get_device() if getattr(on, "is_cuda", False) else None
+    if on == "cuda":
+        return int(_gpu.torch_with_gpu().cuda.current_device())
+    if on == "cpu":
+        return None
+    if numbered := re.fullmatch(r"cuda:([0-9]+)", on):
+        return int(numbered[1])
+    raise CannotCheck(f'kernels run on "cuda", "cuda:N" or "cpu", not on {on!r}')
 
 
 @functools.cache
-def _device(name: str) -> Device:
-    if name == "cuda":
-        from portproof.adapters.cuda._gpu import Gpu
+def _device(index: int | None) -> Device:
+    if index is not None:
+        return _gpu.Gpu(index)
+    from portproof.adapters.cuda.emulator.library import Emulator
 
-        return Gpu()
-    if name == "cpu":
-        from portproof.adapters.cuda.emulator.library import Emulator
-
-        return Emulator()
-    raise CannotCheck(f'kernels run on "cuda" or "cpu", not on {name!r}')
+    return Emulator()
 
 
-@functools.cache
-def _dtype(dtype: Any) -> tuple[str, int]:
-    """The name that NumPy and torch share, and the size of an element."""
-    name = str(dtype).removeprefix("torch.")
-    if name == "bfloat16":
-        return name, 2
-    known = np.dtype(dtype if isinstance(dtype, type) else name)
-    return known.name, known.itemsize
-
-
-def _address(array: Any) -> int:
-    return int(array.ctypes.data if isinstance(array, np.ndarray) else array.data_ptr())
-
-
-def _name(number: int, output: _Output) -> str:
-    return f"output {number} ({_dtype(output.array.dtype)[0]}{list(output.array.shape)})"
+def _macro(value: object) -> str:
+    return "1" if value is None else str(int(value) if isinstance(value, bool) else value)

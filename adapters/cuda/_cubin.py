@@ -14,10 +14,10 @@ _PARAMETER, _LARGE_PARAMETER = 0x17, 0x45
 _LETTERS = {1: "bB?", 2: "hH", 4: "iIf", 8: "qQdP"}
 
 
-def parameters(cubin: bytes) -> dict[str, list[str]]:
-    """For each kernel, the letters of the `struct` module that each parameter might have."""
+def parameters(cubin: bytes) -> dict[str, list[tuple[str, int]]]:
+    """For each kernel's parameters: the letters of the `struct` module that fit, and the size."""
     return {
-        name.removeprefix(_SECTION): [_LETTERS.get(size, "x") for _, size in sorted(_sizes(data))]
+        name.removeprefix(_SECTION): [(_LETTERS.get(n, "x"), n) for _, n in sorted(_sizes(data))]
         for name, data in _elf.sections(cubin).items()
         if name.startswith(_SECTION)
     }

@@ -1,26 +1,26 @@
-"""A launch as both devices take it: a checked shape, and arguments in the kernel's own types."""
+"""What the GPU and the emulator have in common: a launch's checked shape, and their interfaces."""
 
 from __future__ import annotations
 
 import ctypes
-import numbers
+import functools
 import struct
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from portproof.adapters.cuda._probe import Place, Signature, Wanted
+from portproof.adapters.cuda._source import Source
 from portproof.adapters.signals import Fault
 
 Dim3 = tuple[int, int, int]
+#: A grid's three sizes, a block's, and the bytes of dynamic shared memory.
+Shape = tuple[int, ...]
 #: The most that any GPU offers a block: an H100's.
 MAX_SHARED_BYTES = 227 * 1024
 _MAX_GRID: Dim3 = (2**31 - 1, 65535, 65535)
 _MAX_BLOCK: Dim3 = (1024, 1024, 64)
-_SLOT_BYTES = 8
-_INTEGERS = "bBhHiIqQ"
 
 
 class Pointer(NamedTuple):
@@ -36,82 +36,39 @@ class Pointer(NamedTuple):
     poison: int | None = None
 
 
-NULL = Pointer(0, 0, 0, 1)
+class Function(Protocol):
+    """A kernel or a host function, ready to run.
+
+    `arguments` is the address of an array of pointers to the values. Only the emulator is told
+    of the `arrays` among them.
+    """
+
+    signature: Signature
+
+    def launch(self, shape: Shape, arguments: int, arrays: Mapping[Place, Pointer]) -> None: ...
+
+    def call(self, arguments: int, arrays: Mapping[Place, Pointer], ending: Ending) -> None: ...
 
 
-@dataclass(frozen=True)
-class Launch:
-    kernel: str
-    grid: Dim3
-    block: Dim3
-    shared_bytes: int
-    arguments: Sequence[Any]
-
-    def __post_init__(self) -> None:
-        for name, sizes, most in ("grid", self.grid, _MAX_GRID), ("block", self.block, _MAX_BLOCK):
-            if min(sizes) < 1 or sizes[0] > most[0] or sizes[1] > most[1] or sizes[2] > most[2]:
-                raise self.invalid(f"its {name} is {sizes}, and must lie in (1, 1, 1) to {most}")
-        if (threads := self.block[0] * self.block[1] * self.block[2]) > _MAX_BLOCK[0]:
-            raise self.invalid(f"its block has {threads} threads, and the most is {_MAX_BLOCK[0]}")
-        if not 0 <= self.shared_bytes <= MAX_SHARED_BYTES:
-            raise self.invalid(f"it asks for {self.shared_bytes} bytes of shared memory")
-
-    def invalid(self, why: str) -> Fault:
-        return Fault(f"{self.kernel} cannot be launched: {why}")
-
-    def pack(self, parameters: Sequence[str]) -> ctypes.Array[ctypes.c_uint64]:
-        """The array of pointers that cuLaunchKernel takes, with the values stored behind it.
-
-        Each parameter is given as the letters of the `struct` module that it might have.
-        """
-        count = len(self.arguments)
-        if count != len(parameters):
-            raise self.invalid(f"it takes {len(parameters)} arguments, and was given {count}")
-        words = (ctypes.c_uint64 * (2 * count))()
-        values = ctypes.addressof(words) + count * _SLOT_BYTES
-        words[:count] = [values + index * _SLOT_BYTES for index in range(count)]
-        for index, (value, letters) in enumerate(zip(self.arguments, parameters, strict=True)):
-            if type(value) is Pointer and "P" in letters:
-                words[count + index] = value.address
-            else:
-                self._pack_number(words, (count + index) * _SLOT_BYTES, index, letters)
-        return words
-
-    def _pack_number(self, words: Any, offset: int, index: int, letters: str) -> None:
-        value = self.arguments[index]
-        if isinstance(value, (bool, np.bool_)):
-            value, kind = int(value), "?" + _INTEGERS
-        elif isinstance(value, (int, np.integer)):
-            kind = _INTEGERS
-        else:
-            kind = "fd" if isinstance(value, numbers.Real) else ""
-        fitting = [letter for letter in letters if letter in kind]
-        if not fitting:
-            given = "an array" if type(value) is Pointer else f"{value!r}"
-            raise self.invalid(f"argument {index + 1} is {given}, but must be {_describe(letters)}")
-        for letter in fitting:
-            try:
-                return struct.pack_into(letter, words, offset, value)
-            except struct.error:
-                continue
-        raise OverflowError(
-            f"argument {index + 1} of {self.kernel} is {value}, but must be {_describe(letters)}"
-        )
-
-
-class Module(Protocol):
+class Build(Protocol):
     """A compiled file."""
 
-    def launch(self, launch: Launch) -> None: ...
+    #: Its `extern "C"` kernels, or else the one function that it was built for.
+    functions: Mapping[str, Function]
 
 
 class Device(Protocol):
-    """The GPU or the emulator."""
+    """One GPU, or the emulator."""
+
+    #: What `Tensor.get_device` gives for its memory. None for the emulator.
+    ordinal: int | None
 
     def describe(self) -> dict[str, dict[str, str]]:
         """The compiler, as a run records it."""
 
-    def load(self, source: Path) -> Module: ...
+    def load(self, source: Source, wanted: Wanted | None = None) -> Build: ...
+
+    def stream(self) -> int: ...
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Any: ...
 
@@ -126,7 +83,41 @@ class Device(Protocol):
     def synchronize(self) -> None: ...
 
 
-def dim3(sizes: int | Sequence[int]) -> Dim3:
+class Ending(ctypes.Structure):
+    """How a host function ended. It mirrors entry.h."""
+
+    _fields_ = (("result", ctypes.c_uint8 * 8), ("refusal", ctypes.c_char * 512))
+
+    def value(self, name: str, signature: Signature) -> Any:
+        if self.refusal:
+            raise ValueError(f"{name} {self.refusal.decode(errors='replace')}")
+        letter = signature.result.letters
+        return None if letter in "vxP" else struct.unpack_from(letter, bytes(self.result))[0]
+
+
+def checked_shape(kernel: str, grid: Any, block: Any, shared_bytes: int) -> Shape:
+    try:
+        return _remembered_shape(kernel, grid, block, shared_bytes)
+    except TypeError:  # A list cannot be a key.
+        return _shape(kernel, grid, block, shared_bytes)
+
+
+def _shape(kernel: str, grid: Any, block: Any, shared_bytes: int) -> Shape:
+    grid, block = _dim3(grid), _dim3(block)
+    for name, sizes, most in ("grid", grid, _MAX_GRID), ("block", block, _MAX_BLOCK):
+        if min(sizes) < 1 or any(size > limit for size, limit in zip(sizes, most, strict=True)):
+            raise invalid(kernel, f"its {name} is {sizes}, and must lie in (1, 1, 1) to {most}")
+    if (threads := block[0] * block[1] * block[2]) > _MAX_BLOCK[0]:
+        raise invalid(kernel, f"its block has {threads} threads, and the most is {_MAX_BLOCK[0]}")
+    if not 0 <= shared_bytes <= MAX_SHARED_BYTES:
+        raise invalid(kernel, f"it asks for {shared_bytes} bytes of shared memory")
+    return (*grid, *block, int(shared_bytes))
+
+
+_remembered_shape = functools.lru_cache(maxsize=1024)(_shape)
+
+
+def _dim3(sizes: int | Sequence[int]) -> Dim3:
     given = [sizes] if isinstance(sizes, (int, np.integer)) else list(sizes)
     if not 1 <= len(given) <= 3:
         raise Fault(f"a grid or block has one to three sizes, not {sizes}")
@@ -134,16 +125,9 @@ def dim3(sizes: int | Sequence[int]) -> Dim3:
     return int(x), int(y), int(z)
 
 
-def no_such_kernel(name: str, source: Path, known: Sequence[str]) -> Fault:
-    return Fault(
-        f'{source.name} has no extern "C" __global__ function {name}; '
-        f"it has {', '.join(known) or 'none'}"
-    )
+def invalid(name: str, why: str) -> Fault:
+    return Fault(f"{name} cannot be launched: {why}")
 
 
-def _describe(letters: str) -> str:
-    if len(letters) > 1:
-        return f"a value of {struct.calcsize(letters[0])} bytes"
-    if letters in ("P", "?", "x"):
-        return {"P": "an array or None", "?": "a bool", "x": "a struct"}[letters]
-    return f"of type {np.dtype(letters).name}"
+def library_bytes(library: ctypes.CDLL, symbol: str, size: int) -> bytes:
+    return bytes((ctypes.c_char * size).in_dll(library, symbol))

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import codecs
 import functools
-import itertools
 import os
-import re
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from portproof.adapters.cuda import _probe
 from portproof.adapters.cuda._builds import cached
+from portproof.adapters.cuda._probe import Wanted
+from portproof.adapters.cuda._source import Source
 from portproof.adapters.signals import CannotCheck
 
 _INSTALL = (
@@ -23,7 +25,6 @@ _STANDARD = Path(__file__).with_name("standard.h")
 _C_HEADERS = ("assert", "float", "limits", "math", "stddef", "stdint", "stdio", "stdlib", "string")
 #: NVRTC has what kernels want from these built in, and cannot compile the rest of them.
 _HOST_HEADERS = (b"cuda.h", b"cuda_runtime.h", b"device_launch_parameters.h")
-_INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">\n]+)', re.MULTILINE)
 
 
 def version() -> str:
@@ -31,25 +32,40 @@ def version() -> str:
     return f"{major}.{minor}"
 
 
-def cubin(source: Path, architecture: str) -> bytes:
-    """The file's machine code for an architecture such as "sm_90", compiled once."""
-    texts = [_STANDARD.read_bytes(), source.read_bytes(), *(text for _, text in _included(source))]
-    key: list[bytes | str] = [version(), *_options(source, architecture), *texts]
-    path = cached(".cubin", key, lambda to: to.write_bytes(compile_file(source, architecture)[0]))
-    return path.read_bytes()
+class Compiled(NamedTuple):
+    cubin: bytes
+    #: The mangled name of the kernel that was wanted.
+    symbol: str
+    log: str
 
 
-def compile_file(source: Path, architecture: str, *extra: str) -> tuple[bytes, str]:
-    """The cubin and the compiler's log."""
-    nvrtc = _nvrtc()
-    text = source.read_bytes().removeprefix(codecs.BOM_UTF8)
+def cubin(source: Source, architecture: str, wanted: Wanted | None = None) -> tuple[bytes, str]:
+    """Machine code for an architecture such as "sm_90", compiled once, and the kernel's symbol."""
+
+    def build(to: Path) -> None:
+        compiled = compile_file(source, architecture, wanted)
+        to.write_bytes(f"{compiled.symbol}\n".encode() + compiled.cubin)
+
+    key: list[bytes | str] = [version(), *_options(source, architecture), _STANDARD.read_bytes()]
+    path = cached(".nvrtc", [*key, _ending(wanted), *source.texts()], build)
+    symbol, _, image = path.read_bytes().partition(b"\n")
+    return image, symbol.decode()
+
+
+def compile_file(
+    source: Source, architecture: str, wanted: Wanted | None = None, extra: Sequence[str] = ()
+) -> Compiled:
+    nvrtc, path = _nvrtc(), source.path
+    text = path.read_bytes().removeprefix(codecs.BOM_UTF8) + _ending(wanted)
     headers = _given_headers(source)
     status, program = nvrtc.nvrtcCreateProgram(
-        text, os.fsencode(source), len(headers), list(headers.values()), list(headers)
+        text, os.fsencode(path), len(headers), list(headers.values()), list(headers)
     )
     if status != nvrtc.nvrtcResult.NVRTC_SUCCESS:
-        raise CannotCheck(f"NVRTC did not take {source}: {status.name}")
+        raise CannotCheck(f"NVRTC did not take {path}: {status.name}")
     try:
+        if wanted:
+            nvrtc.nvrtcAddNameExpression(program, wanted.name.encode())
         options = [os.fsencode(option) for option in (*_options(source, architecture), *extra)]
         (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
         raw = _fetch(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog)
@@ -57,12 +73,30 @@ def compile_file(source: Path, architecture: str, *extra: str) -> tuple[bytes, s
         if status != nvrtc.nvrtcResult.NVRTC_SUCCESS:
             hint = "" if _headers() else f"\nCUDA's headers were not found. {_INSTALL}"
             raise CannotCheck(
-                f"{source.name} does not compile for {architecture} with NVRTC {version()}:\n"
+                f"{path.name} does not compile for {architecture} with NVRTC {version()}:\n"
                 f"{log or status.name}{hint}"
             )
-        return _fetch(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN), log
+        symbol = nvrtc.nvrtcGetLoweredName(program, wanted.name.encode())[1] if wanted else b""
+        image = _fetch(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN)
+        return Compiled(image, symbol.decode(), log)
     finally:
         nvrtc.nvrtcDestroyProgram(program)
+
+
+def toolkits() -> list[Path]:
+    """Where CUDA's files may be: NVIDIA's wheels, and then a toolkit."""
+    wheels = (f"nvidia/cu{version().partition('.')[0]}", "nvidia/cuda_runtime", "nvidia/cuda_cccl")
+    roots = [Path(entry, wheel) for entry in sys.path for wheel in wheels]
+    roots += [Path(os.environ[name]) for name in ("CUDA_HOME", "CUDA_PATH") if os.environ.get(name)]
+    if nvcc := shutil.which("nvcc"):
+        roots.append(Path(nvcc).resolve().parent.parent)
+    return [*roots, Path("/usr/local/cuda")]
+
+
+def _ending(wanted: Wanted | None) -> bytes:
+    if wanted is None:
+        return b""
+    return f'\n#line 1 "probe"\n{_probe.HEADER.read_text("utf-8")}{_probe.text(wanted)}'.encode()
 
 
 @functools.cache
@@ -84,45 +118,27 @@ def _fetch(program: Any, get_size: Any, get: Any) -> bytes:
     return bytes(data)
 
 
-def _options(source: Path, architecture: str) -> list[str]:
-    folders = [source.parent, *_headers()]
-    includes = (f"--include-path={folder}" for folder in folders)
-    return [f"--gpu-architecture={architecture}", "--std=c++17", "-lineinfo", *includes]
+def _options(source: Source, architecture: str) -> list[str]:
+    includes = (f"--include-path={folder}" for folder in (*source.folders(), *_headers()))
+    macros = (f"--define-macro={name}={value}" for name, value in source.defines)
+    return [f"--gpu-architecture={architecture}", "--std=c++17", "-lineinfo", *includes, *macros]
 
 
 @functools.cache
 def _headers() -> list[Path]:
-    """The folders of CUDA's headers: those of NVIDIA's wheels, and then a toolkit's."""
-    wheels = (f"nvidia/cu{version().partition('.')[0]}", "nvidia/cuda_runtime")
-    roots = [Path(entry, wheel) for entry in sys.path for wheel in wheels]
-    roots += [Path(os.environ[name]) for name in ("CUDA_HOME", "CUDA_PATH") if os.environ.get(name)]
-    if nvcc := shutil.which("nvcc"):
-        roots.append(Path(nvcc).resolve().parent.parent)
-    folders = [root / "include" for root in (*roots, Path("/usr/local/cuda"))]
-    found = dict.fromkeys(f.resolve() for f in folders if (f / "cuda_fp16.h").is_file())
-    return [f for folder in found for f in (folder, folder / "cccl") if f.is_dir()]
+    """The folders of CUDA's headers, and of CUB's."""
+    folders = (root / "include" / inner for root in toolkits() for inner in ("", "cccl"))
+    marks = ("cuda_fp16.h", "cub")
+    return list(
+        dict.fromkeys(f.resolve() for f in folders if any((f / mark).exists() for mark in marks))
+    )
 
 
-def _given_headers(source: Path) -> dict[bytes, bytes]:
+def _given_headers(source: Source) -> dict[bytes, bytes]:
     """Those that NVRTC cannot read from disk: the standard ones, and any with a byte-order mark."""
     names = [form.format(name).encode() for name in _C_HEADERS for form in ("{}.h", "c{}")]
     headers = dict.fromkeys([*names, *_HOST_HEADERS], _STANDARD.read_bytes())
-    for name, text in _included(source):
+    for name, text in source.headers():
         if text.startswith(codecs.BOM_UTF8):
             headers[name] = text.removeprefix(codecs.BOM_UTF8)
     return headers
-
-
-def _included(source: Path) -> list[tuple[bytes, bytes]]:
-    """Each file of its own that the source might include: its name as written, and its text."""
-    found: dict[Path, tuple[bytes, bytes]] = {}
-    waiting = [source]
-    while waiting:
-        including = waiting.pop()
-        names = _INCLUDE.findall(including.read_bytes().removeprefix(codecs.BOM_UTF8))
-        for name, folder in itertools.product(names, (including.parent, source.parent)):
-            path = (folder / os.fsdecode(name)).resolve()
-            if path not in found and path.is_file():
-                found[path] = name, path.read_bytes()
-                waiting.append(path)
-    return list(found.values())

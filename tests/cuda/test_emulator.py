@@ -177,8 +177,8 @@ def begin(folder, body, head=""):
         ("", "*out = sinpif(1.f);", "sinpif"),
         ("", "*out = tex1Dfetch<int>(0, 0);", "textures"),
         ("", "k<<<1, 1>>>(out);", "launches"),
-        ("#include <cooperative_groups.h>", "", "<cooperative_groups.h>"),
-        ("#include <cub/cub.cuh>", "", "<cub/cub.cuh>"),
+        ("#include <cuda/barrier>", "", "<cuda/barrier>"),
+        ("#include <cub/block/block_load.cuh>", "", "<cub/block/block_load.cuh>"),
     ],
 )
 def test_a_feature_that_it_lacks_is_named(tmp_path, head, body, name):

@@ -2,26 +2,56 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import functools
 import math
 import re
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from portproof.adapters.cuda import _elf
-from portproof.adapters.cuda._launch import Launch, Pointer, no_such_kernel
+from portproof.adapters.cuda import _elf, _probe
+from portproof.adapters.cuda._launch import Ending, Pointer, Shape, library_bytes
+from portproof.adapters.cuda._outputs import ALIGNMENT
+from portproof.adapters.cuda._probe import Place, Wanted
+from portproof.adapters.cuda._source import Source
 from portproof.adapters.cuda.emulator import build
+from portproof.adapters.cuda.emulator.source import Function
 from portproof.adapters.protocol.wire import bfloat16
 from portproof.adapters.signals import CannotCheck, Fault, ran_on
 
 _INPUT, _OUTPUT, _SHARED, _GUARD = range(4)
-#: What cudaMalloc promises.
-_ALIGNMENT = 256
+#: Any but the default stream's, which is null.
+_STREAM = 0x100
 
 
-# These two mirror runtime/state.h.
+class Recorded(NamedTuple):
+    """One launch. Its counts are those of `Traffic` in runtime/state.h."""
+
+    kernel: str
+    shape: Shape
+    bytes_read: int
+    bytes_written: int
+    global_chain: int
+    shared_chain: int
+
+
+_recorders: list[list[Recorded]] = []
+
+
+@contextlib.contextmanager
+def recording() -> Iterator[list[Recorded]]:
+    """A list that gains each `Call.launch` made meanwhile."""
+    _recorders.append([])
+    try:
+        yield _recorders[-1]
+    finally:
+        _recorders.pop()
+
+
+# These three mirror runtime/state.h.
 class _Buffer(ctypes.Structure):
     _fields_ = (
         ("name", ctypes.c_char_p),
@@ -31,6 +61,10 @@ class _Buffer(ctypes.Structure):
         ("item_size", ctypes.c_int32),
         ("poison", ctypes.c_int32),
     )
+
+
+class _Traffic(ctypes.Structure):
+    _fields_ = tuple((name, ctypes.c_uint64) for name in Recorded._fields[2:])
 
 
 class _Launch(ctypes.Structure):
@@ -43,21 +77,29 @@ class _Launch(ctypes.Structure):
         ("buffer_count", ctypes.c_int32),
         ("finding_at", ctypes.c_uint64),
         ("finding", ctypes.c_char * 512),
+        ("shared_bytes", ctypes.c_uint64),
+        ("launched", ctypes.c_char_p),
+        ("traffic", _Traffic),
     )
 
 
 class Emulator:
+    ordinal: int | None = None
+
     def describe(self) -> dict[str, dict[str, str]]:
         path, version = build.compiler()
         return {"g++": {"version": version, "location": path}}
 
-    def load(self, source: Path) -> Library:
-        return Library(source)
+    def load(self, source: Source, wanted: Wanted | None = None) -> Library:
+        return Library(source, wanted)
+
+    def stream(self) -> int:
+        return _STREAM
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
         size = math.prod(shape) * (2 if dtype == "bfloat16" else np.dtype(dtype).itemsize)
-        data = np.empty(size + _ALIGNMENT, np.uint8)
-        return self.cast(data[-data.ctypes.data % _ALIGNMENT :][:size], shape, dtype)
+        data = np.empty(size + ALIGNMENT, np.uint8)
+        return self.cast(data[-data.ctypes.data % ALIGNMENT :][:size], shape, dtype)
 
     def cast(self, data: Any, shape: tuple[int, ...], dtype: str) -> Any:
         return (bfloat16(data) if dtype == "bfloat16" else data.view(dtype)).reshape(shape)
@@ -75,70 +117,78 @@ class Emulator:
 
 
 class Library:
-    """A file's kernels, loaded."""
+    """A file, built and loaded."""
 
-    def __init__(self, source: Path) -> None:
-        self._source = source
-        self._path, declared = build.build(source)
+    def __init__(self, source: Source, wanted: Wanted | None = None) -> None:
+        self.path, declared = build.build(source, wanted)
         try:
-            self._library = ctypes.CDLL(str(self._path))
+            self.loaded = ctypes.CDLL(str(self.path))
         except OSError as error:
-            raise CannotCheck(f"{source.name} was built, but does not load: {error}") from error
-        symbols = _elf.symbols(self._path.read_bytes())
-        unmangled = {symbol.name for symbol in symbols}
-        self._names = {name: declared[name].parameters for name in declared if name in unmangled}
-        shared = [symbol for symbol in symbols if symbol.thread_local]
+            raise CannotCheck(f"{source.path.name} was built, but does not load: {error}") from None
+        shared = [symbol for symbol in _elf.symbols(self.path.read_bytes()) if symbol.thread_local]
         base = next(symbol.value for symbol in shared if symbol.name == build.DYNAMIC_SHARED)
-        self._shared = [_shared_buffer(symbol, base) for symbol in shared if symbol.size]
+        self.shared = [_shared_buffer(symbol, base) for symbol in shared if symbol.size]
+        self.functions = {
+            one.name: _Function(self, Wanted(one.name), one.name, one.parameters)
+            for one in declared
+            if one.is_kernel and one.unmangled and not wanted
+        }
+        if wanted:
+            self.functions[wanted.name] = _Function(self, wanted, "", _declared(wanted, declared))
 
-    def signature(self, kernel: str) -> str:
-        """Each parameter's letter in the `struct` module."""
-        if kernel not in self._names:
-            raise no_such_kernel(kernel, self._source, sorted(self._names))
-        function = self._library[f"portproof_signature_{kernel}"]
-        function.restype = ctypes.c_char_p
-        return str(function().decode())
 
-    def launch(self, launch: Launch) -> None:
-        signature = self.signature(launch.kernel)
-        if "x" in signature:
-            raise CannotCheck(f"{launch.kernel} takes a struct by value, which cannot be passed")
-        words = launch.pack(signature)
-        if math.prod(launch.block) > (
-            most := self._library[f"portproof_threads_{launch.kernel}"]()
-        ):
-            raise launch.invalid(f"its __launch_bounds__ allow {most} threads, not {launch.block}")
-        buffers = [*self._buffers(launch, len(signature)), *self._shared]
-        if launch.shared_bytes:
-            buffers.append(_Buffer(b"dynamic shared memory", 0, launch.shared_bytes, _SHARED, 1))
-        entry = ctypes.cast(self._library[f"portproof_run_{launch.kernel}"], ctypes.c_void_p)
-        table = (_Buffer * len(buffers))(*buffers)
-        request = _Launch(
-            entry, ctypes.addressof(words), launch.grid, launch.block, table, len(table)
-        )
+class _Function:
+    def __init__(self, library: Library, wanted: Wanted, tag: str, names: list[str]) -> None:
+        self._library, self._name = library, wanted.name
+        self.entry = ctypes.cast(library.loaded[f"portproof_run_{tag}"], ctypes.c_void_p)
+        read = functools.partial(library_bytes, library.loaded)
+        self.signature = _probe.signature(wanted, read, tag)
+        count = len(self.signature.parameters)
+        self._names = names if len(names) == count else [f"argument {i + 1}" for i in range(count)]
+
+    def launch(self, shape: Shape, arguments: int, arrays: Mapping[Place, Pointer]) -> None:
+        request = _Launch(self.entry, arguments, shape[:3], shape[3:6], shared_bytes=shape[6])
+        self._run(self._library.loaded.portproof_launch, request, arrays)
+        for launches in _recorders:
+            counts = (getattr(request.traffic, name) for name in Recorded._fields[2:])
+            launches.append(Recorded(self._name, shape, *counts))
+
+    def call(self, arguments: int, arrays: Mapping[Place, Pointer], ending: Ending) -> None:
+        both = (ctypes.c_void_p * 2)(arguments, ctypes.addressof(ending))
+        request = _Launch(self.entry, ctypes.addressof(both))
+        self._run(self._library.loaded.portproof_host, request, arrays)
+
+    def _run(self, run: Any, request: _Launch, arrays: Mapping[Place, Pointer]) -> None:
+        buffers = [self._buffer(place, array) for place, array in arrays.items() if array.address]
+        buffers += self._library.shared
+        request.buffers, request.buffer_count = (_Buffer * len(buffers))(*buffers), len(buffers)
         ran_on("emulated")
-        if self._library.portproof_launch(ctypes.byref(request)):
-            line = build.source_line(self._path, request.finding_at)
-            finding = request.finding.decode(errors="replace")
-            raise Fault(f"{launch.kernel}: {finding}" + (f" ({line})" if line else ""))
+        if run(ctypes.byref(request)):
+            parts = self._name.encode(), request.launched, request.finding
+            finding = b": ".join(filter(None, parts)).decode(errors="replace")
+            line = build.source_line(self._library.path, request.finding_at)
+            raise Fault(finding + (f" ({line})" if line else ""))
 
-    def _buffers(self, launch: Launch, count: int) -> list[_Buffer]:
+    def _buffer(self, place: Place, array: Pointer) -> _Buffer:
+        return _Buffer(
+            ".".join(filter(None, (self._names[place.argument], place.path))).encode(),
+            array.begin,
+            array.size,
+            _OUTPUT if array.writable else _INPUT,
+            array.item_size,
+            -1 if array.poison is None else array.poison,
+        )
 
-        names = self._names[launch.kernel]
-        if len(names) != count:
-            names = [f"argument {index + 1}" for index in range(count)]
-        return [
-            _Buffer(
-                name.encode(),
-                pointer.begin,
-                pointer.size,
-                _OUTPUT if pointer.writable else _INPUT,
-                pointer.item_size,
-                -1 if pointer.poison is None else pointer.poison,
-            )
-            for name, pointer in zip(names, launch.arguments, strict=True)
-            if type(pointer) is Pointer and pointer.address
-        ]
+
+def _declared(wanted: Wanted, declared: list[Function]) -> list[str]:
+    """The names of its parameters. To g++ a kernel is a function like any other; here it is not."""
+    name = re.sub(r"<.*>", "", wanted.name).rpartition(":")[2].strip()
+    namesakes = [one for one in declared if one.name == name]
+    fitting = [one for one in namesakes if one.is_kernel != wanted.on_host]
+    if namesakes and not fitting:
+        kind, way = ("a", "launch") if wanted.on_host else ("no", "host")
+        raise CannotCheck(f"it is {kind} __global__ function, so it is for call.{way}")
+    return fitting[0].parameters if len(fitting) == 1 else []
 
 
 def _shared_buffer(symbol: _elf.Symbol, base: int) -> _Buffer:

@@ -6,6 +6,8 @@
 #include "common.cuh"
 
 constexpr int kThreads = 256;
+// As many as a multiprocessor holds, which leaves a thread 32 registers.
+constexpr int kBlocks = 8;
 constexpr int kInFlight = 4;
 constexpr i64 kTileBytes = kThreads * kInFlight * sizeof(uint4);
 
@@ -13,6 +15,7 @@ constexpr i64 kTileBytes = kThreads * kInFlight * sizeof(uint4);
 template <class Word>
 __device__ __forceinline__ int copy_words(char* to, const char* from, int bytes) {
   const int count = bytes / sizeof(Word);
+#pragma unroll 1
   for (int first = threadIdx.x; first < count; first += kThreads * kInFlight) {
     Word loaded[kInFlight];
 #pragma unroll
@@ -48,7 +51,7 @@ struct Tile {
   }
 };
 
-extern "C" __global__ void __launch_bounds__(kThreads)
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocks)
     copy_beam_hypotheses(const int* finished_ids, const float* finished_log_probs, const int* finished_lengths,
                          const float* finished_cum_log_probs, const float* finished_scores,
                          const int* finished_counts, const float* min_scores, const bool* done,

@@ -1,20 +1,21 @@
 // out[b, s] = text_table[codes[b, 0, s]] + the sum over q of audio_tables[q, codes[b, 1 + q, s]].
 //
 // Grid: (frames of all requests, tiles of columns). A thread owns 16 bytes of the output row. It
-// has up to kInFlight table rows on their way before it adds the first, so Moshi's 17 cost two
-// trips to memory. The sum is in float32, text first, and is rounded once.
+// has up to kInFlight table rows on their way before it adds the first, so Moshi's 17 cost one
+// trip to memory. Tiles are 1 KiB wide, and all frames of one tile are begun before the next, so a
+// row that several frames name can still be in L2. The sum is in float32, text first, and is
+// rounded once.
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
 #include "common.cuh"
 
-constexpr int kThreads = 128;
+constexpr int kThreads = 64;
 // Left to itself, ptxas aims at 32 registers and full occupancy, and gets there by waiting for each
-// load in turn. Eight blocks to a multiprocessor allow it 64.
+// load in turn. Eight blocks to a multiprocessor allow it 128.
 constexpr int kBlocks = 8;
-constexpr int kInFlight = 9;
-constexpr int kStaged = 4 * kInFlight;
+constexpr int kInFlight = 17;
 
 template <class T>
 struct Tables {
@@ -31,40 +32,43 @@ struct Tables {
   }
 };
 
-template <int N, class T>
-__device__ __forceinline__ void add_rows(float (&sum)[N], const T* const* rows, i64 column) {
-  Pack<T, N> loaded[kInFlight];
-#pragma unroll
-  for (int i = 0; i < kInFlight; ++i) {
-    loaded[i] = rows[i] ? load_pack<N>(rows[i] + column) : Pack<T, N>{};
-  }
-#pragma unroll
-  for (int i = 0; i < kInFlight; ++i) {
-#pragma unroll
-    for (int j = 0; j < N; ++j) sum[j] += float(loaded[i].items[j]);
-  }
-}
+// Read in place of a row that adds nothing: ptxas has too few predicates to skip 17 loads at once.
+__device__ const uint4 kZeros = {};
 
-// `codes` points at this frame's text id, and `out` at its row.
-template <int N, class T>
+// `codes` points at this frame's text id, and `out` at its row. A thread loads one `Bits` of a row.
+template <class Bits, class T>
 __device__ __forceinline__ void embed_frame(const i64* codes, int streams, i64 frames, Tables<T> tables,
                                             const T** rows, T* out, int* bad_id) {
+  constexpr int N = sizeof(Bits) / sizeof(T);
   constexpr i64 kTile = kThreads * N;
   for (i64 tile = blockIdx.y * kTile; tile < tables.hidden; tile += gridDim.y * kTile) {
     const i64 column = tile + threadIdx.x * N;
     float sum[N] = {};
-    for (int first = 0; first < streams; first += kStaged) {
-      if (threadIdx.x < kStaged) {
+    for (int first = 0; first < streams; first += kInFlight) {
+      if (threadIdx.x < kInFlight) {
         const int stream = first + threadIdx.x;
         rows[threadIdx.x] = stream < streams ? tables.row(stream, codes[stream * frames], bad_id) : nullptr;
       }
       __syncthreads();
+      Bits loaded[kInFlight];
       if (column < tables.hidden) {
-        const int staged = min(kStaged, streams - first);
-#pragma unroll 1
-        for (int i = 0; i < staged; i += kInFlight) add_rows(sum, rows + i, column);
+#pragma unroll
+        for (int i = 0; i < kInFlight; ++i) {
+          const void* from = rows[i] ? static_cast<const void*>(rows[i] + column) : &kZeros;
+          loaded[i] = __ldg(static_cast<const Bits*>(from));
+        }
       }
+      // This frees `rows`, and also keeps ptxas from putting a sum ahead of a load.
       __syncthreads();
+      if (column < tables.hidden) {
+#pragma unroll
+        for (int i = 0; i < kInFlight; ++i) {
+          Pack<T, N> pack;
+          memcpy(&pack, &loaded[i], sizeof pack);
+#pragma unroll
+          for (int j = 0; j < N; ++j) sum[j] += float(pack.items[j]);
+        }
+      }
     }
     if (column < tables.hidden) {
       Pack<T, N> rounded;
@@ -78,14 +82,14 @@ __device__ __forceinline__ void embed_frame(const i64* codes, int streams, i64 f
 template <class T>
 __device__ __forceinline__ void embed(const i64* codes, int streams, unsigned frames, Tables<T> tables, T* out,
                                       int* bad_id) {
-  __shared__ const T* rows[kStaged];
+  __shared__ const T* rows[kInFlight];
   const i64 request = blockIdx.x / frames;
   codes += request * streams * frames + blockIdx.x % frames;
   out += blockIdx.x * tables.hidden;
   if (tables.hidden % kPerVector<T> == 0 && aligned_to(tables.text, 16) && aligned_to(tables.audio, 16)) {
-    embed_frame<kPerVector<T>>(codes, streams, frames, tables, rows, out, bad_id);
+    embed_frame<uint4>(codes, streams, frames, tables, rows, out, bad_id);
   } else {
-    embed_frame<1>(codes, streams, frames, tables, rows, out, bad_id);
+    embed_frame<T>(codes, streams, frames, tables, rows, out, bad_id);
   }
 }
 

@@ -1,8 +1,8 @@
-// Ranks each request's live and finished beams, and writes out the best W, in one launch.
+// Ranks each request's live and finished beams, and writes out the best W.
 //
-// Grid: (requests, groups of kGroup candidates, 2): z is 0 for live beams, and 1 for finished
-// ones. A candidate's rank is the number of candidates that beat it, so each block can find its
-// own candidates' rows in the output without a sort and without hearing from another block.
+// Grid: (segments of all requests, groups of kGroup candidates, 2): z is 0 for live beams, and 1 for
+// finished ones. A candidate's rank is the number of candidates that beat it, so each block can find
+// its own candidates' rows in the output without a sort and without hearing from another block.
 
 #include "beams.cuh"
 
@@ -49,20 +49,23 @@ __device__ __forceinline__ void rank_candidates(const Pool& pool, int first, int
   __syncthreads();
 }
 
-template <class T>
-__device__ __forceinline__ void warp_copy(T* __restrict__ to, const T* __restrict__ from, int count) {
-#pragma unroll 4
-  for (int i = lane_id(); i < count; i += kWarp) to[i] = from[i];
-}
-
-__device__ __forceinline__ void check_parents(const int* __restrict__ parents, i64 count, int width, int* bad) {
+// By the whole block: this segment of `count` rows of parents.
+__device__ __forceinline__ void check_parents(const int* __restrict__ parents, int count, i64 row, int steps,
+                                              int width, int* bad) {
+  if (int(threadIdx.x) >= steps) return;
   unsigned greatest = 0;
 #pragma unroll 8
-  for (i64 i = threadIdx.x; i < count; i += kThreads) greatest = max(greatest, unsigned(parents[i]));
+  for (int i = 0; i < count; ++i) greatest = max(greatest, unsigned(parents[i * row + threadIdx.x]));
   if (greatest >= unsigned(width)) refuse(bad);
 }
 
-extern "C" __global__ void __launch_bounds__(kThreads)
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocks)
+    gather_tree_maps(const int* parent_ids, const int* lengths, int* across, int* exits, int width, int max_length) {
+  map_segment(parent_ids, {across, exits}, width, max_length,
+              [=](i64 request, int beam) { return lengths[request * width + beam]; });
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocks)
     gather_tree(const int* __restrict__ step_ids, const int* __restrict__ parent_ids,
                 const float* __restrict__ step_log_probs, const int* __restrict__ lengths,
                 const float* __restrict__ cum_log_probs, const int* __restrict__ prompt_lengths,
@@ -71,66 +74,76 @@ extern "C" __global__ void __launch_bounds__(kThreads)
                 const float* __restrict__ finished_log_probs, const int* __restrict__ finished_lengths,
                 const float* __restrict__ finished_cum_log_probs, const float* __restrict__ finished_scores,
                 const int* __restrict__ finished_counts, int* __restrict__ out_ids, int* __restrict__ out_lengths,
-                float* __restrict__ out_cum_log_probs, float* __restrict__ out_log_probs, int* bad, int width,
-                int max_length) {
+                float* __restrict__ out_cum_log_probs, float* __restrict__ out_log_probs, int* bad, int* across,
+                int* exits, int width, int max_length) {
   __shared__ Walk walk;
   __shared__ int ranks[kGroup];
 
-  const i64 row = max_length;
-  const i64 beams = i64(blockIdx.x) * width;  // The request's first row in a [B, W] array.
-  const int prompt = prompt_lengths[blockIdx.x];
-  const Pool pool{lengths + beams, cum_log_probs + beams,       finished_scores + 2 * beams,  width,
-                  prompt,          finished_counts[blockIdx.x], length_penalties[blockIdx.x], done[blockIdx.x]};
+  const Segment segment(max_length);
+  const i64 row = max_length, request = segment.request;
+  const i64 beams = request * width;  // The request's first row in a [B, W] array.
+  const int prompt = prompt_lengths[request], end_id = end_ids[request];
+  const Pool pool{lengths + beams, cum_log_probs + beams,    finished_scores + 2 * beams, width,
+                  prompt,          finished_counts[request], length_penalties[request],   done[request]};
   const int fewest_finished = pool.done ? width : 0;
   if (prompt < 0 || pool.finished_count < fewest_finished || pool.finished_count > width) return refuse(bad);
 
   const bool live = blockIdx.z == 0;
   const int first = blockIdx.y * kGroup;
   const int listed = min(kGroup, (live ? width : pool.finished_count) - first);
-  const i64 source = (live ? beams : 2 * beams) + first;  // The group's first row in its own arrays.
+  const i64 rows = live ? beams : 2 * beams;  // The request's first row in this kind's arrays.
 
   int length = 0;
   if (int(threadIdx.x) < listed) {
-    length = (live ? lengths : finished_lengths)[source + threadIdx.x];
+    length = (live ? lengths : finished_lengths)[rows + first + threadIdx.x];
     if (length <= prompt || length > max_length) {
       refuse(bad);
       length = 0;
     }
   }
-  // The blocks of finished beams have no walk to make, so they vet the parents meanwhile.
-  if (!live) check_parents(parent_ids + (beams + first) * row, min(kGroup, width - first) * row, width, bad);
+  // The blocks of finished beams have nothing to trace, so they vet the parents meanwhile.
+  if (!live) {
+    const int* parents = parent_ids + (beams + first) * row + segment.begin;
+    check_parents(parents, min(kGroup, width - first), row, segment.steps, width, bad);
+  }
   if (listed <= 0 || (live && pool.done)) return;
 
   rank_candidates(pool, live ? width + first : first, listed, ranks);
   if (threadIdx.x < kGroup) {
     if (length > 0 && ranks[threadIdx.x] >= width) length = 0;
     walk.lengths[threadIdx.x] = length;
-    if (length > 0) {
+    if (length > 0 && segment.index == 0) {
       const i64 out = beams + ranks[threadIdx.x];
       out_lengths[out] = length;
-      out_cum_log_probs[out] = (live ? cum_log_probs : finished_cum_log_probs)[source + threadIdx.x];
+      out_cum_log_probs[out] = (live ? cum_log_probs : finished_cum_log_probs)[rows + first + threadIdx.x];
     }
   }
-  __syncthreads();
-
-  for (int beam = warp_id(); beam < listed; beam += warps_per_block()) {
-    const int end = walk.lengths[beam];
-    if (end == 0) continue;
-    const i64 from = (source + beam) * row, to = (beams + ranks[beam]) * row;
-    if (live) {
-      warp_copy(out_ids + to, step_ids + from, prompt);
-    } else {
-      warp_copy(out_ids + to, finished_ids + from, end);
-      warp_copy(out_log_probs + to, finished_log_probs + from + prompt, end - prompt);
-    }
-    warp_fill(out_ids + to, end, max_length, end_ids[blockIdx.x]);
-    warp_fill(out_log_probs + to, end - prompt, max_length, 0.f);
+  if (__syncthreads_or(live && length > segment.begin)) {
+    trace(walk, segment, parent_ids, {across, exits}, width, max_length, first);
   }
-  if (!live) return;
+  if (int(threadIdx.x) >= segment.steps) return;
 
-  backtrack(walk, parent_ids + beams * row, width, row, first, prompt, [&](int beam, int step, i64 offset) {
-    const i64 to = (beams + ranks[beam]) * row + step;
-    out_ids[to] = __ldg(step_ids + beams * row + offset);
-    out_log_probs[to - prompt] = __ldg(step_log_probs + beams * row + offset);
-  });
+  // Every live row starts with the prompt, so a trace into it finds the right ids there too.
+  const int step = segment.begin + threadIdx.x;
+  int ids[kGroup];
+  float log_probs[kGroup];
+#pragma unroll
+  for (int beam = 0; beam < kGroup; ++beam) {
+    ids[beam] = end_id;
+    log_probs[beam] = 0.f;
+    if (step < walk.lengths[beam]) {
+      const i64 from = (rows + (live ? walk.slots[beam][threadIdx.x] : first + beam)) * row + step;
+      ids[beam] = __ldg((live ? step_ids : finished_ids) + from);
+      if (step >= prompt) log_probs[beam] = __ldg((live ? step_log_probs : finished_log_probs) + from);
+    }
+  }
+  // Log-probs move to the front of their row, and the prompt's steps clear its end.
+  const i64 moved = step < prompt ? step - prompt + row : step - prompt;
+#pragma unroll
+  for (int beam = 0; beam < kGroup; ++beam) {
+    if (walk.lengths[beam] == 0) continue;
+    const i64 to = (beams + ranks[beam]) * row;
+    out_ids[to + step] = ids[beam];
+    out_log_probs[to + moved] = log_probs[beam];
+  }
 }

@@ -12,10 +12,10 @@
 #define __CUDACC__ 1
 #define __CUDA_ARCH__ 800
 
-// source.py finds the kernels and their limits by these attributes.
+// source.py finds the kernels, their limits and the other device code by these.
 #define __global__ __attribute__((noipa))
-#define __launch_bounds__(threads, ...) __attribute__((portproof_threads(threads), portproof_end))
-#define __device__
+#define __launch_bounds__(...) __attribute__((portproof_threads(__VA_ARGS__), portproof_end))
+#define __device__ portproof_device_code
 #define __host__
 #define __constant__
 #define __grid_constant__
@@ -35,4 +35,4 @@ extern "C" void* portproof_memset(void*, int, size_t);
 #include "portproof/vectors.h"
 #include "portproof/arithmetic.h"
 #include "portproof/threads.h"
-#include "portproof/export.h"
+#include "portproof/runtime_api.h"

@@ -45,13 +45,18 @@ struct Overwrite {
   void* site;
 };
 
+// What Python passed, and what host code has from cudaMalloc, which it may keep for later calls.
+std::vector<Buffer> passed, allocated;
 std::vector<Region> regions;
 std::vector<Overwrite> overwrites;
 Region* region_at_site[256];
 
 void open_regions() {
-  for (int i = 0; i < launch->buffer_count; ++i) {
-    Region region{launch->buffers[i], __builtin_ctz(launch->buffers[i].item_size), nullptr};
+  std::vector<Buffer> buffers = passed;
+  buffers.insert(buffers.end(), allocated.begin(), allocated.end());
+  if (launch->shared_bytes) buffers.push_back({"dynamic shared memory", 0, launch->shared_bytes, Buffer::kShared, 1, -1});
+  for (const Buffer& buffer : buffers) {
+    Region region{buffer, __builtin_ctz(buffer.item_size), nullptr};
     if (region.kind >= Buffer::kShared) region.begin += uintptr_t(portproof_dynamic_shared);
     const uint64_t items = region.size >> region.item_shift;
     if ((region.kind == Buffer::kOutput || region.kind == Buffer::kShared) && items <= kMaxTrackedItems) {
@@ -66,6 +71,7 @@ void close_regions() {
   for (Region& region : regions) free(region.cells);
   regions.clear();
   overwrites.clear();
+  current = nullptr;
 }
 
 void poison_shared_memory() {
@@ -172,6 +178,12 @@ inline void check(const void* address, size_t bytes, Access access, void* site) 
   if (region->kind == Buffer::kInput && access != kRead) {
     report(site, "%s byte %llu of %s, which is an input", kVerbs[access],
            (unsigned long long)(at - region->begin), region->name);
+  }
+  if (region->kind < Buffer::kShared) {
+    (access == kRead ? launch->traffic.bytes_read : launch->traffic.bytes_written) += bytes;
+    current->chain.global += access != kWrite;
+  } else {
+    current->chain.shared += access != kWrite;
   }
   if (region->cells) track(*region, at, bytes, access, site);
 }

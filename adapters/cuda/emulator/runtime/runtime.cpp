@@ -4,27 +4,73 @@
 // this file in place of the sanitizers' libraries. So the compiler announces each memory access
 // here, where CUDA's rules are applied to it.
 
+#include "host.h"
 #include "memory.h"
 #include "scheduler.h"
 #include "state.h"
 
+namespace {
+
+int attempt(Launch* requested, void (*run)()) {
+  launch = requested;
+  passed.assign(launch->buffers, launch->buffers + launch->buffer_count);
+  const int failed = _setjmp(abandon);
+  if (!failed) run();
+  close_regions();
+  passed.clear();
+  return failed;
+}
+
+inline void watch(const void* address, size_t bytes, Access access, void* site) {
+  current ? check(address, bytes, access, site) : check_host(uintptr_t(address), bytes, access, site);
+}
+
+}  // namespace
+
 extern "C" {
 
-// Returns 0, or 1 with the finding filled in.
-__attribute__((visibility("default"))) int portproof_launch(Launch* requested) {
-  launch = requested;
-  open_regions();
-  if (_setjmp(abandon)) {
-    close_regions();
-    return 1;
-  }
+// These two return 0, or 1 with the finding filled in.
+
+__attribute__((visibility("default"))) int portproof_launch(Launch* requested) { return attempt(requested, run_grid); }
+
+__attribute__((visibility("default"))) int portproof_host(Launch* requested) {
+  return attempt(requested, [] { launch->kernel(launch->parameters); });
+}
+
+// CUDA's runtime: see include/portproof/runtime_api.h.
+
+void portproof_launch_from_host(const char* name, void (*kernel)(void**), void** at, const unsigned* shape,
+                                size_t shared_bytes) {
+  launch->launched = name;
+  launch->kernel = kernel;
+  launch->parameters = at;
+  launch->grid = {shape[0], shape[1], shape[2]};
+  launch->block = {shape[3], shape[4], shape[5]};
+  launch->shared_bytes = shared_bytes;
+  check_shape(CALLER);
   run_grid();
-  close_regions();
-  current = nullptr;
-  return 0;
+  launch->launched = nullptr;
+  for_device_memory([](Buffer& buffer) { buffer.poison = -1; });
+}
+
+void portproof_allow_shared(size_t bytes) { allowed_shared_bytes = std::max(allowed_shared_bytes, bytes); }
+
+void* portproof_malloc(size_t bytes) { return allocate(bytes); }
+
+void portproof_free(void* memory) { release(memory, CALLER); }
+
+void portproof_transfer(const char* function, const void* address, size_t bytes, int side, bool writes) {
+  check_transfer(function, uintptr_t(address), bytes, Side(side), writes, CALLER);
 }
 
 // The built-ins: see include/portproof/threads.h.
+
+void portproof_bounds(int most_threads) {
+  const int count = blockDim.x * blockDim.y * blockDim.z;
+  if (count <= most_threads) return;
+  current = nullptr;
+  report(CALLER, "it cannot be launched: its __launch_bounds__ allow %d threads, not %d", most_threads, count);
+}
 
 int portproof_lane() { return current->id % kWarp; }
 
@@ -71,13 +117,13 @@ void portproof_fence() { used_fence = true; }
 void portproof_trap() { report(CALLER, "calls __trap()"); }
 
 void* portproof_memcpy(void* to, const void* from, size_t bytes) {
-  check(from, bytes, kRead, CALLER);
-  check(to, bytes, kWrite, CALLER);
+  watch(from, bytes, kRead, CALLER);
+  watch(to, bytes, kWrite, CALLER);
   return memmove(to, from, bytes);
 }
 
 void* portproof_memset(void* to, int byte, size_t bytes) {
-  check(to, bytes, kWrite, CALLER);
+  watch(to, bytes, kWrite, CALLER);
   return memset(to, byte, bytes);
 }
 
@@ -85,16 +131,25 @@ void __wrap___assert_fail(const char* condition, const char*, unsigned, const ch
   report(CALLER, "fails the assertion %s", condition);
 }
 
-// The compiler's hooks. `current` is null while the library's static initialisers run.
+// The compiler's hooks.
 
 #define HOOK(name, bytes, access) \
-  void __tsan_##name(void* at) { if (current) check(at, bytes, access, CALLER); }
+  void __tsan_##name(void* at) { watch(at, bytes, access, CALLER); }
 #define HOOKS(bytes) HOOK(read##bytes, bytes, kRead) HOOK(write##bytes, bytes, kWrite)
 HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16)
 
-void __tsan_read_range(void* at, size_t bytes) { if (current) check(at, bytes, kRead, CALLER); }
-void __tsan_write_range(void* at, size_t bytes) { if (current) check(at, bytes, kWrite, CALLER); }
+void __tsan_read_range(void* at, size_t bytes) { watch(at, bytes, kRead, CALLER); }
+void __tsan_write_range(void* at, size_t bytes) { watch(at, bytes, kWrite, CALLER); }
 void __tsan_init() {}
+
+// Host code has these from the standard library: virtual functions, statics and shared pointers.
+void __tsan_vptr_update(void**, void*) {}
+void __tsan_atomic_thread_fence(int) {}
+#define ATOMIC_HOOKS(bits, T)                                                 \
+  T __tsan_atomic##bits##_load(const T* at, int) { return *at; }              \
+  void __tsan_atomic##bits##_store(T* at, T value, int) { *at = value; }      \
+  T __tsan_atomic##bits##_fetch_add(T* at, T by, int) { return (*at += by) - by; }
+ATOMIC_HOOKS(8, uint8_t) ATOMIC_HOOKS(32, uint32_t) ATOMIC_HOOKS(64, uint64_t)
 
 struct SourceLocation {
   const char* file;

@@ -4,8 +4,6 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#include <algorithm>
-
 #include "memory.h"
 #include "state.h"
 
@@ -14,6 +12,7 @@ namespace {
 jmp_buf scheduler;
 uint64_t exchanged[kWarp];  // What the lanes of the running warp offered at their last sync.
 int barrier_votes, barrier_arrivals;
+Chain block_chain, grid_chain;
 
 [[noreturn]] void leave(Thread::State state) {
   settle_overwrites();
@@ -70,8 +69,13 @@ bool release_warp_syncs(Thread* lanes, int count) {
     }
     if (arrived != (mask & alive)) continue;
     ++now;
+    Chain longest{};
+    for (int i = 0; i < count; ++i) {
+      if (arrived >> i & 1) longest.wait_for(lanes[i].chain);
+    }
     for (int i = 0; i < count; ++i) {
       if (!(arrived >> i & 1)) continue;
+      lanes[i].chain = longest;
       exchanged[i] = lanes[i].offered;
       lanes[i].mask = arrived;
       lanes[i].warp_synced = now;
@@ -100,7 +104,10 @@ bool run_warp(Thread* lanes, int count) {
 bool release_barrier(int count) {
   const Thread* first = nullptr;
   barrier_votes = barrier_arrivals = 0;
+  Chain longest{};
   for (current = threads; current < threads + count; ++current) {
+    longest.wait_for(current->chain);
+    current->chain = {};
     if (current->state == Thread::kDone) continue;
     if (current->state == Thread::kAtWarpSync) {
       report(current->waiting_at, "waits for ever: not all lanes of its mask 0x%08x reach this warp sync",
@@ -115,6 +122,8 @@ bool release_barrier(int count) {
     ++barrier_arrivals;
     current->state = Thread::kReady;
   }
+  block_chain.global += longest.global;
+  block_chain.shared += longest.shared;
   barrier_passed = ++now;
   return first;
 }
@@ -123,14 +132,18 @@ void run_block(int count) {
   block_started = barrier_passed = ++now;
   poison_shared_memory();
   for (int i = 0; i < count; ++i) threads[i].state = Thread::kNew;
+  block_chain = {};
   bool gave_way;
   do {
     gave_way = false;
     for (int i = 0; i < count; i += kWarp) gave_way |= run_warp(threads + i, std::min(kWarp, count - i));
   } while (gave_way || release_barrier(count));
+  grid_chain.wait_for(block_chain);
 }
 
 void run_grid() {
+  open_regions();
+  grid_chain = {};
   gridDim = launch->grid;
   blockDim = launch->block;
   now = 0;
@@ -141,6 +154,7 @@ void run_grid() {
     thread.id = i;
     thread.index = {i % blockDim.x, i / blockDim.x % blockDim.y, i / blockDim.x / blockDim.y};
     thread.warp_synced = thread.atomics = 0;
+    thread.chain = {};
     if (!thread.stack) make_fiber(thread);
   }
   for (blockIdx.z = 0; blockIdx.z < gridDim.z; ++blockIdx.z) {
@@ -148,6 +162,9 @@ void run_grid() {
       for (blockIdx.x = 0; blockIdx.x < gridDim.x; ++blockIdx.x) run_block(count);
     }
   }
+  launch->traffic.global_chain += grid_chain.global;
+  launch->traffic.shared_chain += grid_chain.shared;
+  close_regions();
 }
 
 }  // namespace

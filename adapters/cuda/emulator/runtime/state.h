@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include <algorithm>
+
 struct Index {
   unsigned x, y, z;
 };
@@ -16,7 +18,7 @@ Index threadIdx, blockIdx, blockDim, gridDim;
 extern __thread char portproof_dynamic_shared[];
 }
 
-// Buffer and Launch are mirrored in library.py.
+// Buffer, Traffic and Launch are mirrored in library.py.
 struct Buffer {
   // kGuard is the flag with which g++ marks a shared variable of class type as constructed.
   enum Kind : int32_t { kInput, kOutput, kShared, kGuard };
@@ -28,18 +30,33 @@ struct Buffer {
   int32_t poison;  // The byte that fills an output which no launch has had yet, or -1.
 };
 
+// What the launches did. A chain is the most loads that had to follow one another in a block, were
+// no thread ever to have two under way: so it bounds the dependent ones from above.
+struct Traffic {
+  uint64_t bytes_read, bytes_written;  // Of global memory.
+  uint64_t global_chain, shared_chain;
+};
+
 struct Launch {
-  void (*kernel)(void**);
+  void (*kernel)(void**);  // Or a host function, whose launches then fill in this and the shape.
   void** parameters;
   Index grid, block;
   const Buffer* buffers;
   int32_t buffer_count;
   uint64_t finding_at;  // An offset into this library, or 0.
   char finding[512];
+  uint64_t shared_bytes;
+  const char* launched;  // The kernel that a host function is running, or null.
+  Traffic traffic;
 };
 
 constexpr int kWarp = 32;
 constexpr int kMaxThreads = 1024;
+
+struct Chain {
+  uint64_t global, shared;
+  void wait_for(Chain other) { global = std::max(global, other.global), shared = std::max(shared, other.shared); }
+};
 
 struct Thread {
   enum State { kNew, kReady, kAtBarrier, kAtWarpSync, kDone };
@@ -51,6 +68,7 @@ struct Thread {
   uint64_t offered;      // Its value in a shuffle, a vote or a counting barrier.
   uint32_t warp_synced;  // The clock when it last left a warp-level sync.
   unsigned atomics;
+  Chain chain;
   void* waiting_at;
   uintptr_t stack;
   jmp_buf start, resume;
@@ -65,7 +83,7 @@ constexpr uintptr_t kStackBytes = 256 << 10;
 
 Launch* launch;
 Thread threads[kMaxThreads];
-Thread* current;
+Thread* current;  // Null in host code.
 jmp_buf abandon;
 
 // A clock that ticks at each synchronisation orders the accesses to memory.
@@ -73,8 +91,9 @@ uint32_t now, block_started, barrier_passed;
 bool used_fence, used_atomics;
 
 [[noreturn]] __attribute__((format(printf, 2, 3))) void report(void* at, const char* format, ...) {
-  const int used = snprintf(launch->finding, sizeof launch->finding, "thread %d of block (%u, %u, %u) ",
-                            current->id, blockIdx.x, blockIdx.y, blockIdx.z);
+  const int used = current ? snprintf(launch->finding, sizeof launch->finding, "thread %d of block (%u, %u, %u) ",
+                                      current->id, blockIdx.x, blockIdx.y, blockIdx.z)
+                           : 0;
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(launch->finding + used, sizeof launch->finding - used, format, arguments);

@@ -5,6 +5,7 @@
 extern "C" {
 extern const uint3 threadIdx, blockIdx, blockDim, gridDim;
 
+void portproof_bounds(int most_threads);
 int portproof_lane();
 // Returns how many threads voted yes.
 int portproof_barrier(int site, int vote, int* arrivals);
@@ -40,6 +41,9 @@ __forceinline__ void __threadfence_system() { portproof_fence(); }
 __forceinline__ void __trap() { portproof_trap(); }
 
 namespace portproof {
+
+// source.py puts this at the start of a kernel, with the arguments of its __launch_bounds__.
+__forceinline__ void bounds(int threads, int blocks = 0, int cluster = 0) { portproof_bounds(threads); }
 
 template <class T> __forceinline__ uint64_t widened(T value) {
   static_assert(sizeof(T) <= 8, "a warp exchanges at most 8 bytes a lane");
