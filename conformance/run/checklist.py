@@ -21,6 +21,8 @@ from portproof.reports.store import read_run
 Status = Literal["passed", "failed", "not checked", "not installed"]
 
 _SANITIZERS = ("memcheck", "racecheck", "initcheck", "synccheck")
+#: Newer releases of compute-sanitizer have this, to check shared memory as well as global.
+_SPACES = "--initcheck-address-space"
 _UPSTREAM = ("vllm", "tensorrt-llm")
 STEPS = ("check", "streams", *_SANITIZERS, "timer", *_UPSTREAM, "bench")
 
@@ -104,11 +106,19 @@ def _sanitized(tool: str, check: Sequence[str]) -> Step:
     if tool == "memcheck":
         # cuda-bindings asks the driver for functions that it may lack. The launcher checks its own.
         wrapper += ["--report-api-errors", "no"]
+    if tool == "initcheck" and _SPACES in _help(program):
+        wrapper += [_SPACES, "all"]
     flags = ["--wrapper", shlex.join(wrapper), "--timeout", "600", *_clauses(needs_gpu=False)]
     # torch's pools and our guard bands would hide each buffer's ends, and poison would pass for
     # initialised memory. Graphs cannot be captured without the pools, hence the choice of clauses.
     bare = {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1", "PORTPROOF_CUDA_GUARDS": "0"}
     return Step(tool, [*check, "cuda", *flags], ["cuda"], bare)
+
+
+def _help(program: str) -> str:
+    return subprocess.run(
+        [program, "--help"], stdin=subprocess.DEVNULL, capture_output=True, errors="replace"
+    ).stdout
 
 
 def _clauses(*, needs_gpu: bool) -> list[str]:

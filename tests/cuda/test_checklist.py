@@ -31,7 +31,10 @@ def sanitizer(tmp_path, monkeypatch):
     """A compute-sanitizer that only runs its command."""
     program = tmp_path / "bin" / "compute-sanitizer"
     program.parent.mkdir()
-    program.write_text('#!/bin/sh\nwhile [ "${1#--}" != "$1" ]; do shift 2; done\nexec "$@"\n')
+    program.write_text(
+        '#!/bin/sh\n[ "$1" = --help ] && exec echo "$SANITIZER_HELP"\n'
+        'while [ "${1#--}" != "$1" ]; do shift 2; done\nexec "$@"\n'
+    )
     program.chmod(0o755)
     monkeypatch.setenv("PATH", str(program.parent), prepend=":")
 
@@ -42,6 +45,14 @@ def test_each_step_is_a_valid_command_for_a_gpu(tmp_path, sanitizer, name):
     parsed = cli.group().commands[verb].make_context(verb, arguments).params
     assert parsed["device"] == "cuda"
     assert parsed["out"] == str(tmp_path / name)
+
+
+@pytest.mark.parametrize("newer", [False, True])
+def test_initcheck_covers_shared_memory_where_it_can(tmp_path, sanitizer, monkeypatch, newer):
+    monkeypatch.setenv("SANITIZER_HELP", "--tool arg" + " --initcheck-address-space arg" * newer)
+    for tool in ("initcheck", "memcheck"):
+        command = " ".join(checklist.plan(tool, tmp_path, "quick").arguments)
+        assert ("--initcheck-address-space all" in command) == (newer and tool == "initcheck")
 
 
 def test_an_emulated_run_does_not_pass_for_a_sanitized_one(tmp_path, sanitizer):
