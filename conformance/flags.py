@@ -44,7 +44,9 @@ class Flags:
         "quick", "full adds real sizes and complete sweeps.", "[quick|full]"
     )
     seed: int = _flag(0, "Chooses the drawn cases and a sweep's sample.", "N")
-    device: str = _flag("auto", "auto takes a GPU if there is one.", "[auto|cpu|cuda]")
+    device: str = _flag(
+        "auto", "auto takes a GPU if there is one, and cuda:N chooses it.", "[auto|cpu|cuda|cuda:N]"
+    )
     python: str | None = _flag(
         None, "Run backends in this environment, and download nothing.", "PATH"
     )

@@ -3,8 +3,22 @@
 from __future__ import annotations
 
 import ctypes
+import functools
+import os
 
 from portproof.adapters.signals import CannotCheck
+
+
+@functools.cache
+def hide_other_gpus(asked: str) -> None:
+    """For "cuda:N", leave this process that GPU alone. Call it before anything starts CUDA.
+
+    Every framework then uses it, and so does what a port allocates as it is imported.
+    """
+    if number := asked.partition("cuda:")[2]:
+        shown, index = os.environ.get("CUDA_VISIBLE_DEVICES"), int(number)
+        chosen = str(index) if shown is None else "".join(shown.split(",")[index : index + 1])
+        os.environ["CUDA_VISIBLE_DEVICES"] = chosen.strip()
 
 
 def choose_device(asked: str, needs_torch: bool) -> tuple[str, str | None]:
@@ -16,8 +30,8 @@ def choose_device(asked: str, needs_torch: bool) -> tuple[str, str | None]:
                 _require_torch_gpu()
             return "cuda", name
         except CannotCheck as error:
-            if asked == "cuda":
-                raise CannotCheck(f"--device cuda found no GPU: {error}") from None
+            if asked != "auto":
+                raise CannotCheck(f"--device {asked} found no GPU: {error}") from None
     return "cpu", None
 
 

@@ -18,7 +18,7 @@ from typing import Any
 
 from portproof.adapters.backend import Backend, Entry, bundled, resolve
 from portproof.adapters.protocol import wire
-from portproof.adapters.protocol.devices import choose_device
+from portproof.adapters.protocol.devices import choose_device, hide_other_gpus
 from portproof.adapters.protocol.messages import Offer
 from portproof.adapters.signals import CannotCheck, Missing, unobstructed
 from portproof.adapters.worker import packages, ports
@@ -108,6 +108,7 @@ def start(
     source: str | None,
 ) -> dict[str, Any]:
     """Find the device, and what the backend offers."""
+    hide_other_gpus(device)
     base = bundled(backend) if backend else None
     found: dict[str, Any] = {}
     if base:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import re
 import shlex
 from enum import Enum
 from typing import Annotated, Any, get_type_hints
@@ -14,6 +15,8 @@ from portproof.conformance.flags import FLAGS, REVERSIBLE, Flags, spelling
 
 
 class DeviceName(str, Enum):
+    """The values of `--device` that have no number."""
+
     auto = "auto"
     cpu = "cpu"
     cuda = "cuda"
@@ -38,6 +41,12 @@ def _words(value: str | None) -> str | None:
     return value
 
 
+def _device(value: str) -> str:
+    if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,4})?", value):
+        raise typer.BadParameter(f"{value!r} is not one of auto, cpu, cuda and cuda:N")
+    return value
+
+
 def _share(value: float | None) -> float | None:
     if value is not None and not 0 <= value <= 1:
         raise typer.BadParameter(f"{value:g} is not a share from 0 to 1, such as 0.9")
@@ -46,6 +55,7 @@ def _share(value: float | None) -> float | None:
 
 #: What Typer must see to, beyond a value's type.
 _CHECKS: dict[str, dict[str, Any]] = {
+    "device": {"callback": _device},
     "wrapper": {"callback": _words},
     "min_coverage": {"callback": _share},
     **{name: {"callback": _positive} for name in ("timeout", "start_timeout", "memory")},
@@ -67,7 +77,7 @@ OpFiles = Annotated[list[str] | None, option("op_files")]
 Models = Annotated[list[str] | None, option("models")]
 TrustRemoteCode = Annotated[bool, option("trust_remote_code")]
 Profile = Annotated[ProfileName, option("profile")]
-Device = Annotated[DeviceName, option("device")]
+Device = Annotated[str, option("device")]
 Python = Annotated[str | None, option("python")]
 Source = Annotated[str | None, option("source")]
 Wrapper = Annotated[str | None, option("wrapper")]
@@ -80,7 +90,7 @@ Out = Annotated[str | None, option("out")]
 def signature() -> inspect.Signature:
     """That of a command with all the flags."""
     parameters = []
-    chosen = {"profile": ProfileName, "device": DeviceName}
+    chosen = {"profile": ProfileName}
     for name, hint in get_type_hints(Flags).items():
         default = getattr(Flags, name)
         if isinstance(default, tuple):

@@ -33,7 +33,7 @@ def command(
     pdb: Annotated[
         bool, typer.Option("--pdb", help="In process, stopping at the port's first line.")
     ] = False,
-    device: flags.Device = flags.DeviceName.auto,
+    device: flags.Device = "auto",
     python: flags.Python = None,
     source: flags.Source = None,
     wrapper: flags.Wrapper = None,
@@ -64,7 +64,7 @@ def command(
         raise UsageError(f"{case_file} names no backend, so give one")
     model = saved.places.get("model", saved.model)
     options = Options(
-        device=device.value,
+        device=device,
         python=python,
         source=source,
         wrapper=wrapper,

@@ -41,7 +41,7 @@ def command(
     batch_size: Annotated[
         int, typer.Option(min=1, max=1024, metavar="N", help="Chunks to transcribe at once.")
     ] = 8,
-    device: flags.Device = flags.DeviceName.auto,
+    device: flags.Device = "auto",
     python: flags.Python = None,
     timeout: flags.Timeout = DEFAULT_TIMEOUT,
     out: flags.Out = None,
@@ -63,7 +63,7 @@ def command(
     if (merge or merge_entry) and not any(strategy.merges for strategy in chosen):
         raise UsageError("--merge and --merge-entry are for an overlap strategy")
     recordings = read_manifest(manifest)
-    options = Options(device=device.value, python=python, timeout=timeout, out=out)
+    options = Options(device=device, python=python, timeout=timeout, out=out)
     job = comparison.Job(chosen, backend, merge or backend, merge_entry, model, batch_size, options)
     try:
         if missing := [name for name in _NEEDS if importlib.util.find_spec(name) is None]:

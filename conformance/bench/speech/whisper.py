@@ -24,9 +24,11 @@ class Whisper:
         import torch
         import transformers
 
-        if device == "cuda" and not torch.cuda.is_available():
-            raise CannotCheck("--device cuda found no GPU for Whisper")
-        self.device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+        if device == "auto":
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+        if device != "cpu" and int(device.partition(":")[2] or 0) >= torch.cuda.device_count():
+            raise CannotCheck(f"--device {device} found no GPU for Whisper")
+        self.device = device
         self.threads: int = torch.get_num_threads()
         self._batch_size = batch_size
         transformers.logging.set_verbosity_error()
