@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from portproof.adapters.protocol.sparse import block_of
 from portproof.conformance.errors import UsageError
 from portproof.conformance.files.userfiles import read_text, require_format, require_keys
 from portproof.fixtures.case import Case
@@ -85,6 +86,8 @@ def fingerprint(value: Any, *, floats: bool = True) -> str:
     """A short digest, the same in every release and on every machine."""
 
     def reduced(item: Any) -> Any:
+        if (block := block_of(item)) is not None:  # Its gigabytes of zeros are not read.
+            return [item.shape, reduced(block)]
         if isinstance(item, np.ndarray):
             exact = floats or item.dtype.kind in "biu"
             return [
