@@ -90,8 +90,20 @@ def _judge(package: Package, findings: Sequence[Finding], advice: Advice) -> Adv
             f"{package.name} {version} was not tested. It is judged by the ranges of the findings, "
             "and may have defects that are not listed."
         )
+    if later := [one.id for one in ours if one.reachable and _may_be_older(one, version)]:
+        advice.notices.append(
+            f"{package.name} {version} may also have what was only looked for in later releases, "
+            f"if it has that code at all: {listed(later, 20)}."
+        )
     live = sorted((one for one in ours if one.affects(version)), key=lambda f: not f.reachable)
     return Advised(package.name, version, tested, releases, live, to_pin(ours, version))
+
+
+def _may_be_older(finding: Finding, version: str) -> bool:
+    """Whether it was there in the oldest release that was tried, and this one is older still."""
+    oldest = next(iter(tested_releases([finding])), None)
+    is_older = oldest in finding.seen_in and Version(version) < Version(oldest or "0")
+    return is_older and not finding.affects(version)
 
 
 def _version(package: Package, releases: Sequence[str], notices: list[str]) -> str | None:

@@ -216,6 +216,13 @@ def test_an_untested_release_gets_a_notice_and_is_never_called_free(version, cod
     assert json.loads(formats.as_json(advice))["packages"][0]["tested"] is False
 
 
+def test_a_release_from_before_the_first_that_was_tried_is_not_cleared():
+    assert advised(Package("pkg", "3.0"), [OLD, NEW]).notices == []
+    advice = advised(Package("pkg", "3.0"), [OLD, replace(NEW, not_in=[])])
+    assert advice.exit_code == 0
+    assert advice.notices[0].endswith("if it has that code at all: new.")
+
+
 def test_only_a_reachable_finding_fails():
     advice = advised(Package("pkg", "1.0"), [replace(OLD, grade="invalid-input")])
     assert advice.exit_code == 0

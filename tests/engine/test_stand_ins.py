@@ -36,7 +36,8 @@ PORT = """
 @pytest.mark.parametrize("how", ["read", "read_or_default", "read_or_complain"])
 def test_one_more_field_is_an_error_that_names_it(tmp_path, how):
     port = write_port(tmp_path, PORT.replace("HOW", how))
-    ran = check(port, "--clause", "matches-reference", "--clause", "every-length", cwd=tmp_path)
+    clauses = ["--clause", "matches-reference", "--clause", "every-length"]
+    ran = check(port, "--op", "phi4_audio_tokens", *clauses, cwd=tmp_path)
     assert ran.code == 3, ran.text
     assert [row["verdict"] for row in ran.rows] == ["error", "error"]
     assert all("'downsample_rate'" in row["message"] for row in ran.rows)

@@ -25,7 +25,9 @@ def planted(backend, releases, folder):
     ]
     clauses = [f"--clause={clause}" for clause in sorted({known.clause for known in entries})]
     command = [sys.executable, ROOT / "tests" / "planting.py", "check", backend, *clauses]
-    done = run([*command, "--device", "cpu", "--no-shrink", "--out", folder / "out"], folder)
+    done = run(
+        [*command, "--device", "cpu", "--no-shrink", "--jobs", "1", "--out", folder / "out"], folder
+    )
     ran = Ran(done.code, done.text, folder / "out")
     assert entries and ran.with_verdict("error") == [], ran.text
     for known in entries:
