@@ -8,7 +8,6 @@ import statistics
 import sys
 import traceback
 
-from portproof.adapters.worker.clocks import Stopwatch
 from portproof.adapters.worker.gpu_clock import CudaEvents
 
 #: A greater difference would be as large as the slowdown that the latency gate looks for.
@@ -21,13 +20,13 @@ def main() -> int:
     import torch
     from triton.testing import do_bench
 
-    clock, agree = CudaEvents(torch, Stopwatch()), True
+    clock, agree = CudaEvents(torch), True
     for size in _MEBIBYTES:
         source = torch.ones(size * 2**20, dtype=torch.uint8, device="cuda")
         copy = functools.partial(torch.empty_like(source).copy_, source)
         theirs = do_bench(copy, return_mode="median") / 1e3
         clock.settle(itertools.repeat(copy).__next__)
-        ours = statistics.median(clock.time(copy)[1] for _ in range(_SAMPLES))
+        ours = statistics.median(clock.time(copy, 1) for _ in range(_SAMPLES))
         apart = ours / theirs - 1
         print(f"{size} MiB copy: {ours * 1e6:.1f} µs, do_bench {theirs * 1e6:.1f} µs, {apart:+.1%}")
         agree &= abs(apart) <= _MOST_APART and not clock.unheld

@@ -1,99 +1,49 @@
-"""Measuring one call's time and memory by the host's clock."""
+"""Choosing how a call's time and memory are measured, and measuring them by the wall clock."""
 
 from __future__ import annotations
 
 import contextlib
 import ctypes
 import functools
-import os
 import re
+import sys
 import tracemalloc
-from collections.abc import Callable
 from pathlib import Path
-from time import perf_counter_ns
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from portproof.adapters.signals import Place
 from portproof.adapters.worker.binding import Binding
+from portproof.adapters.worker.gpu_clock import FLUSH_BYTES, CudaEvents
+from portproof.adapters.worker.stopwatch import COPY_BYTES, Call, Clock, Stopwatch
 
-#: The size of the copy that shows the memory's bandwidth. No cache holds its two buffers.
-COPY_BYTES = 256 * 2**20
-#: In nanoseconds. Losing the core to another process takes longer than this.
-_LONG = 100_000
-
-Call = Callable[[], Any]
+__all__ = ["COPY_BYTES", "FLUSH_BYTES", "Call", "Clock", "CudaEvents", "Wall", "choose"]
 
 
-class Clock(Protocol):
-    name: str
-    #: On a GPU: why the launch cannot be kept out of the call's time, if it cannot.
-    unheld: str | None
-
-    def settle(self, next_call: Callable[[], Call]) -> None:
-        """Learn what it takes to time calls like these, from at most nine of them."""
-
-    def time(self, call: Call) -> tuple[Any, float, float]:
-        """The result, the call's seconds and, where those are the GPU's alone, the host's."""
-
-    def peak_bytes(self, call: Call) -> int | None:
-        """The most memory that one call adds, its result included. None when it cannot be seen."""
-
-    def copier(self) -> Call:
-        """A call that copies `COPY_BYTES` in the same memory."""
+def choose(binding: Binding, place: Place, stopwatch: Stopwatch | None = None) -> Clock:
+    """CUDA events for torch's work on a GPU. Other frameworks have streams of their own."""
+    torch = sys.modules.get("torch")
+    if place == "gpu" and torch and torch.cuda.is_initialized() and not binding.hooks.synchronize:
+        return CudaEvents(torch, stopwatch)
+    return Wall(binding, place, stopwatch)
 
 
-class Stopwatch:
-    """The wall clock. On Linux it also knows how much of a time went to other processes."""
-
-    def __init__(self) -> None:
-        #: Of all the seconds measured, those that this thread spent waiting for a core.
-        self.waited = 0.0
-        self._schedule: int | None = None
-        with contextlib.suppress(OSError):
-            self._schedule = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
-        self._total_wait = self._looked_at = 0
-
-    def time(self, call: Call, then: Call = tuple) -> tuple[Any, float]:
-        """The call's result, and the seconds that it and `then` took."""
-        if perf_counter_ns() - self._looked_at > _LONG:
-            self._new_wait()
-        start = perf_counter_ns()
-        result = call()
-        then()
-        elapsed = perf_counter_ns() - start
-        if elapsed > _LONG:
-            self.waited += min(self._new_wait(), elapsed) / 1e9
-        return result, max(elapsed, 1) / 1e9
-
-    def _new_wait(self) -> int:
-        before = self._total_wait
-        if self._schedule is not None:
-            self._total_wait = int(os.pread(self._schedule, 100, 0).split()[1])
-        self._looked_at = perf_counter_ns()
-        return self._total_wait - before
-
-
-class Wall:
+class Wall(Clock):
     name = "wall"
-    unheld: str | None = None
 
-    def __init__(self, binding: Binding, place: Place, stopwatch: Stopwatch) -> None:
+    def __init__(self, binding: Binding, place: Place, stopwatch: Stopwatch | None = None) -> None:
         self._synchronize, self._tensors = binding.synchronize, binding.tensors
-        self._on_cpu, self._stopwatch = place == "cpu", stopwatch
+        self._on_cpu, self._stopwatch = place == "cpu", stopwatch or Stopwatch()
 
-    def settle(self, next_call: Callable[[], Call]) -> None:
-        pass
-
-    def time(self, call: Call) -> tuple[Any, float, float]:
+    def once(self, call: Call) -> tuple[Any, float, float]:
         return *self._stopwatch.time(call, self._synchronize), 0.0
 
     def peak_bytes(self, call: Call) -> int | None:
         """tracemalloc is exact but sees only Python and NumPy. The kernel sees all, in pages."""
         if not self._on_cpu:
             return None
-        resident = _resident_growth(lambda: self.time(call))
+        resident = _resident_growth(lambda: self.once(call))
         if resident is None and self._tensors:
             return None
         tracemalloc.start()

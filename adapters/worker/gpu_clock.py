@@ -12,7 +12,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from portproof.adapters.worker.clocks import COPY_BYTES, Call, Stopwatch
+from portproof.adapters.worker.stopwatch import COPY_BYTES, Call, Clock, Stopwatch
 
 #: Five times the L2 of an H100.
 FLUSH_BYTES = 256 * 2**20
@@ -29,18 +29,17 @@ SYNCHRONISES = "it waits for the GPU, or queues more than a stream can hold"
 OTHER_STREAM = "it works on a stream other than the current one"
 
 
-class CudaEvents:
+class CudaEvents(Clock):
     """Times what a call does on torch's current GPU, starting from a cold L2."""
 
     name = "cuda-events"
 
-    def __init__(self, torch: Any, stopwatch: Stopwatch) -> None:
-        self._torch, self._stopwatch = torch, stopwatch
+    def __init__(self, torch: Any, stopwatch: Stopwatch | None = None) -> None:
+        self._torch, self._stopwatch = torch, stopwatch or Stopwatch()
         # Reading it leaves L2 full of clean lines. After a write, the call would pay to evict them.
         self._flush = self._buffer(FLUSH_BYTES).sum
         self._start, self._stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         self._hold = self._longest = _SHORTEST_HOLD
-        self.unheld: str | None = None
 
     def settle(self, next_call: Callable[[], Call]) -> None:
         whole = min(self._free(next_call())[1] for _ in range(3))
@@ -56,7 +55,7 @@ class CudaEvents:
             self.unheld = OTHER_STREAM
         self._hold = min(2 * min(host for _, host in tries) + _SHORTEST_HOLD, self._longest)
 
-    def time(self, call: Call) -> tuple[Any, float, float]:
+    def once(self, call: Call) -> tuple[Any, float, float]:
         if self.unheld:
             return self._free(call)
         result, device, host, held = self._held(call, self._hold)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -13,9 +12,9 @@ from portproof.adapters.protocol import values
 from portproof.adapters.signals import Place
 from portproof.adapters.worker import storage
 from portproof.adapters.worker.binding import Binding, finished
-from portproof.adapters.worker.clocks import Call, Clock, Stopwatch, Wall
-from portproof.adapters.worker.gpu_clock import CudaEvents
+from portproof.adapters.worker.clocks import Wall, choose
 from portproof.adapters.worker.places import Watch
+from portproof.adapters.worker.stopwatch import Call, Clock, Stopwatch
 
 #: New values for some arguments, and new last elements for others.
 Change = Sequence[Mapping[str, Any]]
@@ -44,7 +43,7 @@ class Staged:
         self._yields = isinstance(raw, Iterator)  # A generator works only when it is read.
         self._complete = list if self._yields else type(raw) if _is_complete(raw) else None
         self.place = answer["place"]
-        self.clock = choose_clock(self.binding, self.place, self._stopwatch)
+        self.clock = choose(self.binding, self.place, self._stopwatch)
         return answer
 
     def answer(self) -> dict[str, Any]:
@@ -89,7 +88,7 @@ class Staged:
         stopwatch.waited = outside = 0.0
         if self._prepared is None:
             outside += stopwatch.time(self._prepare, synchronize)[1]
-        raw, seconds, host = self.clock.time(self.call())
+        raw, seconds, host = self.clock.once(self.call())
         if type(raw) is not self._complete:
             raw, finishing = stopwatch.time(functools.partial(finished, raw), synchronize)
             outside += finishing
@@ -120,14 +119,6 @@ class Staged:
         raw = call()
         self.binding.synchronize()
         return raw, {"value": self.binding.collect(raw), "place": watch.place()}
-
-
-def choose_clock(binding: Binding, place: Place, stopwatch: Stopwatch) -> Clock:
-    """CUDA events for torch's work on a GPU. Other frameworks have streams of their own."""
-    torch = sys.modules.get("torch")
-    if place == "gpu" and torch and torch.cuda.is_initialized() and not binding.hooks.synchronize:
-        return CudaEvents(torch, stopwatch)
-    return Wall(binding, place, stopwatch)
 
 
 def _is_complete(result: Any) -> bool:

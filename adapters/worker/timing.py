@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import statistics
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from portproof.adapters.signals import timed
 from portproof.adapters.worker import clocks, sources
 from portproof.adapters.worker.card import Card
 from portproof.adapters.worker.staged import Change, Staged
+from portproof.adapters.worker.stopwatch import Stopwatch, no_collection
 
 if TYPE_CHECKING:
     from portproof.adapters.worker.server import Server
@@ -36,7 +36,7 @@ def stage(
     del before
     state.pop("staged", None)
     state["card asked at"] = -_CARD_SECONDS
-    stopwatch = state["stopwatch"] = state.get("stopwatch") or clocks.Stopwatch()
+    stopwatch = state["stopwatch"] = state.get("stopwatch") or Stopwatch()
     staged = Staged(server.binding(key), arguments, stopwatch)
     if reason := staged.binding.declines(staged.given):
         return {"declined": reason}
@@ -86,7 +86,7 @@ def sample(server: Server, changes: list[Change]) -> dict[str, Any]:
     """A call after each change: a row of `Staged.measure` for each."""
     staged: Staged = server.state["staged"]
     readings, repeats = [], 0
-    with _no_collection():
+    with no_collection():
         for change in changes:
             server.tick()
             readings.append(staged.measure(change))
@@ -103,7 +103,7 @@ def context(server: Server, bandwidth: bool) -> dict[str, Any]:
 
     def median(call: clocks.Call, count: int) -> float:
         server.tick()
-        return statistics.median([clock.time(call)[1] for _ in range(1 + count)][1:])
+        return statistics.median([clock.time(call, 1) for _ in range(1 + count)][1:])
 
     copier = f"{clock.name} {clock.unheld} {staged.binding.tensors}"
     if bandwidth and copier not in copies:
@@ -133,14 +133,3 @@ def _card_state(state: dict[str, Any]) -> dict[str, Any] | None:
         return None
     state["card asked at"] = time.monotonic()
     return card.state()
-
-
-@contextlib.contextmanager
-def _no_collection() -> Iterator[None]:
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

@@ -142,7 +142,8 @@ class Bench:
         if self._sides:
             return same_code.outside_the_builds(match, self._sides.root)
         targets = (runners[trial.backend].session.target for trial in (match.head, match.base))
-        return same_code.objection(match, *targets)
+        found = same_code.objection(match, *targets)
+        return found and f"{found}. Use --against git:REF, or --allow-same-code if that is meant"
 
     def _added(self) -> list[Match]:
         """What a change brings that its own history cannot run. Any other base should have it."""

@@ -19,6 +19,7 @@ from portproof.conformance.bench.readings import Readings
 from portproof.conformance.bench.trial import Trial
 from portproof.conformance.compare import Violation
 from portproof.fixtures.case import Case
+from portproof.fixtures.workloads.shape import Workload
 from portproof.reports.bench_model import Status
 
 EMULATED = "it ran emulated, and an emulator's time says nothing about a GPU's"
@@ -34,9 +35,10 @@ class Judge:
     def __init__(self) -> None:
         self._right: set[tuple[str, bool, bytes]] = set()
 
-    def check(self, inputs: Inputs, case: Case, answer: Any) -> None:
-        if (seen := (inputs.workload.id, case is inputs.case, digest(answer))) not in self._right:
-            op = registry.op(inputs.workload.op)
+    def check(self, workload: Workload, case: Case, answer: Any, other: bool = False) -> None:
+        """`other` says that the case is the workload's second."""
+        if (seen := (workload.id, other, digest(answer))) not in self._right:
+            op = registry.op(workload.op)
             op.compare(case, op.read(answer))
             self._right.add(seen)
 
@@ -150,7 +152,7 @@ class Runner:
 
     def _accepts(self, trial: Trial, inputs: Inputs, case: Case, answer: dict[str, Any]) -> bool:
         trial.place = answer["place"]
-        self._judge.check(inputs, case, answer["value"])
+        self._judge.check(trial.workload, case, answer["value"], case is not inputs.case)
         if trial.place == "emulated":
             trial.refusal = self._given_up[trial.key] = "emulated", EMULATED
         return trial.refusal is None

@@ -134,11 +134,14 @@ def _gate(gate: Gate) -> Iterator[RenderableType]:
         + f" threshold {gate.threshold * 100:g}%, {gate.confidence:.0%} bounds over the whole run"
     )
     table = _table(["workload", "outcome"], ["change", "at least", "at most"])
+    missing: dict[str, list[str]] = {}
     for decision in gate.decisions:
         entries = " against ".join(dict.fromkeys([decision.entry, decision.base_entry]))
         ratios = decision.ratio, decision.low, decision.high
         outcome = Text(decision.outcome, _STYLES[decision.outcome])
-        if decision.message:
+        if decision.message and decision.outcome == "missing":  # Too long for a cell.
+            missing.setdefault(decision.message, []).append(f"{decision.op}.{decision.workload}")
+        elif decision.message:
             outcome.append(f": {one_line(decision.message, 400)}", "not bold default")
         table.add_row(
             Text(_who(f"{decision.op}.{decision.workload}", entries)),
@@ -146,6 +149,10 @@ def _gate(gate: Gate) -> Iterator[RenderableType]:
             *("" if r is None else f"{r - 1:+.1%}" if r < 10 else f"{r:.3g}×" for r in ratios),
         )
     yield table
+    for message, names in missing.items():
+        yield Text.assemble(
+            ("missing", _STYLES["missing"]), one_line(f" {listed(names, 3)}: {message}", 1000)
+        )
 
 
 def _reasons(measurements: Sequence[Measurement]) -> Iterator[Text]:

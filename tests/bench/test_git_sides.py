@@ -123,7 +123,8 @@ def test_a_port_that_reaches_into_the_working_tree_is_not_compared(repository):
     write_port(repository, reach)
     commit(repository)
     ran = bench(repository)
-    assert (ran.code, "in place of their own builds" in ran.text) == (3, True), ran.text
+    assert ran.code == 3, ran.text
+    assert "in place of their own builds" in ran.run["gates"][0]["decisions"][0]["message"]
 
 
 def test_an_unknown_ref_exits_3(repository):

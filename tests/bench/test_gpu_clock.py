@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 from helpers import portproof, write_port
 
-from portproof.adapters.worker import clocks, gpu_clock
+from portproof.adapters.worker import clocks, gpu_clock, stopwatch
 from portproof.adapters.worker.binding import Binding, Hooks
-from portproof.adapters.worker.staged import choose_clock
 from portproof.reports.store import read_bench
 
 MOCK = Path(__file__).with_name("mock_gpu.py")
@@ -20,11 +19,11 @@ MockGpu = runpy.run_path(str(MOCK))["MockGpu"]
 PORT = """
     import runpy, sys
     from portproof.adapters import signals
-    from portproof.adapters.worker import clocks
+    from portproof.adapters.worker import stopwatch
 
     gpu = sys.modules["torch"] = runpy.run_path({mock!r})["MockGpu"]()
-    clocks.perf_counter_ns = gpu.perf_counter_ns
-    clocks.Stopwatch._new_wait = lambda self: 0
+    stopwatch.perf_counter_ns = gpu.perf_counter_ns
+    stopwatch.Stopwatch._new_wait = lambda self: 0
 
     def whisper_frames(num_samples):
         signals.ran_on("gpu")
@@ -37,12 +36,12 @@ PORT = """
 @pytest.fixture
 def gpu(monkeypatch):
     mock = MockGpu()
-    monkeypatch.setattr(clocks, "perf_counter_ns", mock.perf_counter_ns)
+    monkeypatch.setattr(stopwatch, "perf_counter_ns", mock.perf_counter_ns)
     return mock
 
 
 def settled(gpu, call):
-    clock, calls = gpu_clock.CudaEvents(gpu, clocks.Stopwatch()), iter([call] * 9)
+    clock, calls = gpu_clock.CudaEvents(gpu), iter([call] * 9)
     clock.settle(calls.__next__)
     return clock
 
@@ -56,19 +55,19 @@ def test_device_time_is_the_kernels_and_host_time_the_launchers(gpu, launcher, k
 
     clock = settled(gpu, call)
     assert clock.unheld is None
-    assert clock.time(call)[1:] == pytest.approx((2 * kernel, 2 * launcher), rel=1e-3)
+    assert clock.once(call)[1:] == pytest.approx((2 * kernel, 2 * launcher), rel=1e-3)
 
 
 def test_l2_is_flushed_by_reading_before_each_call(gpu):
     clock = settled(gpu, lambda: None)
     gpu.log.clear()
-    clock.time(lambda: gpu.launch("kernel", 1e-5))
+    clock.once(lambda: gpu.launch("kernel", 1e-5))
     assert gpu.log == ["read 256 MiB", "hold", "record", "kernel", "record", "synchronize"]
 
 
 def test_a_hold_that_was_too_short_grows(gpu):
     clock = settled(gpu, lambda: gpu.launch("kernel", 10e-6))
-    times = [clock.time(lambda: gpu.launch("kernel", 10e-6, host=1e-3))[1] for _ in range(3)]
+    times = [clock.once(lambda: gpu.launch("kernel", 10e-6, host=1e-3))[1] for _ in range(3)]
     assert times[0] > 100e-6
     assert times[-1] == pytest.approx(10e-6)
 
@@ -81,7 +80,7 @@ def test_a_call_that_synchronises_is_timed_with_its_launch(gpu):
     clock = settled(gpu, call)
     assert clock.unheld == gpu_clock.SYNCHRONISES
     assert gpu.now < 1
-    assert clock.time(call)[1:] == pytest.approx((130e-6, 0), rel=1e-3)
+    assert clock.once(call)[1:] == pytest.approx((130e-6, 0), rel=1e-3)
 
 
 def test_work_on_another_stream_is_not_free(gpu):
@@ -90,7 +89,7 @@ def test_work_on_another_stream_is_not_free(gpu):
 
     clock = settled(gpu, call)
     assert clock.unheld == gpu_clock.OTHER_STREAM
-    assert clock.time(call)[1] == pytest.approx(510e-6, rel=1e-3)
+    assert clock.once(call)[1] == pytest.approx(510e-6, rel=1e-3)
 
 
 def test_peak_memory_leaves_out_the_flush_and_the_copy_is_on_the_device(gpu):
@@ -104,7 +103,7 @@ def test_peak_memory_leaves_out_the_flush_and_the_copy_is_on_the_device(gpu):
 def test_events_are_chosen_by_where_the_call_ran(gpu, monkeypatch):
     def chosen(place, **hooks):
         binding = Binding(len, device="cpu", tensors=False, symbol=None, hooks=Hooks(**hooks))
-        return choose_clock(binding, place, clocks.Stopwatch()).name
+        return clocks.choose(binding, place).name
 
     monkeypatch.setitem(sys.modules, "torch", gpu)
     assert (chosen("gpu"), chosen("cpu")) == ("cuda-events", "wall")

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from portproof.adapters.worker.binding import Binding
-from portproof.adapters.worker.clocks import Stopwatch
 from portproof.adapters.worker.staged import Staged
+from portproof.adapters.worker.stopwatch import Stopwatch
 from portproof.conformance import registry
 from portproof.conformance.bench import plan, workload_file
 from portproof.conformance.bench.inputs import Inputs
