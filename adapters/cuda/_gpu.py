@@ -129,8 +129,11 @@ class _Cubin:
         with gpu.current():
             module = gpu.require("cuModuleLoadData", image)
             for name, lowered, signature in kernels:
-                handle = gpu.require("cuModuleGetFunction", module, lowered.encode())
-                self.functions[name] = _Function(gpu, name, signature, handle)
+                # A cubin may describe `__device__` functions too, which the driver does not find.
+                status, _ = gpu.driver.cuModuleGetFunction(module, lowered.encode())
+                if wanted or status != gpu.driver.CUresult.CUDA_ERROR_NOT_FOUND:
+                    handle = gpu.require("cuModuleGetFunction", module, lowered.encode())
+                    self.functions[name] = _Function(gpu, name, signature, handle)
 
 
 class _HostLibrary:

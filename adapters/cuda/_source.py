@@ -60,10 +60,14 @@ class Source:
         return any(b"<<<" in code for code in self._code())
 
     def variables(self) -> list[str]:
-        """Its `__device__` and `__constant__` variables that are not const."""
-        found = (match for code in self._code() for match in _VARIABLE.findall(code))
-        fixed = re.compile(rb"\b(?:const|constexpr|operator)\b")
-        return [name.decode() for head, name in found if not fixed.search(head + name)]
+        """Its variables on the device that may change. Only the host can write a `__constant__`."""
+        code = b"\n".join(self._code())
+        others = b"const|constexpr|operator|define" + b"|__constant__" * (b"ToSymbol" not in code)
+        return [
+            name.decode()
+            for head, name in _VARIABLE.findall(code)
+            if not re.search(rb"\b(?:%b)\b" % others, head + name)
+        ]
 
     def _code(self) -> Iterator[bytes]:
         return (_COMMENT.sub(b"", text) for text in self.texts())

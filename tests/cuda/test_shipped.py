@@ -8,6 +8,7 @@ import pytest
 from helpers import ROOT, check
 
 from portproof.adapters.cuda import Kernels
+from portproof.adapters.cuda._source import Source
 from portproof.adapters.signals import CannotCheck, Fault
 
 pytestmark = pytest.mark.cuda
@@ -162,6 +163,22 @@ def test_two_builds_do_not_pass_for_sharing_a_variable(tmp_path):
     call.launch("k<1>", 1, 1, out := call.output(1, "int32"))
     with pytest.raises(CannotCheck, match="cannot share the device variable kept"):
         call.launch("k<2>", 1, 1, out)
+
+
+def test_what_counts_as_a_variable_that_may_change(tmp_path):
+    text = """
+        #define BOTH __host__ __device__
+        int host_only = 1;
+        __constant__ int table[2] = {1, 2};  // __device__ int commented;
+        __device__ const int fixed = 3;
+        struct S { __device__ S& operator=(S); __device__ int operator[](int); };
+        __device__ int function(int a = 1);
+        static __device__ unsigned counter = 0;
+    """
+    (path := tmp_path / "k.cu").write_text(text)
+    assert Source(path).variables() == ["counter"]
+    path.write_text(text + "void f() { cudaMemcpyToSymbol(table, 0, 0); }")
+    assert Source(path).variables() == ["table", "counter"]
 
 
 def test_a_missing_include_folder_is_named(tmp_path):
