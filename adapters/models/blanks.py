@@ -29,20 +29,19 @@ def item(modality: Modality, size: Size, *, real: bool) -> Any:
     if modality == "audio":
         return np.full(size[0], 0.01, np.float32)
     *frames, height, width = size
-    if not real and min(height, width) > _COLOURS:
+    if not real and not is_thin(size):
         return hollow((*frames, 3, height, width), torch.uint8)
     picture = Image.new("RGB", (width, height), "grey")
     return [picture] * frames[0] if frames else picture
 
 
-def tensor(size: Size, *, real: bool) -> Any:
-    """A video with its colours first, which is the one form that no size makes ambiguous."""
-    import torch
+def is_thin(size: Size) -> bool:
+    return len(size) > 1 and min(size[-2:]) <= _COLOURS
 
-    from portproof.adapters.models.hollow import hollow
 
-    frames = hollow((size[0], 3, *size[1:]), torch.uint8)
-    return frames.contiguous() if real else frames
+def colours_first(size: Size) -> Any:
+    """An image or a video in the one layout that transformers reads rightly at any size."""
+    return np.full((*size[:-2], 3, *size[-2:]), 128, np.uint8)
 
 
 def metadata(size: Size) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -51,7 +52,10 @@ def declare(
     *symbols: str,
     **fields: Any,
 ) -> None:
-    """Make `name` an entry of each op, with these of the facets "options", "batch" and "real"."""
+    """Make `name` an entry of each op, with these of the facets "options", "batch" and "real".
+
+    "real" takes the arguments of any of the others, and skips no arithmetic on pixels.
+    """
     for modality in AXES:
         for facet in (MAIN, *facets):
             register = backend.entry(
@@ -64,11 +68,15 @@ def _load(
     load: Callable[[Modality], Counter], modality: Modality, facet: str, symbol: Any, device: str
 ) -> Function:
     count = load(modality)
-    if facet == "batch":
-        return lambda sizes: count(sizes, {}, False)
 
-    def one(options: Mapping[str, Any] | None = None, **size: int) -> Any:
-        found = count([[size[axis] for axis in AXES[modality]]], options or {}, facet == "real")
+    @functools.cache  # Several clauses ask about the same input.
+    def one(size: tuple[int, ...], options: str) -> Any:
+        found = count([size], json.loads(options), facet == "real")
         return found[0] if isinstance(found, list) else found
 
-    return one
+    def answer(options: Any = None, sizes: Any = None, **size: int) -> Any:
+        if sizes is not None:
+            return count(sizes, {}, facet == "real")
+        return one(tuple(size[axis] for axis in AXES[modality]), json.dumps(options or {}))
+
+    return answer

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -25,8 +26,8 @@ ORDINARY: dict[Modality, Size] = {"image": (480, 640), "video": (4, 336, 448), "
 
 
 class Family:
-    """The publisher's family gets videos as tensors. Another gets them as lists of PIL images
-    wherever transformers could misread those, and is then found to differ."""
+    """transformers can take the rows of a thin PIL image for its colours. That is a defect in a
+    backend, and must not spoil the standard, so the publisher's family gets arrays instead."""
 
     def __init__(
         self, model: Model, spelled: Iterable[str] = (), *, publishers: bool = False
@@ -61,10 +62,15 @@ class Family:
         self, modality: Modality, sizes: Sequence[Size], options: Options, real: bool
     ) -> Any:
         """The model's inputs for a batch of prompts, each with one item."""
-        if modality == "video" and self.publishers:
-            items = [blanks.tensor(size, real=real) for size in sizes]
-        else:
-            items = [blanks.item(modality, size, real=real) for size in sizes]
+        if self.publishers and all(map(blanks.is_thin, sizes)):
+            with contextlib.suppress(TypeError):  # Some processors take only PIL images.
+                return self._call(modality, sizes, list(map(blanks.colours_first, sizes)), options)
+        items = [blanks.item(modality, size, real=real) for size in sizes]
+        return self._call(modality, sizes, items, options)
+
+    def _call(
+        self, modality: Modality, sizes: Sequence[Size], items: list[Any], options: Options
+    ) -> Any:
         arguments: dict[str, Any] = {"return_tensors": "pt"}
         marker = self.recipe.prompt.get(modality, self._token(f"{modality}_token"))
         if marker is not None:

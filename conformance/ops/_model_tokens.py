@@ -103,6 +103,8 @@ class Span(int):
 
 
 def _read(answer: Any) -> int:
+    if isinstance(answer, Span):
+        return answer
     if isinstance(answer, Mapping) and answer.keys() == {"span"}:
         return Span(results.count(answer["span"]))
     return results.count(answer)
@@ -305,7 +307,7 @@ class _Checks:
         if outcome.tokens is None:
             raise Skipped
         try:
-            answer = _read_again(ask())
+            answer = _read(ask())
         except Violation as violation:
             if outcome.tokens == 0 and isinstance(violation, Refused):
                 raise Skipped from None  # An item too small for one token may be refused.
@@ -325,12 +327,20 @@ class _Checks:
                 raise
 
     def ignores_neighbours(self, call: Call, case: Case) -> None:
+        try:
+            self._as_alone(call, case)
+        except Violation as violation:
+            if violation.kind != "wrong" or (real := call.facet("real")) is None:
+                raise
+            self._as_alone(real, case)
+
+    def _as_alone(self, call: Call, case: Case) -> None:
         sizes = [tuple(size) for size in case["sizes"]]
         alone = [self.standard.outcome(size, {}) for size in sizes]
         together = self.standard.together(sizes)
         if together is None or any(outcome.tokens is None for outcome in alone):
             raise Skipped
-        answer = call(**case)
+        answer = _read_batch(call(**case))
         if not isinstance(answer, list):  # An encoder's rows fill the placeholders of the batch.
             same(sum(together), answer, "the count")
             return
@@ -342,7 +352,7 @@ class _Checks:
         own = call.facet(MAIN)
         if answer != right and own is not None:
             arguments = (dict(zip(self.standard.axes, size, strict=True)) for size in sizes)
-            if answer == [_read_again(own(**each)) for each in arguments]:
+            if answer == [_read(own(**each)) for each in arguments]:
                 raise Skipped  # It is as wrong alone, which is for another clause to say.
         same(right, list(map(int, answer)), "the counts")
 
@@ -355,7 +365,7 @@ class _Checks:
         most = call.memo[key]
         if tokens > most and (own := call.facet("options" if options else MAIN)) is not None:
             try:  # A backend that refuses the input, or shortens it, stays within its maximum.
-                tokens = min(tokens, _read_again(own(**case)))
+                tokens = min(tokens, _read(own(**case)))
             except Refused:
                 raise Skipped from None
         if tokens > most and self.standard.worth_confirming(size, options):
@@ -365,8 +375,3 @@ class _Checks:
             violation = Violation(message, expected=f"at least {tokens}", actual=most)
             violation.expected, violation.whole = f"at least {tokens}", (tokens, most)
             raise violation
-
-
-def _read_again(answer: Any) -> int:
-    """An answer of another facet, which may not have been read."""
-    return answer if isinstance(answer, Span) else _read(answer)
