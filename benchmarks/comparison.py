@@ -24,6 +24,8 @@ RELEASES = (
     "vllm==0.33.0",
     "vllm==0.35.0",
 )
+#: The backends whose token counts are compared with every model family's processor.
+WITH_MODELS = ("transformers", "vllm")
 
 
 def portproof(*arguments: object) -> int:
@@ -52,6 +54,7 @@ def main() -> int:
     parser.add_argument("--source", help="a TensorRT-LLM source tree, to check its plain Python")
     parser.add_argument("--also", action="append", default=[], help="runs made elsewhere, to add")
     parser.add_argument("--no-bench", action="store_true", help="leave out the timing")
+    parser.add_argument("--no-models", action="store_true", help="leave out the model families")
     parser.add_argument("--out", default="site", help="the site's folder (default: site)")
     given = parser.parse_args()
     for path in given.also:
@@ -71,6 +74,9 @@ def main() -> int:
         real = any(row.ran_on in ("cpu", "gpu") for row in run.results)
         if real and not from_source and name not in RELEASES:
             timeable.append(name)
+        if name in WITH_MODELS and not given.no_models and not given.op:
+            folder = runs / f"models-{number:02}"
+            whole &= portproof("check", name, "--model=all", *shared, "--out", folder) != 3
     if timeable and not given.no_bench:
         whole &= portproof("bench", *timeable, *shared, "--out", runs / "bench") != 3
     return portproof("report", runs, *given.also, "--out", given.out) or (0 if whole else 3)
