@@ -59,8 +59,7 @@ def _score(release: Release) -> list[str]:
     ]
 
 
-def _scores(matrix: Matrix) -> Iterator[str]:
-    releases = [release for stack in stacks.build(matrix) for release in stack.releases]
+def _scores(matrix: Matrix, releases: Sequence[Release]) -> Iterator[str]:
     if not releases:
         return
     head = ["stack", "defects that a user can reach", "held", "shortfalls", "ran on"]
@@ -117,19 +116,20 @@ def _grid(matrix: Matrix) -> Iterator[str]:
         yield from ("</details>", "")
 
 
-def _models(matrix: Matrix) -> Iterator[str]:
-    def show(cell: Cell | None) -> str:
-        if cell is None:
+def _models(releases: Sequence[Release]) -> Iterator[str]:
+    def show(release: Release, name: str) -> str:
+        if name not in release.models.cells:
             return "not run"
+        _, cell = release.models.cells[name]
         state = f"{STATES[cell.state][0]} {describe.state(cell)}"
         return f"{state} {code('; '.join(describe.compared_briefly(cell.rows)))}"
 
-    columns = [column for column in matrix.scored if column.models]
-    if 0 < len(columns) <= _MAX_COLUMNS:
-        yield from ("<details><summary>Models by backend</summary>", "")
-        names = sorted({name for column in columns for name in column.models})
-        lines = ([code(name), *(show(c.models.get(name)) for c in columns)] for name in names)
-        yield from _table(["model", *(code(column.label) for column in columns)], lines)
+    shown = [release for release in releases if release.models.cells]
+    if 0 < len(shown) <= _MAX_COLUMNS:
+        yield from ("<details><summary>Models by stack</summary>", "")
+        names = sorted({name for release in shown for name in release.models.cells})
+        lines = ([code(name), *(show(release, name) for release in shown)] for name in names)
+        yield from _table(["model", *(code(release.label) for release in shown)], lines)
         yield from ("</details>", "")
 
 
@@ -175,14 +175,15 @@ def _report(runs: Runs, matrix: Matrix) -> Iterator[str]:
     yield from _quote("Not everything was checked", status.gaps(runs))
     different = status.case_sets([check.run for check in runs.checks])
     yield from _quote("These runs used different cases", different)
-    yield from _scores(matrix)
+    releases = [release for stack in stacks.build(matrix) for release in stack.releases]
+    yield from _scores(matrix, releases)
     yield from _inputs(runs)
     yield from _failures(matrix, "Failures", ["fail", "error"])
     yield from _gates(runs)
     yield from _failures(matrix, "Known failures and warnings", ["known", "warn"])
     yield from _grid(matrix)
     yield from _times(runs)
-    yield from _models(matrix)
+    yield from _models(releases)
 
 
 def _joined(lines: Iterable[str]) -> str:

@@ -137,6 +137,8 @@ class Release:
     findings: list[Finding] = field(default_factory=list)
     #: Findings that its rows name, but that lie in another package.
     borrowed: list[Finding] = field(default_factory=list)
+    #: Every op that some run of the report checked, or could have.
+    catalogue: frozenset[str] = frozenset()
 
     @property
     def label(self) -> str:
@@ -186,14 +188,6 @@ class Release:
         words = ["a CPU"] * ("cpu" in places)
         words += sorted({gpu or "a GPU" for place, gpu in seen if place == "gpu"})
         return listed(words + ["an emulated GPU"] * ("emulated" in places))
-
-    @cached_property
-    def catalogue(self) -> set[str]:
-        """The ops that its runs could have checked."""
-        runs = [column.run for column in self.columns]
-        listed_ops = {op for run in runs for op in run.clause_counts}
-        of_models = {row.op for run in runs for row in run.results if row.model is not None}
-        return listed_ops - of_models | {op for column in self.columns for op in column.ops}
 
     @cached_property
     def not_run(self) -> list[str]:
@@ -321,7 +315,11 @@ def build(matrix: Matrix) -> list[Stack]:
     for finding in matrix.findings.values():
         on_file[canonicalize_name(finding.package or "")].append(finding)
     stacks: dict[tuple[str, str], Stack] = {}
+    # A run of models counts the clauses of its own three ops, which no table of ops has.
+    of_ops = (column for column in matrix.scored if not column.models)
+    catalogue = frozenset(matrix.ops).union(*(column.run.clause_counts for column in of_ops))
     for release in _releases(matrix.scored):
+        release.catalogue = catalogue
         upstream = release.kind == "upstream"
         name = release.name if upstream else release.columns[0].backend.name
         filed = on_file[canonicalize_name(name)] if upstream else []

@@ -63,6 +63,10 @@ class Model:
     def title(self) -> str:
         return self.name or self.key
 
+    def cells_of(self, release: Release) -> list[tuple[Column, Cell]]:
+        every = (cell for answer in self.answers for cell in answer.cells)
+        return [(column, cell) for owner, column, cell in every if owner is release]
+
     @property
     def notable(self) -> bool:
         """Whether a defect is about this model, or a clause broke or could not be checked."""

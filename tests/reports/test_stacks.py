@@ -187,6 +187,14 @@ def test_each_model_has_its_own_tests_and_its_own_line():
         assert "its processor needs a made-up package" in files[name]
 
 
+def test_runs_of_some_models_each_make_one_column_and_leave_no_op_out():
+    parts = [release("1.0", *model_rows(name)) for name in "ab"]
+    parts = [replace(part, clause_counts={"audio_tokens": 6}) for part in parts]
+    assert built(*parts)["madeup"].releases[0].not_run == []
+    assert "| model | `madeup 1.0` |\n" in report(*parts)["summary.md"]
+    assert len(built(*parts, comparison()[1])["madeup"].releases[0].not_run) == 5
+
+
 def test_an_affected_input_fails_in_every_format_though_the_failure_is_known():
     files = report(own_inputs(3))
     for text in ("index.html", "summary.md", "junit.xml", "badge.svg"):
