@@ -199,6 +199,8 @@ class Matrix:
     groups: dict[str, list[str]]
     #: By id.
     findings: dict[str, Finding] = field(default_factory=dict)
+    #: Every op that there is to check, whether or not a run asked for it.
+    catalogue: frozenset[str] = frozenset()
 
     @cached_property
     def scored(self) -> list[Column]:
@@ -261,8 +263,11 @@ def _tell_apart(columns: Sequence[Column]) -> None:
             column.label += f" ({device})" if by_device else f" (run {column.number})"
 
 
-def build(runs: Sequence[Run], on_file: Iterable[Finding] = ()) -> Matrix:
-    """`on_file` are findings known today. They add to the runs' own, and replace older wording."""
+def build(runs: Sequence[Run], on_file: Iterable[Finding] = (), ops: Iterable[str] = ()) -> Matrix:
+    """`on_file` and `ops` are the findings and ops known today, of which a run may name only a few.
+
+    Those findings add to the runs' own, and replace older wording.
+    """
     columns = [column for n, run in enumerate(runs, 1) for column in _columns(run, n)]
     _tell_apart(columns)
     breadth = Counter[str]()  # Backends that offer the most ops come first.
@@ -292,4 +297,6 @@ def build(runs: Sequence[Run], on_file: Iterable[Finding] = ()) -> Matrix:
         known = findings.get(finding.id)
         if known.package == finding.package if known else finding.package in packages - {None}:
             findings[finding.id] = finding
-    return Matrix(columns, dict(groups), findings)
+    # A run of models counts the clauses of its own three ops, which no table of ops has.
+    counted = (c.run.clause_counts for c in columns if c.ops and c.run.inputs is None)
+    return Matrix(columns, dict(groups), findings, frozenset(ops).union(present, *counted))

@@ -137,7 +137,7 @@ class Release:
     findings: list[Finding] = field(default_factory=list)
     #: Findings that its rows name, but that lie in another package.
     borrowed: list[Finding] = field(default_factory=list)
-    #: Every op that some run of the report checked, or could have.
+    #: Every op that there is to check.
     catalogue: frozenset[str] = frozenset()
 
     @property
@@ -315,11 +315,8 @@ def build(matrix: Matrix) -> list[Stack]:
     for finding in matrix.findings.values():
         on_file[canonicalize_name(finding.package or "")].append(finding)
     stacks: dict[tuple[str, str], Stack] = {}
-    # A run of models counts the clauses of its own three ops, which no table of ops has.
-    of_ops = (column for column in matrix.scored if not column.models)
-    catalogue = frozenset(matrix.ops).union(*(column.run.clause_counts for column in of_ops))
     for release in _releases(matrix.scored):
-        release.catalogue = catalogue
+        release.catalogue = matrix.catalogue
         upstream = release.kind == "upstream"
         name = release.name if upstream else release.columns[0].backend.name
         filed = on_file[canonicalize_name(name)] if upstream else []

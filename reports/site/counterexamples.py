@@ -9,6 +9,8 @@ from typing import Any
 from portproof.reports.model import Row, SweepRecord
 from portproof.reports.site.scale import WIDTH, Scale, Ticks
 from portproof.reports.site.timelines import DRAWINGS, Timeline
+from portproof.reports.site.timelines import Bar as Bar
+from portproof.reports.site.timelines import Span as Span
 
 #: For a run that was stored before ops named their drawings.
 _UNNAMED = dict.fromkeys(("chunk_spans", "overlap_spans", "quiet_spans"), "spans")

@@ -11,6 +11,7 @@ import jsonschema
 import pytest
 from report_samples import CORRECT_PORT, NASTY, WRONG_PORT, bench, everything, row, run, save, timed
 
+from portproof.conformance import registry
 from portproof.conformance.cli import main
 from portproof.reports import schema, store
 from portproof.reports.model import BackendRecord, Failure, Package, Shard
@@ -114,6 +115,7 @@ def test_a_run_of_one_op_still_shows_the_defects_on_file_for_its_release(cli):
     release = page.partition('id="release-transformers-4.46.3"')[2].partition("</section>")[0]
     assert 'href="#finding-llava-unpadding-rounds-down"' in release
     assert "finding-vllm" not in page
+    assert f"{len(registry.every_op()) - 1} ops not run" in release
 
 
 @pytest.mark.parametrize("command", [["report", "--out", "site"], ["diff"]], ids=lambda c: c[0])
