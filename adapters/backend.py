@@ -32,7 +32,7 @@ Decliner = Callable[[Mapping[str, Any]], "str | None"]
 L = TypeVar("L", bound=Loader)
 
 #: What stands between a case and upstream's code in every entry. See `Entry.supplies`.
-_EVERY_ADAPTER_SUPPLIES = {
+EVERY_ADAPTER_SUPPLIES = {
     "refuses-malformed-arrays": "it builds upstream's arguments from the case's arrays",
     "result-outlives-the-next-call": "it builds the result from what upstream returns",
     "accept_draft_*.offsets-pass-32-bits": "it picks the requests' slots out of the tables",
@@ -135,7 +135,7 @@ class Backend:
         def register(load: L) -> L:
             owner = package or ("portproof" if self.ours else self.package)
             if not self.ours:
-                declared["supplies"] = {**_EVERY_ADAPTER_SUPPLIES, **declared.get("supplies", {})}
+                declared["supplies"] = {**EVERY_ADAPTER_SUPPLIES, **declared.get("supplies", {})}
             given = (facet, symbols, owner, absent, arrays, unsupported, limit)
             self.entries.append(Entry(op, name, load, *given, **declared))
             return load

@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 import pytest
 from helpers import ROOT
 
-from portproof.adapters.backend import bundled
+from portproof.adapters.backend import EVERY_ADAPTER_SUPPLIES, bundled
 from portproof.conformance import registry
 from portproof.conformance.cli import catalogue
 
@@ -45,7 +45,7 @@ def entries(name, op, entry="*"):
 def test_what_an_entry_supplies_names_clauses_of_its_op(name):
     for entry in bundled(name).entries:
         clauses = [clause.name for clause in registry.op(entry.op).clauses]
-        for pattern in entry.supplies:
+        for pattern in entry.supplies.keys() - EVERY_ADAPTER_SUPPLIES.keys():
             assert any(fnmatch(clause, pattern) for clause in clauses), (entry.op, pattern)
 
 

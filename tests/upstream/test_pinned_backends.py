@@ -27,7 +27,7 @@ OPS = {
     "sglang": """
         accept_draft_ids accept_draft_logits beam_score expand_placeholders llava_next_image_tokens
         llava_onevision_image_tokens merge_multimodal mrope_positions prefill_slices quiet_spans
-        qwen3_audio_tokens qwen_image_grid qwen_video_frames
+        qwen3_audio_tokens qwen_image_grid qwen_video_frames beam_step
     """,
     "transformers": """
         beam_score gemma3_image_tokens image_attention_mask llava_next_image_tokens
