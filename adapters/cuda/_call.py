@@ -8,7 +8,7 @@ import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from portproof.adapters.cuda import _gpu
 from portproof.adapters.cuda._arguments import Layout, Stream
@@ -19,7 +19,6 @@ from portproof.adapters.cuda._probe import Place
 from portproof.adapters.cuda._source import Source
 from portproof.adapters.signals import CannotCheck, Fault, is_timed
 
-T = TypeVar("T")
 AnyPath = str | os.PathLike[str]
 
 #: A layout has one place for its values, and the emulator runs one launch at a time.
@@ -150,7 +149,7 @@ class Call:
             found.call(layout.address, arrays, ending)
         return ending.value(function, found.signature)
 
-    def result(self, value: T) -> Callable[[], T]:
+    def result(self, value: Any) -> Callable[[], Any]:
         """What the op returns: a callable that waits, looks for faults, and then gives `value`."""
         return functools.partial(self._finish, value)
 

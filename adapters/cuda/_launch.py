@@ -53,8 +53,9 @@ class Function(Protocol):
 class Build(Protocol):
     """A compiled file."""
 
-    #: Its `extern "C"` kernels, or else the one function that it was built for.
-    functions: Mapping[str, Function]
+    @property
+    def functions(self) -> Mapping[str, Function]:
+        """Its `extern "C"` kernels, or else the one function that it was built for."""
 
 
 class Device(Protocol):

@@ -25,9 +25,8 @@ def malformed(op: Op, profile: Profile) -> Iterator[Case]:
         is_list = isinstance(value, list) and any(isinstance(v, np.ndarray) for v in value)
         for array in arrays_in(value[:1] if is_list else [value] * isinstance(value, np.ndarray)):
             for words, bent in _bent(array):
-                bad = valid.spoil(
-                    f"{name} {words}", **{name: [bent, *value[1:]] if is_list else bent}
-                )
+                change: dict[str, Any] = {name: [bent, *value[1:]] if is_list else bent}
+                bad = valid.spoil(f"{name} {words}", **change)
                 if _is_refused(op, bad):
                     yield bad
 

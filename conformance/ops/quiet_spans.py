@@ -119,8 +119,13 @@ op.refuses(
 def _far_samples(limit: int) -> Iterator[Case]:
     ending = np.ones(64, np.float32)
     ending[24:32] = 0.25
-    sizes = {"max_samples": limit + 48, "search_samples": 48, "window_samples": 8}
-    yield case(f"a cut past sample {limit}", samples=sparse([limit + 64], ending), **sizes)
+    yield case(
+        f"a cut past sample {limit}",
+        samples=sparse([limit + 64], ending),
+        max_samples=limit + 48,
+        search_samples=48,
+        window_samples=8,
+    )
 
 
 add_offsets_clause(op, _far_samples)
