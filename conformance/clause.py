@@ -179,10 +179,9 @@ class Op:
 
     @property
     def takes_arrays(self) -> bool:
-        if self.file:  # An outside op need not have annotations.
-            return any(True for case in self.cases.each("quick") for _ in arrays_in(case))
-        parameters = inspect.signature(self.reference).parameters.values()
-        return self.sibling is not None and any("NDArray" in str(p.annotation) for p in parameters)
+        if self.file is None and self.sibling is None:  # Spares most ops the making of their cases.
+            return False
+        return any(True for case in self.cases.each("quick") for _ in arrays_in(case))
 
     @property
     def specification(self) -> str:

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from portproof.adapters.models import AXES
 from portproof.conformance import ops, outside
 from portproof.conformance.clause import Clause, Op
 from portproof.conformance.errors import UsageError, unknown
@@ -19,6 +20,7 @@ from portproof.conformance.ops._common import add_common_clauses
 if TYPE_CHECKING:
     from portproof.fixtures.workloads import Workload
 
+_PER_MODEL = {f"{modality}_tokens" for modality in AXES}
 #: The outside ops by name, and the names of those in each file that has been added.
 _outside: dict[str, Op] = {}
 _files: dict[Path, list[str]] = {}
@@ -34,9 +36,11 @@ def add_files(paths: Iterable[str] | None) -> list[str]:
     return found
 
 
-def names() -> tuple[str, ...]:
+def names(*, per_model: bool = False) -> tuple[str, ...]:
+    """Those that `--model` brings have no golden reference, and are left out unless asked for."""
     _add_installed()
-    return (*_bundled_names(), *_outside)
+    bundled = (name for name in _bundled_names() if per_model or name not in _PER_MODEL)
+    return (*bundled, *_outside)
 
 
 def op(name: str) -> Op:
@@ -44,7 +48,7 @@ def op(name: str) -> Op:
     if name in _bundled_names():
         return _bundled(name)
     if name not in names():
-        raise unknown("op", name, names())
+        raise unknown("op", name, names(per_model=True))
     return _outside[name]
 
 
@@ -54,7 +58,7 @@ def matching(patterns: Iterable[str] | None) -> list[Op]:
     for pattern in patterns or ():
         if not is_glob(pattern):
             found.append(op(pattern))
-        elif not (some := [op(name) for name in names() if fnmatch.fnmatchcase(name, pattern)]):
+        elif not (some := list(map(op, fnmatch.filter(names(per_model=True), pattern)))):
             raise UsageError(f"no op matches {pattern!r}; `portproof list` shows them")
         else:
             found += sorted(some, key=lambda one: one.group)
@@ -67,7 +71,7 @@ def is_glob(pattern: str) -> bool:
 
 def every_op(*, per_model: bool = False) -> list[Op]:
     """All ops, by group. Those that `--model` brings are left out, unless asked for."""
-    found = (one for one in map(op, names()) if per_model or not one.per_model)
+    found = map(op, names(per_model=per_model))
     return sorted(found, key=lambda one: (one.file is not None, one.group))
 
 

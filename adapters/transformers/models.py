@@ -69,8 +69,8 @@ def encoder(modality: Modality) -> Counter:
     return lambda sizes, options, real: built.rows(sizes, options, real=real)
 
 
-_SCREEN = {"every-size": "this is the estimator that the sweep is compared with"}
-_SCREEN["every-length"] = _SCREEN["every-size"]
+#: The dense sweep, `every-size` or `every-length`.
+_SCREEN = {"every-[sl]*": "this is the estimator that the sweep is compared with"}
 declare(BACKEND, "estimator", estimator, ["options", "batch"], limit=40, supplies=_SCREEN)
 declare(BACKEND, "processor", processor, ["options", "batch", "real"], limit=3)
 declare(BACKEND, "encoder", encoder, ["options", "batch", "real"], limit=5)

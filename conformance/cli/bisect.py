@@ -43,7 +43,7 @@ def command(
     ] = False,
     profile: flags.Profile = flags.ProfileName.quick,
     seed: Annotated[int, flags.option("seed")] = 0,
-    device: flags.Device = flags.DeviceName.auto,
+    device: flags.Device = "auto",
     timeout: flags.Timeout = DEFAULT_TIMEOUT,
     start_timeout: flags.StartTimeout = DEFAULT_START_TIMEOUT,
     memory: flags.Memory = None,

@@ -43,6 +43,7 @@ def command(
     ] = False,
 ) -> int:
     """Turn runs into a static site, Markdown, JUnit XML and a badge. Shards are merged."""
+    from portproof.conformance import registry
     from portproof.conformance.known import catalogue
     from portproof.reports import badge, collect, folder, matrix, publish, status
     from portproof.reports.store import ResultsError
@@ -51,7 +52,7 @@ def command(
     try:
         runs = collect.collect(run_dirs, copies=folder.owned(out))
         on_file, _ = catalogue.bundled()
-        grid = matrix.build([check.run for check in runs.checks], on_file)
+        grid = matrix.build([check.run for check in runs.checks], on_file, registry.names())
         title = title or "Which backend is right" + (", and how fast" if runs.benches else "")
         folder.write(out, publish.files(runs, grid, title), runs.files, overwrite)
     except folder.Occupied as error:

@@ -99,7 +99,8 @@ def load(path: Path) -> Saved:
         require_keys(places := document.get("places", {}), _PLACES)
         if not all(isinstance(place, str) for place in places.values()):
             raise UsageError("places must be text")
-        if document["clause"].partition(".")[0] not in registry.names() and "op_file" in places:
+        op = document["clause"].partition(".")[0]
+        if op not in registry.names(per_model=True) and "op_file" in places:
             registry.add_files([places["op_file"]])
         clause = registry.clause(document["clause"])
         case = as_case(clause, decode(document["arguments"]))

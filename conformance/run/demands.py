@@ -121,10 +121,10 @@ def _of_port(description: Description, subjects: Subjects) -> Iterator[str]:
         if not any(o.key.facet in {c.facet for c in registry.op(o.key.op).clauses} for o in usable):
             yield f"extends {description.family}, but defines no op"
     for name in description.declared if _is_declaration(description) else ():
-        key = key_of(name, registry.names())
+        key = key_of(name, registry.names(per_model=True))
         if key is None:
             if not subjects.options.ops:
-                yield f"declares an {unknown('op', name, registry.names())}"
+                yield f"declares an {unknown('op', name, registry.names(per_model=True))}"
         elif key.op in chosen:
             named = [o for o in own if "__" not in name or o.key.entry == key.entry]
             has_facet = any(o.key[::2] == key[::2] for o in named)
@@ -134,7 +134,7 @@ def _of_port(description: Description, subjects: Subjects) -> Iterator[str]:
 
 def _is_declaration(description: Description) -> bool:
     """A port that was written before `OPS` had a meaning may have a list of its own so named."""
-    return any(key_of(name, registry.names()) for name in description.declared)
+    return any(key_of(name, registry.names(per_model=True)) for name in description.declared)
 
 
 def _own(description: Description) -> list[Offer]:

@@ -143,14 +143,15 @@ def test_the_same_seed_draws_the_same_cases_in_ci_or_not(tmp_path):
 
 def test_list_names_every_op_and_backend(tmp_path):
     listed = json.loads(portproof("list", "--json", cwd=tmp_path).text)
-    assert sorted(op["name"] for op in listed["ops"]) == list(registry.names())
-    assert all({"numpy", "torch"} <= set(op["backends"]) for op in listed["ops"])
+    assert sorted(op["name"] for op in listed["ops"]) == list(registry.names(per_model=True))
+    golden = [op for op in listed["ops"] if op["name"] in registry.names()]
+    assert all({"numpy", "torch"} <= set(op["backends"]) for op in golden)
     assert "tiles-the-clip" in portproof("list", "--op", "chunk_spans", cwd=tmp_path).text
 
 
 def test_the_manual_of_ops_is_current():
     manual = (ROOT / "docs" / "ops.md").read_text()
-    assert manual == catalogue.as_markdown(registry.every_op()), "run the command at its top"
+    assert manual == catalogue.as_markdown(registry.matching([])), "run the command at its top"
 
 
 def test_ctrl_c_in_process_is_not_the_ports_failure(tmp_path):

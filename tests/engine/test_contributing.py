@@ -19,4 +19,5 @@ def test_the_op_and_the_backend_work_as_the_guide_says(tmp_path):
         (copy / name).write_text(source)
     ran = check("stdlib", "--op", "pad_to_hop", cwd=tmp_path, env={"PYTHONPATH": str(copy.parent)})
     assert ran.with_verdict("fail") == ["pad_to_hop.refuses-bad-hop"], ran.text
-    assert len(ran.with_verdict("pass")) == len(ran.rows) - 1
+    assert ran.with_verdict("unsupported") == ["pad_to_hop.result-outlives-the-next-call"]
+    assert len(ran.with_verdict("pass")) == len(ran.rows) - 2

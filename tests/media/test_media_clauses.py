@@ -158,8 +158,9 @@ def test_a_fault_breaks_its_clause(op, clause, old, new):
 
 @pytest.mark.parametrize("op", FAULTS)
 def test_every_clause_has_a_fault_here(op):
-    own = {clause.name for clause in registry.op(op).clauses if not clause.common}
-    assert own == {fault[0] for fault in FAULTS[op]}
+    """The facets' are in test_mask_passes.py, and the long image's in ops/test_holes.py."""
+    own = {c.name for c in registry.op(op).clauses if not c.common and not c.facet}
+    assert own - {"window-cuts-a-long-image"} <= {fault[0] for fault in FAULTS[op]}
 
 
 def finest_search(samples, max_samples, search_samples, window_samples):

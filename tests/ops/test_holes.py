@@ -5,6 +5,8 @@ import pytest
 from helpers import check, portproof, write_port
 
 from portproof.adapters.protocol.sparse import block_of, sparse
+from portproof.adapters.protocol.values import arrays_in
+from portproof.conformance import registry
 from portproof.conformance.errors import UsageError
 from portproof.conformance.files import casefile
 
@@ -168,3 +170,9 @@ def test_a_recipe_survives_a_file_but_not_a_slice():
 def test_a_recipe_of_no_sensible_shape_is_refused(shape):
     with pytest.raises(UsageError, match="no shape"):
         casefile.decode({"$zeros": shape, "ending": casefile.encode(np.ones(1))})
+
+
+@pytest.mark.parametrize("op", registry.every_op(), ids=lambda op: op.name)
+def test_every_op_with_arrays_is_tried_on_other_layouts(op):
+    has_arrays = any(list(arrays_in(case)) for case in op.cases.each("quick"))
+    assert has_arrays == ("takes-strided-inputs" in {clause.name for clause in op.clauses})

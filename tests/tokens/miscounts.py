@@ -11,6 +11,10 @@ from portproof.reference.phi4_audio_tokens import phi4_audio_tokens as _phi4
 from portproof.reference.qwen3_audio_tokens import qwen3_audio_tokens as _qwen3
 
 
+def conformer_tokens__never_causal(num_samples, hop_samples, subsampling_factor, causal):
+    return math.ceil(num_samples // hop_samples / subsampling_factor)
+
+
 def whisper_frames__ceil_for_floor(num_samples):
     return math.ceil(min(num_samples, 480_000) / 160)
 

@@ -15,7 +15,9 @@ BACKENDS = ["vllm", "sglang", "transformers", "faster-whisper", "moshi", "openvi
 @pytest.mark.parametrize("name", BACKENDS)
 def test_each_entry_is_of_an_op(name):
     for entry in bundled(name).entries:
-        assert entry.facet in {"", "many", *(c.facet for c in registry.op(entry.op).clauses)}
+        op = registry.op(entry.op)
+        helping = {"real"} if op.per_model else {"many"}
+        assert entry.facet in {"", *helping, *(clause.facet for clause in op.clauses)}
 
 
 def test_the_table_of_entries_is_current():
@@ -45,7 +47,8 @@ def entries(name, op, entry="*"):
 def test_what_an_entry_supplies_names_clauses_of_its_op(name):
     for entry in bundled(name).entries:
         clauses = [clause.name for clause in registry.op(entry.op).clauses]
-        for pattern in entry.supplies.keys() - EVERY_ADAPTER_SUPPLIES.keys():
+        layouts = set() if registry.op(entry.op).takes_arrays else {"takes-*-inputs"}
+        for pattern in entry.supplies.keys() - EVERY_ADAPTER_SUPPLIES.keys() - layouts:
             assert any(fnmatch(clause, pattern) for clause in clauses), (entry.op, pattern)
 
 
