@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.table import Table
@@ -23,9 +24,19 @@ STYLES = {
     "pass": "green",
     "unsupported": "dim",
 }
+#: So many backends fit side by side in 100 columns, beside the longest name of an op.
+_ABREAST = 4
 
 
-def draw(rows: Sequence[Row]) -> Table:
+def draw(rows: Sequence[Row]) -> Iterator[Table]:
+    """One table, or several of about equal width if the backends are too many for one."""
+    backends = list(dict.fromkeys(row.backend for row in rows))
+    each = math.ceil(len(backends) / math.ceil(len(backends) / _ABREAST))
+    for first in range(0, len(backends), each):
+        yield _table([row for row in rows if row.backend in backends[first : first + each]])
+
+
+def _table(rows: Sequence[Row]) -> Table:
     """An op's name stands once, above its entries. A model has a line for each of its ops."""
     lines: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
@@ -33,7 +44,7 @@ def draw(rows: Sequence[Row]) -> Table:
     backends = list(dict.fromkeys(row.backend for row in rows))
     alone = len(backends) == 1
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
-    table.add_column("op", overflow="fold", max_width=40, no_wrap=False)
+    table.add_column("op", overflow="fold", max_width=40, min_width=min(28, max(map(len, lines))))
     for backend in backends:
         table.add_column(Text(one_line(backend)), overflow="fold")
     if alone:

@@ -14,6 +14,7 @@ from pathlib import Path
 from rich.console import Console, RenderableType
 from rich.text import Text
 
+from portproof.adapters.backend import DEFAULT_ENTRY
 from portproof.conformance.engine.options import Options
 from portproof.conformance.run import table
 from portproof.conformance.run.affected import AFFECTED_FILE
@@ -89,11 +90,9 @@ def summary(run: Run, folder: Path) -> Iterator[RenderableType]:
         if backend.error is None:
             yield Text(one_line(describe_backend(backend)))
     if shown := [row for row in run.results if row.skip != "not-offered" or row.package]:
-        yield table.draw(shown)
+        yield from table.draw(shown)
     yield from (Text(one_line(words), "dim") for words in _not_checked(run))
-    known = {(_who(row), row.op, row.message): 0 for row in run.results if row.verdict == "known"}
-    for who, op, message in known:
-        yield Text.assemble(("known defect ", STYLES["known"]), one_line(f"{op}  {who}: {message}"))
+    yield from _known(run)
     if run.inputs:
         yield from _inputs(run.inputs, run.results, folder)
     notes = (
@@ -114,6 +113,20 @@ def summary(run: Run, folder: Path) -> Iterator[RenderableType]:
         f": {verdicts} in {run.seconds:.1f} s ({run.profile} profile, seed {run.seed}{strict}). ",
         one_line(f"Results: {folder / RESULTS_FILE}"),
     )
+
+
+def _known(run: Run) -> Iterator[Text]:
+    """A line for each defect of each op and backend, however many entries or models show it."""
+    titles = {finding.id: finding.title for finding in run.findings}
+    seen: dict[tuple[str, str, str | None], list[Row]] = {}
+    for row in (row for row in run.results if row.verdict == "known"):
+        own = [titles.get(id) for id in row.findings]
+        for title in own if own and "; ".join(map(str, own)) == row.message else [row.message]:
+            seen.setdefault((row.backend, row.op, title), []).append(row)
+    for (backend, op, title), rows in seen.items():
+        parts = [row.model or row.entry for row in rows if row.model or row.entry != DEFAULT_ENTRY]
+        who = f"{backend} ({listed(list(dict.fromkeys(parts)))})" if parts else backend
+        yield Text.assemble(("known defect ", STYLES["known"]), one_line(f"{op}  {who}: {title}"))
 
 
 def _not_checked(run: Run) -> Iterator[str]:

@@ -17,16 +17,17 @@ def rows_of(backend, op, entry="default", verdict="pass", **fields):
     return [Row(backend, op, entry, f"{op}.c{n}", verdict, **fields) for n in range(12)]
 
 
-def test_four_backends_fit_100_columns_with_no_word_cut():
-    names = ["vllm==0.30.0", "transformers", "tensorrt-llm", "faster-whisper"]
+@pytest.mark.parametrize(("more", "tables"), [([], 1), (["sglang", "moshi"], 2)])
+def test_backends_fit_100_columns_with_no_word_cut(more, tables):
+    names = ["vllm==0.30.0", "transformers", "tensorrt-llm", "faster-whisper", *more]
     partial = {"ran_on": "emulated", "cases": 1, "declined": 1234, "sweep": SweepRecord(9, True)}
     op = "llava_onevision_image_tokens"
     rows = [r for name in names for r in rows_of(name, op, "estimator", "known", **partial)]
     console = Console(file=io.StringIO(), width=100)
-    console.print(table.draw(rows))
+    console.print(*table.draw(rows))
     text = console.file.getvalue()
-    assert [text.count(words) for words in (op, *names)] == [1] * 5
-    assert text.count("known 12/12") == text.count("14,808 declined") == 4
+    assert [text.count(words) for words in (op, *names)] == [tables] + [1] * len(names)
+    assert text.count("known 12/12") == text.count("14,808 declined") == len(names)
 
 
 def test_what_got_no_verdict_is_counted_once_in_plain_words(tmp_path):
