@@ -156,6 +156,8 @@ class Op:
         self.clauses: list[Clause] = []
         #: For an op that is not bundled: the file that offers it.
         self.file: str | None = None
+        #: For the op of one model: the right count for any size and options, for symptoms to call.
+        self.tokens: Callable[..., int | None] | None = None
         self._inputs_clause = inputs_clause
         caller = sys._getframe(1)
         self.made_at = caller.f_code.co_filename, caller.f_lineno

@@ -20,7 +20,8 @@ from portproof.conformance.ops._common import add_common_clauses
 if TYPE_CHECKING:
     from portproof.fixtures.workloads import Workload
 
-_PER_MODEL = {f"{modality}_tokens" for modality in AXES}
+#: The ops that `--model` brings.
+PER_MODEL = {f"{modality}_tokens" for modality in AXES}
 #: The outside ops by name, and the names of those in each file that has been added.
 _outside: dict[str, Op] = {}
 _files: dict[Path, list[str]] = {}
@@ -39,7 +40,7 @@ def add_files(paths: Iterable[str] | None) -> list[str]:
 def names(*, per_model: bool = False) -> tuple[str, ...]:
     """Those that `--model` brings have no golden reference, and are left out unless asked for."""
     _add_installed()
-    bundled = (name for name in _bundled_names() if per_model or name not in _PER_MODEL)
+    bundled = (name for name in _bundled_names() if per_model or name not in PER_MODEL)
     return (*bundled, *_outside)
 
 

@@ -42,6 +42,9 @@ class Model:
     remote_code: bool = False
     #: The settings in force, defaults included, under "image", "video", "audio" and "processor".
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    #: For a `model_type`: by modality, how the publisher's release set up its processor. Another
+    #: release gets the same, so that a change in class defaults is not taken for a disagreement.
+    defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return self.name

@@ -18,10 +18,10 @@ from portproof.adapters.models.recipes import Recipe, recipe
 AUTO = "transformers.models.auto"
 CONFIG, PREPROCESSOR, PROCESSOR = "config.json", "preprocessor_config.json", "processor_config.json"
 _LOADERS = {
-    "image_processor": "AutoImageProcessor",
-    "video_processor": "AutoVideoProcessor",
-    "feature_extractor": "AutoFeatureExtractor",
-    "audio_processor": "AutoFeatureExtractor",
+    "image_processor": ("image", "AutoImageProcessor"),
+    "video_processor": ("video", "AutoVideoProcessor"),
+    "feature_extractor": ("audio", "AutoFeatureExtractor"),
+    "audio_processor": ("audio", "AutoFeatureExtractor"),
 }
 #: The vision tower's settings that must be the image processor's, by their names in each.
 _SHARED = {
@@ -29,6 +29,8 @@ _SHARED = {
     "spatial_merge_size": "merge_size",
     "temporal_patch_size": "temporal_patch_size",
 }
+#: Some image processors call a tile a patch. No tower's patch is this large.
+_TILE = 99
 
 
 class Unbuilt(Exception):
@@ -97,10 +99,15 @@ def build(model: Model, spelled: Iterable[str] = ()) -> Built:
         bins = _found_in(config, "num_mel_bins")
         implied = {"feature_size": bins} if bins else {}
         given = {**implied, **how.preprocessor, **files[PREPROCESSOR]}
-        (folder / PREPROCESSOR).write_text(json.dumps(given))
         kin = [kind for kind, named in processor_names().items() if named == cls.__name__]
         kinds = [model.model_type, *filter(None, [how.like]), *kin]
-        parts = {n: _part(_LOADERS[n], folder, kinds) for n in _attributes(cls) if n in _LOADERS}
+        parts = {}
+        for part in filter(_LOADERS.__contains__, _attributes(cls)):
+            modality, loader = _LOADERS[part]
+            (folder / PREPROCESSOR).write_text(
+                json.dumps({**model.defaults.get(modality, {}), **given})
+            )
+            parts[part] = _part(loader, folder, kinds)
     if not model.folder:
         _fit(config, parts.get("image_processor"))
     arguments = _arguments(cls, config, how, model.files.get(PROCESSOR, {}))
@@ -131,6 +138,8 @@ def _fit(config: Any, images: Any) -> None:
     sizes = (getattr(images, name, None) for name in ("crop_size", "size"))
     side = next(filter(None, (size.get("height") for size in sizes if size)), None)
     wanted = {name: getattr(images, theirs, None) for name, theirs in _SHARED.items()}
+    if isinstance(wanted["patch_size"], int) and wanted["patch_size"] >= _TILE:
+        del wanted["patch_size"]
     for part in configs_in(config):
         tower = getattr(part, "vision_config", None)
         for name, value in {**wanted, "image_size": side}.items():

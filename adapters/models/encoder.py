@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import inspect
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -29,12 +30,15 @@ class _Merged(BaseException):
 
 
 class _UntilMerged(Hollow):
-    def __init__(self, tokens: int, width: int) -> None:
+    """With no placeholder, what is put by index is the text's rows, so `by_index` is False."""
+
+    def __init__(self, tokens: int, width: int, *, by_index: bool) -> None:
         super().__init__()
         self.tokens, self.width = tokens, width
+        self.merges = ("masked_scatter", "index_put") if by_index else ("masked_scatter",)
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func.overloadpacket.__name__.rstrip("_") in ("masked_scatter", "index_put"):
+        if func.overloadpacket.__name__.rstrip("_") in self.merges:
             prompt, rows = args[0], args[2]
             whole = prompt.shape[-1] == self.width and prompt.numel() == self.tokens * self.width
             if whole and (rows.dim() > 1 or rows.numel() > self.width):  # Not one token's own row.
@@ -66,10 +70,14 @@ class Encoder:
         inputs = {
             name: value for name, value in made.items() if name not in ("labels", "video_metadata")
         }
+        named = inspect.signature(model.forward).parameters
+        inputs |= {name: value for name, value in options.items() if name in named}
         if family.recipe.by_encoder:
             with torch.no_grad(), Hollow():
                 return int(model.get_encoder()(**inputs)[0].shape[:-1].numel())
-        until = _UntilMerged(inputs["input_ids"].numel(), _width(model))
+        ids = inputs["input_ids"]
+        reserved = bool(torch.isin(ids, torch.tensor(family.placeholder_ids(self.modality))).any())
+        until = _UntilMerged(ids.numel(), _width(model), by_index=reserved)
         # The model's own check would raise on the very mismatch that is to be counted.
         unchecked = mock.patch.dict(os.environ, TRANSFORMERS_DISABLE_TORCH_CHECK="1")
         try:
@@ -77,7 +85,9 @@ class Encoder:
                 model(**inputs)
         except _Merged as merged:
             return int(merged.args[0])
-        raise Unbuilt("it puts no rows in the place of placeholders")
+        if reserved:
+            raise Unbuilt("it puts no rows in the place of placeholders")
+        return 0
 
 
 def _width(model: Any) -> int:

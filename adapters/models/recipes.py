@@ -123,8 +123,9 @@ RECIPES: dict[str, Recipe] = {
         spelled=_TILES,
         init={"image_seq_len": 64},
         config={"vision_config": {"image_size": 512}},
-        preprocessor={"max_image_size": {"longest_edge": 512}},
+        preprocessor={"size": {"longest_edge": 2048}, "max_image_size": {"longest_edge": 512}},
     ),
+    "t5gemma2": replace(_GEMMA3, config={"encoder": _GEMMA3.config}),
     "vipllava": replace(_LLAVA, init={"vision_feature_select_strategy": "default"}),
     "AriaProcessor": Recipe(config={"vision_config": {"image_size": 980, "patch_size": 14}}),
     "AyaVisionProcessor": Recipe(
@@ -294,6 +295,7 @@ RECIPES: dict[str, Recipe] = {
         init={"chat_template": "{{ '<start_of_image>' }}", "policy_definitions": {"any": "a"}},
     ),
     "SmolVLMProcessor": replace(_IDEFICS3, placeholders={"video": ["<image>"]}),
+    "VideoLlama3Processor": Recipe(call={"video": {"use_token_compression": False}}),
     "VoxtralProcessor": Recipe(
         unchecked="mistral-common writes its placeholders, not the processor"
     ),

@@ -31,6 +31,21 @@ def of(family: Family) -> dict[str, dict[str, Any]]:
     return found
 
 
+def of_parts(family: Family) -> dict[str, dict[str, Any]]:
+    """By modality, the numbers and switches that its part would save."""
+    saved = {modality: _plain(family.part(modality).to_dict()) for modality in family.modalities}
+    return {
+        modality: {name: value for name, value in values.items() if not isinstance(value, str)}
+        for modality, values in saved.items()
+    }
+
+
+def takes(family: Family, modality: Modality, option: str) -> bool:
+    """Whether this release of transformers has the option at all."""
+    declared = _declared(family, modality)
+    return not declared or option in declared
+
+
 def options(family: Family, modality: Modality) -> Iterator[dict[str, Any]]:
     """Each boolean flipped and each limit halved, one at a time."""
     every = of(family)

@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from portproof.adapters.backend import Function
-from portproof.adapters.models import AXES, Modality, building
+from portproof.adapters.models import AXES, Modality, building, settings
 from portproof.adapters.models.entries import Counter, Current, declare
 from portproof.adapters.models.family import ORDINARY
 from portproof.adapters.signals import NotOffered
@@ -43,12 +43,24 @@ def estimator(modality: Modality) -> Counter:
     return count
 
 
-def _without_options(arguments: Any) -> str | None:
-    modality: Modality = "video" if "num_frames" in arguments else "image"
-    modality = "audio" if "num_samples" in arguments else modality
-    if "options" in arguments and not _current.get().takes_options(modality):
-        return "this estimator takes no options"
+def _modality(arguments: Any) -> Modality:
+    size = arguments["sizes"][0] if "sizes" in arguments else arguments.keys() - {"options"}
+    (modality,) = (name for name, axes in AXES.items() if len(axes) == len(size))
+    return modality
+
+
+def _unknown_option(modality: Modality, arguments: Any) -> str | None:
+    """The publisher's transformers may be newer than the one that vLLM runs on."""
+    for option in arguments.get("options", ()):
+        if not settings.takes(_current.get().family, modality, option):
+            return f"transformers {building.version()}, which this vLLM runs on, has no {option}"
     return None
+
+
+def _estimator_declines(arguments: Any) -> str | None:
+    if "options" in arguments and not _current.get().takes_options(_modality(arguments)):
+        return "this estimator takes no options"
+    return _unknown_option(_modality(arguments), arguments)
 
 
 def processor(modality: Modality) -> Counter:
@@ -56,14 +68,12 @@ def processor(modality: Modality) -> Counter:
     return lambda sizes, options, real: served.placeholders(modality, sizes, options, real=real)
 
 
-def _several(arguments: Any) -> str | None:
-    if "sizes" not in arguments:
-        return None
-    (modality,) = (name for name, axes in AXES.items() if len(axes) == len(arguments["sizes"][0]))
+def _processor_declines(arguments: Any) -> str | None:
+    modality = _modality(arguments)
     most = _current.get().info.supported_mm_limits[modality]
-    if most is not None and len(arguments["sizes"]) > most:
+    if most is not None and len(arguments.get("sizes", ())) > most:
         return f"vLLM takes {most} {modality} in a request for this model"
-    return None
+    return _unknown_option(modality, arguments)
 
 
 def _maximum(modality: Modality, symbol: Any, device: str) -> Function:
@@ -71,11 +81,17 @@ def _maximum(modality: Modality, symbol: Any, device: str) -> Function:
     return lambda options=None: served.maximum(modality, options or {})
 
 
-declare(BACKEND, "estimator", estimator, ["options"], limit=600, unsupported=_without_options)
-declare(
-    BACKEND, "processor", processor, ["options", "batch", "real"], limit=8, unsupported=_several
-)
-for _modality in AXES:
-    _entry = functools.partial(BACKEND.entry, f"{_modality}_tokens", "processor", timed=False)
+def _context(modality: Modality, symbol: Any, device: str) -> Function:
+    served = _served(modality)
+    return lambda: served.info.ctx.model_config.max_model_len
+
+
+declare(BACKEND, "estimator", estimator, ["options"], limit=600, unsupported=_estimator_declines)
+_FACETS = ["options", "batch", "real"]
+declare(BACKEND, "processor", processor, _FACETS, limit=8, unsupported=_processor_declines)
+for _each in AXES:
+    _entry = functools.partial(BACKEND.entry, f"{_each}_tokens", "processor", timed=False)
+    _entry(facet="context")(functools.partial(_context, _each))
+    _declines = functools.partial(_unknown_option, _each)
     for _facet in ("maximum", "options_maximum"):
-        _entry(facet=_facet)(functools.partial(_maximum, _modality))
+        _entry(facet=_facet, unsupported=_declines)(functools.partial(_maximum, _each))

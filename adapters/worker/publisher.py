@@ -61,7 +61,12 @@ def describe(server: Server, spec: dict[str, Any]) -> dict[str, Any]:
             found[modality]["may_pad_hop"] = modality == "audio" and family.recipe.may_pad_hop
         except Exception as error:
             found[modality] = {"unbuilt": reason(error)}
-    return {"modalities": found, "settings": settings.of(family), "guessed": family.guessed}
+    return {
+        "modalities": found,
+        "settings": settings.of(family),
+        "defaults": {} if family.model.folder else settings.of_parts(family),
+        "guessed": family.guessed,
+    }
 
 
 def count(
@@ -109,7 +114,7 @@ def estimate(
 
 
 def _family(server: Server, spec: dict[str, Any]) -> Family:
-    model = Model(**{**spec, "settings": {}})
+    model = Model(**{**spec, "settings": {}, "defaults": {}})
     if "family" not in server.state or server.state["family"].model != model:
         building.quieten()
         server.state["family"], server.state["encoder"] = Family(model, publishers=True), None

@@ -154,7 +154,8 @@ class Caller:
                 return None
 
         answer = answers[-1] if violation.kind == "wrong" else None
-        return Symptom(case, violation.kind, violation.message, answer, functools.cache(expected))
+        seen = case, violation.kind, violation.message, answer
+        return Symptom(*seen, functools.cache(expected), self.op.tokens)
 
     def blame(self, trouble: Trouble, *, last: bool = True) -> Violation:
         """The violation for a call that gave no answer. Only the last can have lost the worker."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import fnmatch
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -132,6 +132,8 @@ class Known:
         if self.symptom is None:
             return True
         seen = {"actual": symptom.actual, "message": symptom.message}
+        if symptom.tokens:
+            seen["tokens"] = symptom.tokens
         if "expected" in self.symptom:
             seen["expected"] = symptom.expected()
         return self._shows({**symptom.case, **seen})
@@ -150,6 +152,7 @@ class Known:
     @functools.cached_property
     def _shows(self) -> Callable[[Mapping[str, Any]], bool]:
         names = {*self._arguments(), "actual", "expected", "message"}
+        names |= {"tokens"} if registry.op(self.op).per_model else set()
         return compile_region(self.symptom or "True", names, self._functions(), "symptom")
 
     def _arguments(self) -> set[str]:
@@ -226,6 +229,8 @@ def _known(path: Path, bundled: bool, table: Any, findings: Mapping[str, Finding
         ["clause"],
     )
     known = Known(path, bundled, **table)
+    if known.op in registry.PER_MODEL and known.finding in findings and not known.models:
+        known = replace(known, models=findings[known.finding].model_types)
     lists = {"also": known.also, "models": known.models}
     for key, items in {**lists, "kind": () if known.kinds is None else known.kinds}.items():
         if not isinstance(items, (list, tuple)) or not all(isinstance(i, str) for i in items):

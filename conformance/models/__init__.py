@@ -44,7 +44,8 @@ class Model:
 
     @functools.cached_property
     def spec(self) -> dict[str, Any]:
-        return {**dataclasses.asdict(self._found), "settings": self._described.get("settings", {})}
+        learnt = {key: self._described.get(key, {}) for key in ("settings", "defaults")}
+        return {**dataclasses.asdict(self._found), **learnt}
 
     @property
     def ops(self) -> list[str]:

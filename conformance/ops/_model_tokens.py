@@ -136,6 +136,7 @@ def token_op(template: Callable[..., int], standard: Standard) -> Op:
         foresee=standard.foresee,
         inputs_clause="matches-processor",
     )
+    op.tokens = lambda *size, **options: standard.outcome(size, options).tokens
 
     def add(
         id: str, sentence: str, check: Any, cases: Any, facet: str = MAIN, read: Any = _read
@@ -363,6 +364,8 @@ class _Checks:
         if (key := repr(options)) not in call.memo:
             call.memo[key] = call(options=options) if options else call()
         most = call.memo[key]
+        if tokens > most and (context := call.facet("context")) and tokens > _read(context()):
+            raise Skipped  # No prompt can hold the input, so the server refuses it anyway.
         if tokens > most and (own := call.facet("options" if options else MAIN)) is not None:
             try:  # A backend that refuses the input, or shortens it, stays within its maximum.
                 tokens = min(tokens, _read(own(**case)))
