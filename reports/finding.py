@@ -11,10 +11,11 @@ from packaging.version import InvalidVersion, Version
 
 from portproof.reports.text import listed
 
-Grade = Literal["reachable", "invalid-input", "stated-limit", "unreachable"]
+Grade = Literal["reachable", "defaults-only", "invalid-input", "stated-limit", "unreachable"]
 #: Each grade in plain words, the gravest first.
 GRADES: dict[Grade, str] = {
     "reachable": "reachable",
+    "defaults-only": "seen with class defaults only",
     "invalid-input": "invalid input only",
     "stated-limit": "a stated limit",
     "unreachable": "unreachable",

@@ -69,7 +69,7 @@ class Defects:
     #: Reachable, and fixed in a later release.
     fixed: list[Finding]
     ungraded: list[Finding]
-    #: Invalid input only, a stated limit, or unreachable.
+    #: Those of any other grade.
     other: list[Finding]
 
     @classmethod

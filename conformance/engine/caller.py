@@ -143,7 +143,7 @@ class Caller:
     def symptom(self, case: Case, violation: Violation, *actual: Any) -> Symptom:
         """How the case failed. The answer, if not given, is that of the latest `check`."""
         own = [value for step, value in self._calls if _is_same_call(step, case)]
-        answers = actual or own or [value for _, value in self._calls] or [None]
+        answers = actual or own or [value for _, value in self._calls] or [violation.whole[1]]
 
         def expected() -> Any:
             if self.clause.facet != MAIN:

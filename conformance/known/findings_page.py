@@ -42,6 +42,8 @@ _PREAMBLE = f"""\
 |---|---|--:|
 | reachable | Its snippet goes through the stack's public API, with a released model's settings | \
 {{reachable}} |
+| seen with class defaults only | Its snippet goes through the public API, but no released \
+model's settings were at hand to try | {{defaults_only}} |
 | invalid input only | It takes input that the stack should have refused | {{invalid_input}} |
 | a stated limit | The stack's own code or documents say that it falls short there | \
 {{stated_limit}} |
