@@ -30,20 +30,26 @@ class _Merged(BaseException):
 
 
 class _UntilMerged(Hollow):
-    """With no placeholder, what is put by index is the text's rows, so `by_index` is False."""
+    """`placeholders` is a mask over the prompt's tokens."""
 
-    def __init__(self, tokens: int, width: int, *, by_index: bool) -> None:
+    def __init__(self, placeholders: torch.Tensor, width: int) -> None:
         super().__init__()
-        self.tokens, self.width = tokens, width
-        self.merges = ("masked_scatter", "index_put") if by_index else ("masked_scatter",)
+        self.placeholders, self.width = placeholders, width
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func.overloadpacket.__name__.rstrip("_") in self.merges:
+        name, size = func.overloadpacket.__name__.rstrip("_"), self.placeholders.numel()
+        if name in ("masked_scatter", "index_put"):
             prompt, rows = args[0], args[2]
-            whole = prompt.shape[-1] == self.width and prompt.numel() == self.tokens * self.width
-            if whole and (rows.dim() > 1 or rows.numel() > self.width):  # Not one token's own row.
+            whole = prompt.shape[-1] == self.width and prompt.numel() == size * self.width
+            several = rows.dim() > 1 or rows.numel() > self.width  # Not one token's own row.
+            if whole and several and not (name == "index_put" and self._are_text(args[1])):
                 raise _Merged(rows.numel() // (rows.shape[-1] if rows.dim() > 1 else self.width))
         return super().__torch_dispatch__(func, types, args, kwargs)
+
+    def _are_text(self, indices: Sequence[Any]) -> bool:
+        """Qwen2-Audio builds a prompt with under two placeholders anew, the text's rows first."""
+        by_number = len(indices) == 2 and all(getattr(i, "dtype", 0) == torch.long for i in indices)
+        return not (self.placeholders[tuple(indices)] if by_number else self.placeholders).any()
 
 
 class Encoder:
@@ -76,8 +82,8 @@ class Encoder:
             with torch.no_grad(), Hollow():
                 return int(model.get_encoder()(**inputs)[0].shape[:-1].numel())
         ids = inputs["input_ids"]
-        reserved = bool(torch.isin(ids, torch.tensor(family.placeholder_ids(self.modality))).any())
-        until = _UntilMerged(ids.numel(), _width(model), by_index=reserved)
+        reserved = torch.isin(ids, torch.tensor(family.placeholder_ids(self.modality)))
+        until = _UntilMerged(reserved, _width(model))
         # The model's own check would raise on the very mismatch that is to be counted.
         unchecked = mock.patch.dict(os.environ, TRANSFORMERS_DISABLE_TORCH_CHECK="1")
         try:
@@ -85,7 +91,7 @@ class Encoder:
                 model(**inputs)
         except _Merged as merged:
             return int(merged.args[0])
-        if reserved:
+        if reserved.any():
             raise Unbuilt("it puts no rows in the place of placeholders")
         return 0
 

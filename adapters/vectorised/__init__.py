@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from portproof.adapters.backend import DEFAULT_ENTRY, Backend, Function, Prepared
+from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, Backend, Function, Prepared
 from portproof.adapters.helpers.shapes import refusing_malformed
 from portproof.adapters.protocol.names import PREPARE, key_of, stem
 
@@ -46,15 +46,13 @@ def register(
 ) -> None:
     """Give `backend` an entry for each function. `namespace` makes `xp` for a device."""
 
-    def load(op: str, function: Function, device: str) -> Function | Prepared:
+    def load(op: str, facet: str, function: Function, device: str) -> Function | Prepared:
         bound = partial(function, namespace(device))
-        return (
-            Prepared(bound)
-            if function.__name__.startswith(PREPARE)
-            else refusing_malformed(op, bound)
-        )
+        if function.__name__.startswith(PREPARE):
+            return Prepared(bound)
+        return refusing_malformed(op, bound) if facet == MAIN else bound
 
     for op, facet, symbol in functions():
         backend.entry(
             op, DEFAULT_ENTRY, symbol, facet=facet, arrays=arrays, limit_beside_many=_SCALARS
-        )(partial(load, op))
+        )(partial(load, op, facet))

@@ -7,8 +7,6 @@ from typing import Any
 
 def beam_step(xp: Any, log_probs: Any, cum_log_probs: Any, end_ids: Any) -> tuple[Any, ...]:
     requests, width, vocabulary = log_probs.shape
-    if cum_log_probs.shape != (requests, width) or end_ids.shape != (requests,):
-        raise ValueError("the arguments must be [B, W, V], [B, W] and [B]")
     scores = cum_log_probs[:, :, None] + log_probs
     ending = xp.take_along_axis(scores, end_ids[:, None, None], 2)[:, :, 0]
     ends = xp.arange(vocabulary) == end_ids[:, None, None]

@@ -18,6 +18,7 @@ from portproof.adapters.models import Modality, Model, blanks, building, tokeniz
 from portproof.adapters.models.blanks import Size
 from portproof.adapters.models.building import Unbuilt
 from portproof.adapters.models.family import Family, Options
+from portproof.adapters.signals import CannotCheck
 
 _REGISTRY = "vllm.model_executor.models.registry"
 _BUDGET = "vllm.multimodal.encoder_budget:get_mm_max_toks_per_item"
@@ -125,8 +126,14 @@ class Served:
             "mm_registry": resolve("vllm.multimodal:MULTIMODAL_REGISTRY"),
             "processor": processor,
             "mm_counts": {modality: 1},
+            "cache": None,
         }
-        wanted = {n: given[n] for n in inspect.signature(function).parameters if n in given}
+        signature = inspect.signature(function)
+        wanted = {name: given[name] for name in signature.parameters if name in given}
+        try:
+            signature.bind(**wanted)
+        except TypeError as error:
+            raise CannotCheck(f"{_BUDGET} has another signature: {error}") from None
         return int(blanks.cheaply(lambda real: function(**wanted))[modality])
 
     def _processor(self, options: Options) -> Any:
