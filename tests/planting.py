@@ -39,7 +39,8 @@ def plant():
     def planted(self, key, steps, *arguments, **options):
         outcomes = list(in_turn(self, key, steps, *arguments, **options))
         for at, (step, outcome) in enumerate(zip(steps, outcomes, strict=False)):
-            if (key.op, fingerprint(dict(step))) not in cases:
+            # A maximum is asked for without the input that is held against it.
+            if (key.op, fingerprint(dict(step))) not in cases and "maximum" not in key.facet:
                 continue
             if isinstance(outcome, Answer):
                 outcomes[at] = replace(outcome, value=spoilt(outcome.value))

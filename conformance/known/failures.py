@@ -230,7 +230,7 @@ def _known(path: Path, bundled: bool, table: Any, findings: Mapping[str, Finding
     )
     known = Known(path, bundled, **table)
     if known.op in registry.PER_MODEL and known.finding in findings and not known.models:
-        known = replace(known, models=findings[known.finding].model_types)
+        known = replace(known, models=findings[known.finding or ""].model_types)
     lists = {"also": known.also, "models": known.models}
     for key, items in {**lists, "kind": () if known.kinds is None else known.kinds}.items():
         if not isinstance(items, (list, tuple)) or not all(isinstance(i, str) for i in items):

@@ -41,9 +41,12 @@ def with_reach(finding: Finding, known: Sequence[Known]) -> Finding:
     Each input is put into a known failure's own case, whose other arguments stay as they are.
     """
     kinds: dict[str, dict[str, bool]] = {}
-    for entry in known:
-        if entry.finding == finding.id and entry.region and isinstance(entry.case, Mapping):
+    own = [entry for entry in known if entry.finding == finding.id]
+    for entry in [entry for entry in own if not _has_options(entry)] or own:
+        if entry.region and isinstance(entry.case, Mapping):
             kind, inputs = _everyday(entry.case)
+            if inputs and not any(name in entry.region for name in next(iter(inputs.values()))):
+                return finding  # The region does not say which sizes fail; its symptom does.
             helpers = functions(entry.path) if entry.bundled else {}
             try:
                 # Not `entry.covers`, whose import of the op is most of a second.
@@ -58,6 +61,10 @@ def with_reach(finding: Finding, known: Sequence[Known]) -> Finding:
     ((kind, reached),) = kinds.items()
     names = [name for name, hit in reached.items() if hit]
     return replace(finding, common=kind, common_tried=len(reached), common_reached=names)
+
+
+def _has_options(entry: Known) -> bool:
+    return isinstance(entry.case, Mapping) and "options" in entry.case
 
 
 def _everyday(case: Mapping[str, Any]) -> tuple[str, Inputs]:

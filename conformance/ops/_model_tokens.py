@@ -52,9 +52,10 @@ class Outcome:
 class Standard:
     """The right counts for one modality of one model. This base has no model, and so no counts."""
 
-    #: The settings that inputs are aimed by, and the options to try.
+    #: The settings that inputs are aimed by, and the options to try. With no model there is one
+    #: option all the same, since a saved case's keys are held against a clause's own cases.
     settings: Mapping[str, Any] = {}
-    options: Sequence[Options] = ({"do_resize": False},)
+    options: Sequence[Options] = ({"max_pixels": 501_760},)
     #: Whether the settings are a released model's, as against class defaults.
     published = True
 

@@ -94,3 +94,7 @@ def test_everyday_inputs_are_held_against_each_trigger():
     assert BY_ID["qwen2-audio-past-30s"].common_reached[:2] == ["33.148 s", "45 s"]
     assert "1920 × 1080" in BY_ID["gemma3-estimate-ignores-crops"].common_reached
     assert BY_ID["gemma3-newline-after-image"].reach is None
+    # Its region is every size, though not every size fails.
+    assert BY_ID["internvl-maximum-is-one-tile"].reach is None
+    # 1,600 pixels are scaled to 1,540, which is 110 patches, and 900 to 62 patches.
+    assert "1600 × 900" not in BY_ID["mistral3-drops-a-partial-row"].common_reached

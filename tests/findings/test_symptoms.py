@@ -42,7 +42,8 @@ def test_another_kind_of_failure_is_not_excused(known, kind):
 def test_a_planted_answer_is_not_excused(known):
     right = right_answer(known)
     for answer in (-7, spoilt(right), np.zeros(3), [[-7]]):
-        planted = Symptom(known.example, "wrong", "result differs", answer, lambda: right)
+        seen = known.example, "wrong", "result differs", answer
+        planted = Symptom(*seen, lambda: right, lambda *size, **options: right)
         assert not known.explains(planted), answer
 
 

@@ -163,5 +163,7 @@ def test_vllm_placeholders_and_maxima(tmp_path):
 
 def test_the_texts_rows_are_not_taken_for_the_encoders(tmp_path):
     """A clip of 560 samples has one token, and Qwen2-Audio merges that in another way."""
-    ran = check("transformers", "--model", "qwen2_audio", "--clause=matches-processor", cwd=tmp_path)
+    ran = check(
+        "transformers", "--model", "qwen2_audio", "--clause=matches-processor", cwd=tmp_path
+    )
     assert ran.row("matches-processor", entry="encoder")["verdict"] == "pass", ran.text
