@@ -17,6 +17,7 @@ from portproof.adapters.models.blanks import Size
 from portproof.adapters.models.building import Unbuilt
 from portproof.adapters.models.family import ORDINARY, Family, Options
 from portproof.adapters.models.hollow import Hollow, hollow
+from portproof.adapters.signals import CannotCheck
 
 _MAPPINGS = (
     *("FOR_IMAGE_TEXT_TO_TEXT_", "FOR_MULTIMODAL_LM_", "FOR_SPEECH_SEQ_2_SEQ_"),
@@ -41,15 +42,21 @@ class _UntilMerged(Hollow):
         if name in ("masked_scatter", "index_put"):
             prompt, rows = args[0], args[2]
             whole = prompt.shape[-1] == self.width and prompt.numel() == size * self.width
-            several = rows.dim() > 1 or rows.numel() > self.width  # Not one token's own row.
-            if whole and several and not (name == "index_put" and self._are_text(args[1])):
+            if whole and self._is_the_merge(name == "index_put", args[1], rows):
                 raise _Merged(rows.numel() // (rows.shape[-1] if rows.dim() > 1 else self.width))
         return super().__torch_dispatch__(func, types, args, kwargs)
 
-    def _are_text(self, indices: Sequence[Any]) -> bool:
-        """Qwen2-Audio builds a prompt with under two placeholders anew, the text's rows first."""
-        by_number = len(indices) == 2 and all(getattr(i, "dtype", 0) == torch.long for i in indices)
-        return not (self.placeholders[tuple(indices)] if by_number else self.placeholders).any()
+    def _is_the_merge(self, by_index: bool, where: Any, rows: Any) -> bool:
+        """A model may put other rows first: the text's, or the one row of a special token."""
+        several, marks = rows.dim() > 1 or rows.numel() > self.width, self.placeholders
+        if not by_index:
+            return several
+        kinds = [getattr(index, "dtype", None) for index in where]
+        if kinds == [torch.long] * 2:
+            return several and bool(marks[tuple(where)].any())
+        if several:
+            return bool(marks.any())
+        return kinds == [torch.bool] and int(marks.sum()) == 1 and torch.equal(where[0], marks)
 
 
 class Encoder:
@@ -92,7 +99,7 @@ class Encoder:
         except _Merged as merged:
             return int(merged.args[0])
         if reserved.any():
-            raise Unbuilt("it puts no rows in the place of placeholders")
+            raise CannotCheck("it was not seen to put rows in the place of placeholders")
         return 0
 
 

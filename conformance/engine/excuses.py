@@ -43,7 +43,7 @@ class Excuses:
         With `reproduce`, the case of each that is about this very clause is tried and counted.
         Returns those whose case now passes.
         """
-        clause, stale = caller.clause, []
+        clause, stale, breaches = caller.clause, [], []
         for known in (known for known in self._known if known.excuses(clause)):
             if not (reproduce and known.clause == clause.id and known.example is not None):
                 tally.known += filter(None, [self._settle(known)])
@@ -55,8 +55,10 @@ class Excuses:
                 stale.append(known)
             elif settled:
                 tally.known.append(settled)
-            if breach:
-                tally.record(breach)
+            breaches += [breach] if breach else []
+        # One entry's case may fail in the way that a later entry describes.
+        for breach in breaches:
+            tally.record(breach)
         return stale
 
     def _settle(self, known: Known, shown: list[str] | None = None) -> Known | None:

@@ -46,6 +46,13 @@ def test_another_kind_of_failure_in_the_region_fails(tmp_path, text, statement, 
     assert (found.verdict, found.failure.kind) == ("fail", kind)
 
 
+def test_an_entrys_case_may_fail_as_a_later_entry_describes(tmp_path):
+    first = PINNED.replace("201", "202").replace("expected + 1", "expected + 2")
+    statement = "if num_samples != 202: return frames + 2"
+    later = PINNED.replace("201", "202").replace("% 160", "== 202")
+    assert frames(tmp_path, statement, first + later, "matches-reference").verdict == "known"
+
+
 def test_an_exception_is_pinned_by_its_message(tmp_path):
     text = OLD + "kind = 'raised'\nsymptom = '\"ZeroDivision\" in message'"
     assert frames(tmp_path, "1 / 0", text).verdict == "known"
