@@ -50,7 +50,7 @@ class _UntilMerged(Hollow):
         """A model may put other rows first: the text's, or the one row of a special token."""
         several, marks = rows.dim() > 1 or rows.numel() > self.width, self.placeholders
         if not by_index:
-            return several
+            return bool(several)
         kinds = [getattr(index, "dtype", None) for index in where]
         if kinds == [torch.long] * 2:
             return several and bool(marks[tuple(where)].any())

@@ -53,6 +53,9 @@ def test_the_full_sweep_covers_what_its_sentence_says(op):
         assert seen[1:1025, 1:1025].all()
         assert seen[8192, 1:].all()
         assert seen[1:, 8192].all()
+    elif op == "conformer_tokens":
+        lengths = np.concatenate([block["num_samples"] for block in blocks])
+        assert np.isin(np.arange(3, 3001)[:, None] * 160 + [-1, 0, 1], lengths).all()
     else:
         lengths = np.concatenate([block["num_samples"] for block in blocks])
         assert np.bincount(lengths[lengths <= 60 * 16_000], minlength=60 * 16_000 + 1)[400:].all()
