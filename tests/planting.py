@@ -42,7 +42,10 @@ def plant():
             # A maximum is asked for without the input that is held against it.
             if (key.op, fingerprint(dict(step))) not in cases and "maximum" not in key.facet:
                 continue
-            if isinstance(outcome, Answer):
+            if isinstance(outcome, Answer) and key.facet == "passes":  # Its masks come first.
+                masks, kept = outcome.value
+                outcomes[at] = replace(outcome, value=(spoilt(masks), kept))
+            elif isinstance(outcome, Answer):
                 outcomes[at] = replace(outcome, value=spoilt(outcome.value))
             elif isinstance(outcome, Trouble):
                 outcome.message = "NotImplementedError: planted"

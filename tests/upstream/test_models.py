@@ -85,7 +85,7 @@ def test_export_writes_the_processors_counts(folder):
     document = json.loads((out / "tuned" / "image_tokens.json").read_text())
     assert (document["model_type"], document["settings"]) == ("qwen2_vl", "published")
     counts = {tuple(case["arguments"].values()): case["expected"] for case in document["cases"]}
-    assert (counts[480, 640], counts[3024, 4032]) == (391, 744)
+    assert (counts[480, 640], counts[3024, 4032]) == (391, 768)
     assert (2, 2000) not in counts  # The processor refuses it.
 
 

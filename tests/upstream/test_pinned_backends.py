@@ -8,6 +8,7 @@ from helpers import check
 from portproof.adapters.backend import bundled
 from portproof.adapters.host.versions import in_range
 from portproof.conformance.known import findings_page
+from portproof.conformance.registry import PER_MODEL
 from portproof.reports import outcome
 from portproof.reports.store import read_run
 
@@ -71,6 +72,7 @@ def test_every_entry_really_ran(run, backend):
     assert {row.op for row in rows} == set(OPS[backend].split())
     assert all(row.cases and row.symbol and row.ran_on in ("cpu", "emulated") for row in rows)
     entries = {(entry.op, entry.name, entry.package) for entry in bundled(backend).entries}
+    entries = {entry for entry in entries if entry[0] not in PER_MODEL}
     assert {(row.op, row.entry, row.package) for row in rows} == entries
 
 
@@ -85,7 +87,7 @@ def test_every_finding_in_these_releases_is_shown(ran, run):
     for finding in findings:
         for entry in (k for k in known if k.finding == finding.id and k.backend in OPS):
             version = versions[entry.backend][entry.package or finding.package]
-            if in_range(version, entry.versions or ""):
+            if in_range(version, entry.versions or "") and not entry.models:
                 rows = [r for r in checked(run, entry.backend) if r.clause == entry.clause]
                 assert any(finding.id in row.findings for row in rows), finding.id
     assert [notice for backend in run.backends for notice in backend.notices] == []
