@@ -21,7 +21,7 @@ def backtrack_beams(
     step_ids: Any, parent_ids: Any, lengths: Any, end_ids: Any
 ) -> Callable[[], Any]:
     requests, width, max_length = step_ids.shape
-    if (parent_ids.shape, len(lengths), len(end_ids)) != (step_ids.shape, requests, requests):
+    if parent_ids.shape != step_ids.shape or not lengths.shape == end_ids.shape == (requests,):
         raise ValueError("the arrays' shapes disagree")
     call = kernels.call(on=step_ids)
     ids = call.output(step_ids.shape, "int32")
