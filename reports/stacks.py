@@ -95,7 +95,7 @@ class Score:
 
     #: Each one's gravest cell.
     cells: dict[str, tuple[Column, Cell]]
-    #: How many of the known ones break only by findings that no user can reach.
+    #: How many of the known ones break only by findings that are not graded reachable.
     out_of_reach: int = 0
 
     @cached_property
@@ -117,7 +117,7 @@ class Score:
         counts = self.counts.copy()
         counts["known"] -= self.out_of_reach
         found = [(state, counts[state], words) for state, words in _SHORTFALLS.items()]
-        found.insert(2, ("absent", self.out_of_reach, "broken only out of a user's reach"))
+        found.insert(2, ("absent", self.out_of_reach, "broken, but not shown to reach a user"))
         return [line for line in found if line[1]]
 
 

@@ -73,7 +73,7 @@ def test_an_op_that_breaks_only_on_invalid_input_is_counted_apart():
     (only,) = built(made)["madeup"].releases
     assert [(count, words) for _, count, words in only.ops.shortfalls] == [
         (1, "known to fail"),
-        (1, "broken only out of a user's reach"),
+        (1, "broken, but not shown to reach a user"),
     ]
 
 
