@@ -36,7 +36,7 @@ def main() -> None:
             began, used = time.monotonic(), cpu_seconds()
             command = [sys.executable, "-m", "portproof", "advise", "uv.lock"]
             done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-            if done.returncode != 1 or "reachable defects in uv.lock" not in done.stdout:
+            if done.returncode != 1 or "Pin vllm==" not in done.stdout:
                 sys.exit(done.stdout + done.stderr)
             walls.append(time.monotonic() - began)
             cpus.append(cpu_seconds() - used)

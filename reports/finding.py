@@ -127,6 +127,31 @@ def to_pin(findings: Sequence[Finding], version: str) -> str | None:
     return None
 
 
+@dataclass(frozen=True)
+class Trade:
+    """A release that ends some reachable defects, and brings others."""
+
+    version: str
+    ends: list[str]
+    brings: list[str]
+
+
+def best_trade(findings: Sequence[Finding], version: str) -> Trade | None:
+    """For when there is nothing to pin: the tested release that ends the most reachable defects
+    of `version`. Of several, it is the one that brings the fewest, and then the oldest."""
+    reachable = [one for one in findings if one.reachable]
+    live = [one for one in reachable if one.affects(version)]
+    ended: dict[str, list[str]] = {}
+    for one in live:
+        for release in _without([one], version):
+            ended.setdefault(release, []).append(one.id)
+    trades = [
+        Trade(release, ends, [f.id for f in reachable if f not in live and f.affects(release)])
+        for release, ends in sorted(ended.items(), key=lambda item: _release(item[0]))
+    ]
+    return min(trades, key=lambda trade: (-len(trade.ends), len(trade.brings)), default=None)
+
+
 def _without(findings: Sequence[Finding], version: str) -> list[str]:
     """Later releases first. An earlier one is offered only if the defects are new: that is, if
     no release between it and this one was seen to have them."""

@@ -15,6 +15,8 @@ T = TypeVar("T")
 #: Takes the sizes of a batch, the call's options and whether pixels must be real. Returns a count
 #: for each item, or else one for them all.
 Counter = Callable[[Sequence[Sequence[int]], Mapping[str, Any], bool], Any]
+#: Says why a call with these arguments is declined, if it is.
+Declines = Callable[[Modality, Mapping[str, Any]], str | None]
 
 
 class Current(Generic[T]):
@@ -50,6 +52,7 @@ def declare(
     load: Callable[[Modality], Counter],
     facets: Sequence[str],
     *symbols: str,
+    unsupported: Declines | None = None,
     **fields: Any,
 ) -> None:
     """Make `name` an entry of each op, with these of the facets "options", "batch" and "real".
@@ -57,6 +60,7 @@ def declare(
     "real" takes the arguments of any of the others, and skips no arithmetic on pixels.
     """
     for modality in AXES:
+        fields["unsupported"] = unsupported and functools.partial(unsupported, modality)
         for facet in (MAIN, *facets):
             register = backend.entry(
                 f"{modality}_tokens", name, *symbols, facet=facet, timed=False, **fields

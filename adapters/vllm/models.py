@@ -43,12 +43,6 @@ def estimator(modality: Modality) -> Counter:
     return count
 
 
-def _modality(arguments: Any) -> Modality:
-    size = arguments["sizes"][0] if "sizes" in arguments else arguments.keys() - {"options"}
-    (modality,) = (name for name, axes in AXES.items() if len(axes) == len(size))
-    return modality
-
-
 def _unknown_option(modality: Modality, arguments: Any) -> str | None:
     """The publisher's transformers may be newer than the one that vLLM runs on."""
     for option in arguments.get("options", ()):
@@ -57,10 +51,10 @@ def _unknown_option(modality: Modality, arguments: Any) -> str | None:
     return None
 
 
-def _estimator_declines(arguments: Any) -> str | None:
-    if "options" in arguments and not _current.get().takes_options(_modality(arguments)):
+def _estimator_declines(modality: Modality, arguments: Any) -> str | None:
+    if "options" in arguments and not _current.get().takes_options(modality):
         return "this estimator takes no options"
-    return _unknown_option(_modality(arguments), arguments)
+    return _unknown_option(modality, arguments)
 
 
 def processor(modality: Modality) -> Counter:
@@ -68,8 +62,7 @@ def processor(modality: Modality) -> Counter:
     return lambda sizes, options, real: served.placeholders(modality, sizes, options, real=real)
 
 
-def _processor_declines(arguments: Any) -> str | None:
-    modality = _modality(arguments)
+def _processor_declines(modality: Modality, arguments: Any) -> str | None:
     most = _current.get().info.supported_mm_limits[modality]
     if most is not None and len(arguments.get("sizes", ())) > most:
         return f"vLLM takes {most} {modality} in a request for this model"

@@ -11,7 +11,14 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from portproof.conformance.advice.packages import Package
-from portproof.reports.finding import Finding, plain_type, tested_releases, to_pin
+from portproof.reports.finding import (
+    Finding,
+    Trade,
+    best_trade,
+    plain_type,
+    tested_releases,
+    to_pin,
+)
 from portproof.reports.text import listed, plural
 
 
@@ -28,6 +35,8 @@ class Advised:
     #: Those that reach it, the reachable ones first.
     findings: list[Finding] = field(default_factory=list)
     pin: str | None = None
+    #: Only when there is no pin.
+    trade: Trade | None = None
 
     @property
     def reachable(self) -> list[Finding]:
@@ -96,7 +105,9 @@ def _judge(package: Package, findings: Sequence[Finding], advice: Advice) -> Adv
             f"if it has that code at all: {listed(later, 20)}."
         )
     live = sorted((one for one in ours if one.affects(version)), key=lambda f: not f.reachable)
-    return Advised(package.name, version, tested, releases, live, to_pin(ours, version))
+    pin = to_pin(ours, version)
+    trade = None if pin else best_trade(ours, version)
+    return Advised(package.name, version, tested, releases, live, pin, trade)
 
 
 def _may_be_older(finding: Finding, version: str) -> bool:

@@ -109,6 +109,12 @@ def _closing(package: Advised) -> Iterator[str]:
     if package.pin:
         ends = f"{found - left} of the {found}" if left else "them" if found > 1 else "it"
         yield f"Pin {package.name}=={package.pin}: it was tested, and ends {ends}."
+    elif trade := package.trade:
+        brings = f", but brings {listed(trade.brings, 20)}" if trade.brings else ""
+        yield (
+            f"No tested release does better in every way. {package.name}=={trade.version} ends "
+            f"{len(trade.ends)} of the {found}{brings}. Add --model to weigh only your model's."
+        )
     elif found:
         yield "No tested release does better in every way, so use the workarounds."
     if package.pin and left:

@@ -199,6 +199,17 @@ def test_the_pin_brings_no_other_defect():
     assert to_pin([OLD, replace(BRIEF, grade="invalid-input")], "1.0") == "2.0"
 
 
+def test_with_no_pin_the_best_trade_is_named_with_what_it_brings():
+    late = replace(OLD, id="late", versions="<3", fixed_in="3.0", not_in=["3.0"])
+    lasting = replace(NEW, versions=">=2", seen_in=["2.0", "3.0"], not_in=["1.0"])
+    advice = advised(Package("pkg", "1.0"), [OLD, late, lasting])
+    (record,) = json.loads(formats.as_json(advice))["packages"]
+    assert record["pin"] is None
+    assert record["trade"] == {"version": "3.0", "ends": ["old", "late"], "brings": ["new"]}
+    assert "pkg==3.0 ends 2 of the 2, but brings new." in formats.as_markdown(advice)
+    assert advised(Package("pkg", "1.0")).packages[0].trade is None
+
+
 def test_an_older_release_is_offered_only_for_a_new_defect():
     assert (to_pin([OLD, NEW], "4.0"), to_pin([OLD, NEW], "5.0")) == ("3.0", None)
 
