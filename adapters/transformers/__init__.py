@@ -6,7 +6,8 @@ from portproof.adapters.backend import Backend, Pins
 from portproof.adapters.helpers.hub import stay_offline
 
 DEFAULT_VERSION = "5.27.1"
-_TORCH = ("torch==2.13.0", "torchvision==0.28.0", "pillow")
+#: Without these, most processors do not import.
+COMPANIONS = ("torch==2.13.0", "torchvision==0.28.0", "pillow")
 #: The processors of Granite Speech and SmolVLM, among others, need these.
 _FOR_MODELS = ("torchaudio==2.11.0", "num2words")
 
@@ -19,7 +20,7 @@ def pins(version: str | None) -> Pins:
     ceilings = {"4.34": (3, 11), "4.45": (3, 12)}
     newest_python = next((last for end, last in ceilings.items() if wanted < Version(end)), None)
     more = _FOR_MODELS if wanted >= Version("5.14") else ()
-    return Pins((f"transformers=={wanted}", *_TORCH, *more), newest_python=newest_python)
+    return Pins((f"transformers=={wanted}", *COMPANIONS, *more), newest_python=newest_python)
 
 
 def start(device: str, source: str | None) -> None:

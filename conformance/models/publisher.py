@@ -14,7 +14,7 @@ from portproof.adapters.host.session import Session, WorkerOptions
 from portproof.adapters.host.target import BadTarget, parse_target
 from portproof.adapters.protocol.messages import Trouble
 from portproof.adapters.signals import CannotCheck
-from portproof.adapters.transformers import DEFAULT_VERSION
+from portproof.adapters.transformers import COMPANIONS, DEFAULT_VERSION
 from portproof.conformance.errors import UsageError
 
 VARIABLE = "PORTPROOF_PUBLISHER"
@@ -23,12 +23,17 @@ _TIMEOUT = 600.0
 
 
 def target(backends: Sequence[str]) -> str:
-    """The newest transformers at hand: the pinned one, this interpreter's, or one being checked."""
+    """The newest transformers at hand: the pinned one, this interpreter's, or one being checked.
+
+    This interpreter's counts only with torchvision and the like, which the `speech` extra lacks.
+    """
     if chosen := os.environ.get(VARIABLE):
         return chosen
     pinned = f"transformers=={DEFAULT_VERSION}"
     versions = {name: name.partition("==")[2].partition("@")[0] for name in (pinned, *backends)}
     try:
+        for pin in COMPANIONS:
+            importlib.metadata.version(pin.partition("==")[0])
         versions = {"transformers": importlib.metadata.version("transformers"), **versions}
     except importlib.metadata.PackageNotFoundError:
         versions.pop("transformers", None)

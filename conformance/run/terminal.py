@@ -133,13 +133,14 @@ def _not_checked(run: Run) -> Iterator[str]:
     """All that got no verdict, in a line for each reason."""
     for backend in run.backends:
         rows = [row for row in run.results if row.backend == backend.name]
-        has = {row.op for row in rows if row.skip != "not-offered"}
-        if absent := list(dict.fromkeys(row.op for row in rows if row.op not in has)):
-            yield f"{backend.name} does not offer {plural(len(absent), 'op')}: {listed(absent, 3)}."
         ran = {row.model for row in rows if row.verdict != "unsupported"}
         idle = {
             row.model: row.message for row in reversed(rows) if row.model and row.model not in ran
         }
+        has = {row.op for row in rows if row.skip != "not-offered"}
+        asked = dict.fromkeys(row.op for row in rows if row.model not in idle)
+        if absent := [op for op in asked if op not in has]:
+            yield f"{backend.name} does not offer {plural(len(absent), 'op')}: {listed(absent, 3)}."
         for why in dict.fromkeys(reversed(idle.values())):
             models = sorted(model for model, reason in idle.items() if reason == why)
             yield f"{backend.name} was not checked on {listed(models, 8)}: {why}"

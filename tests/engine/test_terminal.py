@@ -50,6 +50,15 @@ def test_what_got_no_verdict_is_counted_once_in_plain_words(tmp_path):
     assert "unsupported" not in text
 
 
+def test_a_model_that_cannot_be_built_is_not_said_to_be_an_op_that_is_not_offered(tmp_path):
+    unbuilt = {"skip": "not-offered", "model": "m", "message": "it cannot be built"}
+    rows = rows_of("p", "image_tokens", verdict="unsupported", **unbuilt)
+    whole = dataclasses.replace(run(row()), results=rows, backends=[BackendRecord("p", "port")])
+    text = terminal.as_text(terminal.summary(whole, tmp_path))
+    assert "p was not checked on m: it cannot be built" in text
+    assert "does not offer" not in text
+
+
 @pytest.mark.parametrize(
     ("options", "described", "free", "count"),
     [

@@ -1,5 +1,6 @@
 """A folder that cannot be a model's is refused with the cause, before any worker starts."""
 
+import importlib.metadata
 import json
 
 import pytest
@@ -77,3 +78,18 @@ def test_the_publisher_is_the_newest_transformers_at_hand(monkeypatch):
         publisher.target(["transformers==4.55.0", "vllm==99"]) == f"transformers=={DEFAULT_VERSION}"
     )
     assert publisher.target(["transformers==99.1"]) == "transformers==99.1"
+
+
+@pytest.mark.parametrize("lacking", [None, "torch", "torchvision", "pillow", "transformers"])
+def test_the_transformers_beside_portproof_is_the_publisher_only_if_its_processors_can_run(
+    monkeypatch, lacking
+):
+    def version(name):
+        if name == lacking:
+            raise importlib.metadata.PackageNotFoundError(name)
+        return "99"
+
+    monkeypatch.delenv(publisher.VARIABLE, raising=False)
+    monkeypatch.setattr(importlib.metadata, "version", version)
+    pinned = f"transformers=={DEFAULT_VERSION}"
+    assert publisher.target(["vllm"]) == (pinned if lacking else "transformers")
