@@ -116,6 +116,8 @@ class Backend:
     source_runs_in: Callable[[str], str] | None = None
     #: Runs in the worker before the entries of `--model` load, given what describes the model.
     use_model: Callable[[Mapping[str, Any]], None] | None = None
+    #: Slow modules that those entries need. The worker imports them while the publisher starts.
+    model_imports: Sequence[str] = ()
 
     def entry(
         self,

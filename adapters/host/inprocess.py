@@ -28,6 +28,9 @@ class _Here:
     def request(self, command: str, payload: dict[str, Any], timeout: float) -> Any:
         return _read(self.server.answer(command, _read(wire.encode(payload))))
 
+    def post(self, command: str) -> None:
+        """Nothing can be done meanwhile."""
+
     def kill(self) -> None:
         """There is nothing to kill."""
 

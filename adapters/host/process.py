@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import functools
 import mmap
 import os
 import selectors
@@ -62,6 +63,8 @@ class Process:
         self._memory, self._marker = memory, run_id + uuid.uuid4().hex
         #: The end of what the worker has printed, and where the current request's part begins.
         self._output, self._mark = bytearray(), 0
+        #: Replies to `post` that are still to be read.
+        self._owed = 0
         their_requests, self._requests = os.pipe()
         self._replies, their_replies = os.pipe()
         self._chatter, their_chatter = os.pipe()
@@ -107,15 +110,25 @@ class Process:
         self._drain()
         self._mark = len(self._output)
         pieces = wire.encode([command, payload])
+        fill = functools.partial(self._move, self._replies)
         try:
+            while self._owed:
+                wire.decode(fill)
+                self._owed -= 1
             for piece in pieces:
                 self._move(self._requests, piece)
-            return wire.decode(lambda buffer: self._move(self._replies, buffer))
+            return wire.decode(fill)
         except (wire.Garbled, MemoryError) as error:
             self._give_up("crashed", str(error) or "the result is too large to take in")
         except BaseException:
             self.kill()  # Half a message may be on the pipe.
             raise
+
+    def post(self, command: str) -> None:
+        """Begin a command without waiting. The next request waits for it, and drops its reply."""
+        with suppress(BrokenPipeError):  # The next request says how the worker died.
+            os.writev(self._requests, wire.encode([command, {}]))
+            self._owed += 1
 
     def stop(self, patience: float) -> tuple[int | None, str]:
         """Let the worker end by itself. Its exit status, if it did, and its last output."""

@@ -126,6 +126,11 @@ class Session:
             self._model = spec
             self._loaded.clear()
 
+    def expect_models(self) -> None:
+        """Have a running worker begin the imports of `--model`, while the caller goes on."""
+        if self._process:
+            self._process.post("server:import_ahead")
+
     def code_digest(self) -> str:
         """Differs between two versions of the code that answers. Raises `CannotCheck`."""
         payload = {"source": self.target.source}

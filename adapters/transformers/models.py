@@ -14,6 +14,7 @@ from portproof.adapters.transformers import BACKEND
 
 _current = Current(Family)
 BACKEND.use_model = _current.use
+BACKEND.model_imports = ("transformers.processing_utils", "transformers.modeling_utils")
 
 
 def _family(modality: Modality) -> Family:

@@ -16,6 +16,7 @@ from portproof.adapters.vllm._served import Served
 
 _current = Current(Served)
 BACKEND.use_model = _current.use
+BACKEND.model_imports = ("vllm.config", "vllm.model_executor.models.utils")
 
 
 def _served(modality: Modality) -> Served:

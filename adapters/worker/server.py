@@ -6,6 +6,7 @@ import contextlib
 import ctypes
 import dataclasses
 import faulthandler
+import gc
 import importlib
 import mmap
 import os
@@ -148,6 +149,17 @@ def start(
         "notices": notices,
         **(ports.declarations(server.port) if server.port else {}),
     }
+
+
+def import_ahead(server: Server) -> None:
+    """Import what `--model` needs. Collecting garbage meanwhile would take a fifth longer."""
+    gc.disable()
+    try:
+        for module in server.base.model_imports if server.base else ():
+            importlib.import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def use_model(server: Server, spec: dict[str, Any]) -> None:

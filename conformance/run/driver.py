@@ -143,6 +143,8 @@ class Driver:
                 self._described[name] = description
             if len(runner.checkers) > 1:
                 session.close()
+            elif options.models:
+                session.expect_models()
         try:
             planned = plan.make(options, self.ops, self._described, subjects)
         except CannotCheck as error:  # The models could not be listed.
