@@ -20,14 +20,16 @@ import portproof
 from portproof.adapters.protocol.values import plain
 from portproof.conformance.clause import Op
 from portproof.conformance.errors import UsageError
+from portproof.conformance.own_checks import Mistake
 from portproof.fixtures.case import Case, Cases, Sweep
 
 ENTRY_POINTS = "portproof.ops"
 #: How many fixed cases, and inputs of each sweep, are put to the reference as an op is loaded.
 _TRIED = 10
+_PORTPROOF = portproof.__path__[0]
 _NOT_THE_USER_S = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    portproof.__path__[0],
+    _PORTPROOF,
     "<",
 )
 
@@ -43,7 +45,9 @@ def from_file(path: Path) -> list[Op]:
     sys.path.insert(0, str(path.parent))
     try:
         with _mistakes(file), contextlib.redirect_stdout(sys.stderr):
-            exec(compile(path.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+            # Under PYTHONOPTIMIZE its clauses would lose their `assert`s, and pass anything.
+            code = compile(path.read_bytes(), file, "exec", dont_inherit=True, optimize=0)
+            exec(code, vars(module))
     finally:
         sys.dont_write_bytecode = before
         # From here on the folder comes last, so that no file in it hides a library of ours.
@@ -82,13 +86,19 @@ def validate(op: Op) -> None:
                 tried += map(Case, sweep.inputs(slice(_TRIED)))
         for case in tried:
             with np.errstate(all="ignore"):
-                op.compare(case, op.read(plain(op.reference(**case))))
+                if (right := op.reference(**case)) is None:
+                    raise Mistake(f"the reference of {op.name} returned nothing", op.reference)
+                if (read := op.read(plain(right))) is None:
+                    raise Mistake(f"the reader of {op.name} returned nothing", op.read)
+                op.compare(case, read)
 
 
 def mistake(error: BaseException, file: str, line: int | None = None) -> str:
     """The error in words, at the last line of the user's code that it passed through."""
     if isinstance(error, SyntaxError) and error.filename:
         file, line, text = error.filename, error.lineno, f"SyntaxError: {error.msg}"
+    elif isinstance(error, Mistake) and error.at and not error.at[0].startswith(_PORTPROOF):
+        (file, line), text = error.at, str(error)
     else:
         text = str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
         entered = file
@@ -111,7 +121,7 @@ def _ops_in(offered: Any, file: str) -> list[Op]:
         offered = list(vars(offered).values())
     values = offered if isinstance(offered, (list, tuple)) else [offered]
     found = list(dict.fromkeys(value for value in values if isinstance(value, Op)))
-    bundled = str(Path(portproof.__path__[0], "conformance", "ops"))
+    bundled = str(Path(_PORTPROOF, "conformance", "ops"))
     if not (own := [op for op in found if not op.made_at[0].startswith(bundled)]):
         raise UsageError(f"{file} has no op: it needs a line such as `op = Op(reference, ...)`")
     for op in own:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from portproof.adapters.models import AXES
-from portproof.conformance import ops, outside
+from portproof.conformance import ops, outside, own_checks
 from portproof.conformance.clause import Clause, Op
 from portproof.conformance.errors import UsageError, unknown
 from portproof.conformance.ops._common import add_common_clauses
@@ -122,6 +122,7 @@ def _add(found: Iterable[Op]) -> list[str]:
     for new in found:
         other = _outside.get(new.name)
         if other is None and new.name not in _bundled_names():
+            own_checks.guard(new)
             outside.validate(new)
             try:
                 add_common_clauses(new)

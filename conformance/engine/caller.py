@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import re
-import traceback
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -77,12 +76,16 @@ class Caller:
         self.memo: dict[str, Any] = {}
         self.notes: dict[str, str] = {}
         self.places: set[Place] = set()
+        #: The facets that have been called.
+        self.called: set[str] = set()
         self.weights: Sequence[str] = session.load(key).weights
         #: With the `many` facet, the arguments that go as arrays of one element.
         self.swept: Sequence[str] = ()
         #: The calls made for the current case, each with its result or None.
         self._calls: list[tuple[Mapping[str, Any], Any]] = []
         self._answered: list[tuple[Mapping[str, Any], Any]] = []
+        #: What stood in for an answer in the current case, other than the backend's own refusal.
+        self._unanswered: list[Exception] = []
         self._allowance = FEW_NUMBERS
 
     def __call__(self, /, **arguments: Any) -> Any:
@@ -102,7 +105,8 @@ class Caller:
             other = Caller(self.session, self.op, clause, key, self.losses)
         except NotOffered:
             return None
-        other.places, other.notes = self.places, self.notes
+        other.places, other.notes, other.called = self.places, self.notes, self.called
+        other._unanswered = self._unanswered
         return other
 
     def excuses(self, case: Case) -> bool:
@@ -115,18 +119,16 @@ class Caller:
         """Apply the clause to one case."""
         self._calls.clear()
         self._answered.clear()
+        self._unanswered.clear()
         try:
             self.clause.check(self, case)
-        except AssertionError as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            if len(frames) > 2:  # Not the clause's own `assert`, but one in the reference, say.
-                raise
-            raise Violation(str(error) or f"`{frames[-1].line}` does not hold") from None
         except UNFIT:
             # A result can be so far out of shape that the clause trips over it.
             for arguments, value in self._answered if self.key.facet == MAIN else ():
                 self.judge(Case(arguments), value)
             raise
+        if self._unanswered and self.op.file and not (self.clause.common or self.clause.refusal):
+            raise self._unanswered[0]  # The user's clause caught it, with `except Exception`, say.
 
     def judge(self, case: Case, value: Any) -> None:
         """Apply the op's comparison.
@@ -179,6 +181,20 @@ class Caller:
         return outcome
 
     def _outcomes(
+        self, steps: Sequence[Mapping[str, Any]], mode: Mode, watch: bool
+    ) -> list[Answer | Violation]:
+        self.called.add(self.key.facet)
+        try:
+            outcomes = self._send(steps, mode, watch)
+        except Exception as error:
+            self._unanswered += [error] * (not isinstance(error, Refused))
+            raise
+        self._unanswered += (
+            o for o in outcomes if isinstance(o, Violation) and not isinstance(o, Refused)
+        )
+        return outcomes
+
+    def _send(
         self, steps: Sequence[Mapping[str, Any]], mode: Mode, watch: bool
     ) -> list[Answer | Violation]:
         self.losses.require_few(self.key)

@@ -31,6 +31,7 @@ from portproof.conformance.errors import UNFIT, UsageError
 from portproof.conformance.files import casefile
 from portproof.conformance.files.inputs import Inputs
 from portproof.conformance.known import Known, Ledger
+from portproof.conformance.own_checks import Mistake
 from portproof.fixtures.case import Case
 from portproof.reports.model import Failure, Row, Skip
 
@@ -101,6 +102,10 @@ class Checker:
             if reason := self._prepare(job):
                 return _unsupported(job.row, *reason)
             self._try_cases(job)
+            if tally.cases and not any(caller.called for caller in job.callers):
+                raise Mistake(
+                    f"the clause {job.clause.id} never called the backend", job.clause.check
+                )
         except NotOffered as error:
             if not tally.new:
                 return _unsupported(job.row, "not-offered", str(error))

@@ -112,6 +112,7 @@ class Sweeper:
         axes = {name: axis[indices] for name, axis in block.columns.items()}
         most = FEW_NUMBERS + _NUMBERS_AN_INPUT * len(inputs)
         caller.losses.require_few(caller.key)
+        caller.called.add(caller.key.facet)
         try:
             if block.build:
                 batch = caller.session.sweep(caller.key, {}, {}, inputs, most)

@@ -91,6 +91,19 @@ def test_an_op_that_no_backend_offers_is_no_pass(tmp_path):
         ("pad_to_hop", "chunk_spans", "op = Op(", "an op named chunk_spans already"),
         ('"every-length"', '"repeats"', "op = Op(", "two clauses named"),
         ('case["num_samples"], "samples', 'case["n"], "samples', 'case["n"]', "KeyError"),
+        ("    padded = call", "    yield\n    padded = call", "@op.must", "would never run"),
+        ("def loses_nothing", "async def loses_nothing", "@op.must", "would never run"),
+        (
+            "    require(padded",
+            "    return False\n    require(padded",
+            "@op.must",
+            "returned False",
+        ),
+        ("call(**case)", "pad_to_hop(**case)", "@op.must", "never called the backend"),
+        ("workloads=", "compare=lambda c, r: r > 0, workloads=", "op = Op(", "returned True"),
+        ("    return -(-num", "    -(-num", "def pad_to_hop", "returned nothing"),
+        ("results.count", "lambda result: None", "op = Op(", "returned nothing"),
+        ("    padded =", "    assert pad_to_hop(1, 0)\n    padded =", "raise Value", "ValueError"),
     ],
 )
 def test_a_mistake_is_named_by_file_and_line(tmp_path, old, new, at, words):
@@ -106,11 +119,53 @@ def test_a_mistake_is_named_by_file_and_line(tmp_path, old, new, at, words):
     )
 
 
-def test_a_clause_may_use_assert(tmp_path):
-    source = (
-        TEMPLATE.partition("    require(padded")[0] + "    assert padded >= case['num_samples']\n"
+def check_clause(folder, body, port, source=TEMPLATE, clause="loses-nothing", **more):
+    (folder / "ops.py").write_text(source.partition("    padded = call")[0] + f"    {body}\n")
+    (folder / "port.py").write_text(port)
+    return check("port.py", "--op-file", "ops.py", "--clause", clause, cwd=folder, **more)
+
+
+ZERO = "def pad_to_hop(num_samples, hop): return 0"
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("assert call(**case) >= case['num_samples']", "`assert call("),
+        ("__import__('numpy').testing.assert_array_less(0, call(**case))", "Arrays are not"),
+    ],
+)
+def test_a_clause_may_use_assert_even_when_python_is_told_to_drop_it(tmp_path, body, words):
+    ran = check_clause(tmp_path, body, ZERO, env={"PYTHONOPTIMIZE": "1"})
+    assert (ran.code, words in ran.text) == (1, True), ran.text
+
+
+@pytest.mark.parametrize("clause", ["matches-reference", "every-length"])
+def test_a_comparison_may_use_assert(tmp_path, clause):
+    compare = "def compare(case, result):\n    assert result == pad_to_hop(**case)\n"
+    source = TEMPLATE.replace(
+        "op = Op(pad_to_hop,", f"{compare}op = Op(pad_to_hop, compare=compare,"
     )
-    (tmp_path / "ops.py").write_text(source)
-    (tmp_path / "port.py").write_text("def pad_to_hop(num_samples, hop): return 0")
-    ran = check("port.py", "--op-file", "ops.py", "--clause", "loses-nothing", cwd=tmp_path)
-    assert (ran.code, "`assert padded >= " in ran.text) == (1, True), ran.text
+    ran = check_clause(tmp_path, "call(**case)", ZERO, source, clause)
+    assert (ran.code, "`assert result ==" in ran.text) == (1, True), ran.text
+
+
+def test_an_assert_in_the_reference_blames_no_backend(tmp_path):
+    source = TEMPLATE.replace("    if hop < 1:", "    assert hop != 77\n    if hop < 1:")
+    ran = check_clause(tmp_path, "pad_to_hop(call(**case), 77)", ZERO, source)
+    assert (ran.code, "AssertionError" in ran.text) == (2, True), ran.text
+
+
+@pytest.mark.parametrize(
+    ("does", "verdict"),
+    [
+        ("raise ValueError", "pass"),
+        ("__import__('os').abort()", "fail"),
+        ("return 'no count'", "fail"),
+        ("pass\ndef unsupported(op, arguments): return 'too long'", "unsupported"),
+    ],
+)
+def test_a_clause_that_catches_everything_hides_only_a_refusal(tmp_path, does, verdict):
+    body = "with __import__('contextlib').suppress(Exception): call(**case)"
+    ran = check_clause(tmp_path, body, f"def pad_to_hop(num_samples, hop): {does}")
+    assert ran.row("loses-nothing")["verdict"] == verdict, ran.text
