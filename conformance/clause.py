@@ -150,7 +150,7 @@ class Op:
         self.independent, self.workloads, self.picture = tuple(independent), workloads, picture
         self.sufficient_facets = self.stand_ins = (*sufficient_facets, *stand_ins)
         self.exact = compare is None
-        self.compare = compare or (lambda case, answer: same(reference(**case), answer))
+        self.compare = compare or (lambda case, answer: same(self.reference(**case), answer))
         self.requests = requests or (self._each_request if batched else None)
         self.per_model, self.foresee, self.sample_rate = per_model, foresee, sample_rate
         self.clauses: list[Clause] = []

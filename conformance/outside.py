@@ -8,20 +8,20 @@ import re
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 import portproof
 from portproof.adapters.protocol.values import plain
-from portproof.conformance.clause import Op
+from portproof.conformance.clause import Clause, Op
 from portproof.conformance.errors import UsageError
 from portproof.conformance.own_checks import Mistake
-from portproof.fixtures.case import Case, Cases, Sweep
+from portproof.fixtures.case import Case, Cases, Profile, Sweep
 
 ENTRY_POINTS = "portproof.ops"
 #: How many fixed cases, and inputs of each sweep, are put to the reference as an op is loaded.
@@ -74,6 +74,8 @@ def validate(op: Op) -> None:
                 raise UsageError(f"cases must be made by Cases(...), not {type(cases).__name__}")
             if not all(isinstance(case, Case) for case in cases.each("quick")):
                 raise UsageError('each fixed case must be made by case("its name", ...)')
+            if _runs_dry(cases.fixed):
+                raise UsageError("the fixed cases can be read only once: make a list of them")
         if op.cases.drawn is None and not list(op.cases.each("quick")):
             raise UsageError(f"{op.name} has no cases")
         tried: list[Any] = list(itertools.islice(op.cases.each("quick"), _TRIED))
@@ -84,6 +86,8 @@ def validate(op: Op) -> None:
                 if not isinstance(sweep, Sweep) or len(set(map(len, sweep.columns.values()))) != 1:
                     raise UsageError(f"{clause.id} needs Sweeps whose axes have one length")
                 tried += map(Case, sweep.inputs(slice(_TRIED)))
+            if not any(_has_inputs(clause, profile) for profile in get_args(Profile)):
+                raise UsageError(f"{clause.id} has no cases, or they can be read only once")
         for case in tried:
             with np.errstate(all="ignore"):
                 if (right := op.reference(**case)) is None:
@@ -91,6 +95,18 @@ def validate(op: Op) -> None:
                 if (read := op.read(plain(right))) is None:
                     raise Mistake(f"the reader of {op.name} returned nothing", op.read)
                 op.compare(case, read)
+
+
+def _runs_dry(fixed: Callable[[Profile], Iterable[Case]]) -> bool:
+    """A generator that is made outside the function would feed only the first clause."""
+    made = fixed("quick")
+    return isinstance(made, Iterator) and made is fixed("quick")
+
+
+def _has_inputs(clause: Clause, profile: Profile) -> bool:
+    if clause.sweeps:
+        return any(sweep.size for sweep in clause.sweeps(profile))
+    return clause.cases.drawn is not None or any(True for _ in clause.cases.each(profile))
 
 
 def mistake(error: BaseException, file: str, line: int | None = None) -> str:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import inspect
 import os
 import platform
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timezone
 from importlib import metadata
@@ -109,5 +111,5 @@ def without_prose(source: bytes) -> bytes:
     return b"\n".join(filter(None, map(bytes.rstrip, code.splitlines())))
 
 
-def _file_of(function: object) -> str:
-    return str(getattr(getattr(function, "__code__", None), "co_filename", ""))
+def _file_of(function: Callable[..., object]) -> str:
+    return str(getattr(getattr(inspect.unwrap(function), "__code__", None), "co_filename", ""))

@@ -102,6 +102,15 @@ def test_an_op_that_no_backend_offers_is_no_pass(tmp_path):
         ("call(**case)", "pad_to_hop(**case)", "@op.must", "never called the backend"),
         ("workloads=", "compare=lambda c, r: r > 0, workloads=", "op = Op(", "returned True"),
         ("    return -(-num", "    -(-num", "def pad_to_hop", "returned nothing"),
+        (
+            "    padded =",
+            "    case['hop'] = 1\n    padded =",
+            "@op.must",
+            "changed the argument",
+        ),
+        ("profile: [ONE, EXACT, LONG]", "p, once=iter([ONE]): once", "op = Op(", "only once"),
+        ("range(16_000)", "[]", "op = Op(", "every-length has no cases"),
+        ('[ONE.spoil("a negative hop", hop=-1)]', "[]", "op = Op(", "bad-hop has no cases"),
         ("results.count", "lambda result: None", "op = Op(", "returned nothing"),
         ("    padded =", "    assert pad_to_hop(1, 0)\n    padded =", "raise Value", "ValueError"),
     ],
@@ -169,3 +178,16 @@ def test_a_clause_that_catches_everything_hides_only_a_refusal(tmp_path, does, v
     body = "with __import__('contextlib').suppress(Exception): call(**case)"
     ran = check_clause(tmp_path, body, f"def pad_to_hop(num_samples, hop): {does}")
     assert ran.row("loses-nothing")["verdict"] == verdict, ran.text
+
+
+@pytest.mark.parametrize("given", ["np.array([-1, 2])", "[-1, 2]"])
+def test_a_reference_that_works_in_place_does_not_pass_a_port_that_does_nothing(tmp_path, given):
+    (tmp_path / "ops.py").write_text(
+        "import numpy as np\nfrom portproof import Cases, Op, case\n"
+        "def clip(x):\n    x[0] = max(x[0], 0)\n    return x\n"
+        f"op = Op(clip, cases=Cases(lambda profile: [case('negative', x={given})]))\n"
+        "op.matches('matches-reference', 'Nothing is negative.')\n"
+    )
+    (tmp_path / "port.py").write_text("def clip(x): return x.copy()")
+    ran = check("port.py", "--op-file", "ops.py", cwd=tmp_path)
+    assert (ran.code, "line 3: the reference of clip changed" in ran.text) == (2, True), ran.text
