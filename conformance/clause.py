@@ -7,7 +7,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_args
 
 import numpy as np
 
@@ -15,12 +15,16 @@ from portproof.adapters.backend import MAIN
 from portproof.adapters.protocol.messages import Answer, Mode
 from portproof.adapters.protocol.values import arrays_in
 from portproof.conformance.compare import Violation, same
+from portproof.conformance.errors import unknown
 from portproof.conformance.results import Reader, as_given
 from portproof.fixtures.case import Case, Cases, Profile, Sweep
 from portproof.reports.model import Level
 
 if TYPE_CHECKING:
     from portproof.fixtures.workloads import Workload
+
+#: Under this name a module keeps the ops that it made, so that a second `op = Op(...)` drops none.
+MADE_HERE = "__portproof_ops__"
 
 
 class Call(Protocol):
@@ -161,6 +165,8 @@ class Op:
         self._inputs_clause = inputs_clause
         caller = sys._getframe(1)
         self.made_at = caller.f_code.co_filename, caller.f_lineno
+        if caller.f_code.co_name == "<module>":
+            caller.f_globals.setdefault(MADE_HERE, []).append(self)
 
     @property
     def parameters(self) -> list[str]:
@@ -175,7 +181,10 @@ class Op:
     @property
     def inputs_clause(self) -> Clause | None:
         if self._inputs_clause:
-            return next(clause for clause in self.clauses if clause.name == self._inputs_clause)
+            named = {clause.name: clause for clause in self.clauses}
+            if self._inputs_clause not in named:
+                raise unknown("inputs_clause", self._inputs_clause, named)
+            return named[self._inputs_clause]
         comparing = [clause for clause in self.clauses if clause.compares]
         return min(comparing, key=lambda clause: clause.cases is not self.cases, default=None)
 
@@ -250,6 +259,8 @@ class Op:
     def _clause(
         self, id: str, level: Level, sentence: str, check: Check, cases: Cases | None
     ) -> Clause:
+        if level not in get_args(Level):
+            raise ValueError(f"the level of {self.name}.{id} is {level!r}, not 'must' or 'should'")
         if not sentence.strip():
             raise ValueError(f"the clause {self.name}.{id} has no sentence")
         sentence = " ".join(sentence.split())
@@ -258,6 +269,9 @@ class Op:
     def _decorator(
         self, id: str, level: Level, cases: Cases | None, facet: str, read: Reader | None
     ) -> Callable[[C], C]:
+        if not isinstance(id, str):
+            raise TypeError(f'the decorator needs the clause\'s id: @op.{level}("its-id")')
+
         def register(check: C) -> C:
             clause = self._clause(id, level, check.__doc__ or "", check, cases)
             reader = read or (self.read if facet == MAIN else as_given)

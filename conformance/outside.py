@@ -18,8 +18,8 @@ import numpy as np
 
 import portproof
 from portproof.adapters.protocol.values import plain
-from portproof.conformance.clause import Clause, Op
-from portproof.conformance.errors import UsageError
+from portproof.conformance.clause import MADE_HERE, Clause, Op
+from portproof.conformance.errors import UsageError, unknown
 from portproof.conformance.own_checks import Mistake
 from portproof.fixtures.case import Case, Cases, Profile, Sweep
 
@@ -69,6 +69,12 @@ def validate(op: Op) -> None:
     with _mistakes(*op.made_at):
         if not re.fullmatch(r"(?!prepare_)(?!.*__)[A-Za-z]\w*", op.name):
             raise UsageError(f"a port could not have a function for an op named {op.name!r}")
+        for name in (*op.batched, *op.independent):
+            if name not in op.parameters:
+                raise unknown("argument", name, op.parameters)
+        for clause in op.clauses:  # It goes into the names of files, and is matched by globs.
+            if not re.fullmatch(r"[\w-]+", clause.name):
+                raise UsageError(f"a clause's id has only letters, digits and dashes: {clause.id}")
         for cases in (op.cases, *(clause.cases for clause in op.clauses)):
             if not isinstance(cases, Cases):
                 raise UsageError(f"cases must be made by Cases(...), not {type(cases).__name__}")
@@ -85,6 +91,8 @@ def validate(op: Op) -> None:
             for sweep in clause.sweeps("quick") if clause.sweeps else ():
                 if not isinstance(sweep, Sweep) or len(set(map(len, sweep.columns.values()))) != 1:
                     raise UsageError(f"{clause.id} needs Sweeps whose axes have one length")
+                if not all(np.array_equal(sweep.axes[n], c) for n, c in sweep.columns.items()):
+                    raise UsageError(f"the axes of {clause.id} must be integers: scale in `build`")
                 tried += map(Case, sweep.inputs(slice(_TRIED)))
             if not any(_has_inputs(clause, profile) for profile in get_args(Profile)):
                 raise UsageError(f"{clause.id} has no cases, or they can be read only once")
@@ -134,7 +142,7 @@ def _mistakes(file: str, line: int | None = None) -> Iterator[None]:
 
 def _ops_in(offered: Any, file: str) -> list[Op]:
     if isinstance(offered, ModuleType):
-        offered = list(vars(offered).values())
+        offered = [*vars(offered).get(MADE_HERE, ()), *vars(offered).values()]
     values = offered if isinstance(offered, (list, tuple)) else [offered]
     found = list(dict.fromkeys(value for value in values if isinstance(value, Op)))
     bundled = str(Path(_PORTPROOF, "conformance", "ops"))

@@ -111,6 +111,11 @@ def test_an_op_that_no_backend_offers_is_no_pass(tmp_path):
         ("profile: [ONE, EXACT, LONG]", "p, once=iter([ONE]): once", "op = Op(", "only once"),
         ("range(16_000)", "[]", "op = Op(", "every-length has no cases"),
         ('[ONE.spoil("a negative hop", hop=-1)]', "[]", "op = Op(", "bad-hop has no cases"),
+        ('@op.must("loses-nothing")', "@op.must", "@op.must", "needs the clause's id"),
+        ('", BAD)', '", BAD, level="MUST")', "op.refuses", "not 'must' or 'should'"),
+        ("range(16_000)", "[0.5]", "op = Op(", "must be integers"),
+        ("workloads=", "independent=['hops'], workloads=", "op = Op(", "did you mean 'hop'"),
+        ('"every-length"', '"../every"', "op = Op(", "only letters, digits and dashes"),
         ("results.count", "lambda result: None", "op = Op(", "returned nothing"),
         ("    padded =", "    assert pad_to_hop(1, 0)\n    padded =", "raise Value", "ValueError"),
     ],
@@ -191,3 +196,12 @@ def test_a_reference_that_works_in_place_does_not_pass_a_port_that_does_nothing(
     (tmp_path / "port.py").write_text("def clip(x): return x.copy()")
     ran = check("port.py", "--op-file", "ops.py", cwd=tmp_path)
     assert (ran.code, "line 3: the reference of clip changed" in ran.text) == (2, True), ran.text
+
+
+def test_an_op_is_checked_though_a_later_one_takes_its_variable(tmp_path):
+    (tmp_path / "ops.py").write_text(TEMPLATE + TEMPLATE.replace("pad_to_hop", "second"))
+    (tmp_path / "port.py").write_text(
+        f"{ZERO}\ndef second(num_samples, hop): return -num_samples // hop * -hop"
+    )
+    ran = check("port.py", "--op-file", "ops.py", "--clause", "matches-reference", cwd=tmp_path)
+    assert (ran.code, ran.row("pad_to_hop.matches-reference")["verdict"]) == (1, "fail"), ran.text
