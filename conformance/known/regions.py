@@ -49,6 +49,10 @@ def compile_region(
             raise unknown("attribute", node.attr, ATTRIBUTES)
         if isinstance(node, ast.Name) and node.id not in {*known, *arguments, *bound}:
             raise unknown(f"name in the {what},", node.id, arguments)
+    if (
+        what == "symptom"
+    ):  # Such a region excuses too much as well, but released files have to open.
+        _require_a_test(tree.body)
     code = compile(tree, "<region>", "eval")
 
     def covers(case: Mapping[str, Any]) -> bool:
@@ -61,3 +65,13 @@ def compile_region(
             return False
 
     return covers
+
+
+def _require_a_test(node: ast.expr) -> None:
+    """Refuse what Python takes for true whatever the answer was, such as a forgotten `all`."""
+    is_method = isinstance(node, ast.Attribute) and callable(getattr(np.empty(0), node.attr, None))
+    if is_method or isinstance(node, (ast.GeneratorExp, ast.Tuple, ast.List)):
+        advice = "call it" if is_method else "put it in all(...) or any(...)"
+        raise UsageError(f"{ast.unparse(node)} in the symptom is always true: {advice}")
+    for operand in node.values if isinstance(node, ast.BoolOp) else ():
+        _require_a_test(operand)

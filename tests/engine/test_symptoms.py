@@ -68,7 +68,13 @@ def test_an_entry_with_no_case_excuses_what_it_did_and_says_so(tmp_path):
 
 @pytest.mark.parametrize(
     ("line", "words"),
-    [('kind = "wrnog"', "did you mean 'wrong'"), ('symptom = "actaul"', "name in the symptom")],
+    [
+        ('kind = "wrnog"', "did you mean 'wrong'"),
+        ('symptom = "actaul"', "name in the symptom"),
+        ('symptom = "a > 0 for a in [actual]"', "always true: put it in all"),
+        ('symptom = "actual > 0, expected > 0"', "always true"),
+        ('symptom = "actual > 0 and (actual == expected).all"', "always true: call it"),
+    ],
 )
 def test_a_mistake_in_a_symptom_is_named(tmp_path, line, words):
     (tmp_path / "known.toml").write_text(OLD + line)
