@@ -8,6 +8,7 @@ import tempfile
 from typing import Any
 
 from portproof.adapters.backend import resolve
+from portproof.adapters.models import blanks
 
 MODELS = "vllm.model_executor.models"
 
@@ -23,6 +24,11 @@ def create_processor(model_class: Any, hf_config: Any, hf_processor: Any) -> Any
     resolve("vllm:ModelRegistry").register_model(model_class.__name__, model_class)
     config = resolve("vllm.config:ModelConfig")(folder, dtype="float32")
     return resolve("vllm.multimodal:MULTIMODAL_REGISTRY").create_processor(config)
+
+
+def as_loaded(frames: Any) -> tuple[Any, dict[str, Any]]:
+    """A video as vLLM's own loaders give it."""
+    return frames, {**blanks.metadata(frames.shape[:3]), "do_sample_frames": False}
 
 
 def process(processor: Any, prompt: str, modality: str, items: list[Any], **options: Any) -> Any:

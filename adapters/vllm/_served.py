@@ -19,6 +19,7 @@ from portproof.adapters.models.blanks import Size
 from portproof.adapters.models.building import Unbuilt
 from portproof.adapters.models.family import Family, Options
 from portproof.adapters.signals import CannotCheck
+from portproof.adapters.vllm._multimodal import as_loaded
 
 _REGISTRY = "vllm.model_executor.models.registry"
 _BUDGET = "vllm.multimodal.encoder_budget:get_mm_max_toks_per_item"
@@ -148,8 +149,7 @@ class Served:
     def _item(self, modality: Modality, size: Size) -> Any:
         """As vLLM's own loaders give it."""
         if modality == "video":
-            about = {**blanks.metadata(size), "do_sample_frames": False}
-            return np.zeros((*size, 3), np.uint8), about
+            return as_loaded(np.zeros((*size, 3), np.uint8))
         item = blanks.item(modality, size, real=True)
         return (item, self.family.part("audio").sampling_rate) if modality == "audio" else item
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any
@@ -72,16 +73,28 @@ def qwen2_estimator(_: Any, device: str) -> Function:
     return _placeholders(_qwen2()[0])
 
 
+def _one_rank(device: str) -> contextlib.AbstractContextManager[Any]:
+    """What vLLM's parallel layers ask of an engine while they are built."""
+    resolve("vllm.distributed.parallel_state")._TP = StandIn(world_size=1, rank_in_group=0)
+    if device != "cuda":
+        resolve("vllm.utils.torch_utils").PIN_MEMORY = False
+    configs = resolve("vllm.config")
+    engine = configs.VllmConfig(device_config=configs.DeviceConfig(device))
+    return configs.set_current_vllm_config(engine)  # type: ignore[no-any-return]
+
+
 @costly("qwen2_audio_tokens", "encoder", f"{_QWEN2}._process_audio_input", timed=False)
 def qwen2_encoder(encode: Any, device: str) -> Function:
     """The model's audio half, without the language model, which needs a running engine."""
     request, config = _qwen2()
     tower = resolve(f"{MODELS}.qwen2_audio:Qwen2AudioEncoder")
     projector = resolve(f"{MODELS}.qwen2_audio:Qwen2AudioMultiModalProjector")
-    model = StandIn(
-        audio_tower=tiny.build(tower, config.audio_config, device),
-        multi_modal_projector=projector(tiny.WIDTH, tiny.WIDTH).to(device),
-    )
+    is_parallel = tower.__module__.startswith("vllm.")  # Before 0.36 it is transformers' own.
+    with _one_rank(device) if is_parallel else contextlib.nullcontext():
+        model = StandIn(
+            audio_tower=tiny.build(tower, config.audio_config, device),
+            multi_modal_projector=projector(tiny.WIDTH, tiny.WIDTH).to(device),
+        )
 
     def count(num_samples: int) -> int:
         features = request(num_samples)["mm_kwargs"].get_data(device=device)

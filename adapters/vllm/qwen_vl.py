@@ -13,16 +13,22 @@ from portproof.adapters.helpers import markers, qwen
 from portproof.adapters.helpers.processors import upstream
 from portproof.adapters.helpers.stand_in import StandIn, partly
 from portproof.adapters.vllm import BACKEND
-from portproof.adapters.vllm._multimodal import MODELS, create_processor
+from portproof.adapters.vllm._multimodal import MODELS, as_loaded, create_processor
 
 _QWEN2 = f"{MODELS}.qwen2_vl:Qwen2VLProcessingInfo._get_vision_info"
 _QWEN3 = f"{MODELS}.qwen3_vl:Qwen3VLProcessingInfo"
 _VIDEO = "vllm.multimodal.video"
 
 
-def _estimator(estimate: Any, processor_name: str) -> Function:
-    processor = upstream(processor_name)()
-    context = StandIn(get_merged_mm_kwargs=lambda options, **_: options)
+def _estimator(estimate: Any, generation: int) -> Function:
+    family = f"Qwen{generation}VL"
+    info = create_processor(
+        resolve(f"{MODELS}.qwen{generation}_vl:{family}ForConditionalGeneration"),
+        upstream(f"{family}Config")(),
+        markers.processor(f"{family}Processor"),
+    ).info
+    vision = info.get_hf_config().vision_config
+    processor = upstream("Qwen2VLImageProcessor" if generation == 2 else "Qwen3VLVideoProcessor")()
 
     def grid(
         height: int,
@@ -35,13 +41,10 @@ def _estimator(estimate: Any, processor_name: str) -> Function:
         temporal_patch_size: int = 2,
         per_frame: bool = True,
     ) -> tuple[int, int, int]:
-        vision = StandIn(
-            patch_size=patch_size,
-            spatial_merge_size=merge_size,
-            temporal_patch_size=temporal_patch_size,
-        )
+        vision.patch_size, vision.spatial_merge_size = patch_size, merge_size
+        vision.temporal_patch_size = temporal_patch_size
         size, tokens = estimate(
-            StandIn(get_hf_config=lambda: StandIn(vision_config=vision), ctx=context),
+            info,
             image_height=height,
             image_width=width,
             num_frames=num_frames,
@@ -56,13 +59,13 @@ def _estimator(estimate: Any, processor_name: str) -> Function:
 
 @BACKEND.entry("qwen_image_grid", "estimator", _QWEN2)
 def _image_grid(estimate: Any, device: str) -> Function:
-    grid = _estimator(estimate, "Qwen2VLImageProcessor")
+    grid = _estimator(estimate, 2)
     return lambda **image: grid(**image)[1:]
 
 
 @BACKEND.entry("qwen_video_grid", "qwen2-vl", _QWEN2, unsupported=qwen.only_with("per_frame", True))
 def _qwen2_video_grid(estimate: Any, device: str) -> Function:
-    return _estimator(estimate, "Qwen2VLImageProcessor")
+    return _estimator(estimate, 2)
 
 
 @BACKEND.entry(
@@ -72,7 +75,7 @@ def _qwen2_video_grid(estimate: Any, device: str) -> Function:
     unsupported=qwen.only_with("per_frame", False),
 )
 def _qwen3_video_grid(estimate: Any, device: str) -> Function:
-    return _estimator(estimate, "Qwen3VLVideoProcessor")
+    return _estimator(estimate, 3)
 
 
 def _past_the_loader(any_multiple: bool, arguments: Mapping[str, Any]) -> str | None:
@@ -197,7 +200,11 @@ def _expand(_: Any, device: str) -> Function:
 
     def expand_placeholders(wrapper: Any, **prompt: Any) -> Any:
         request = markers.Request(**prompt)
-        made = processor(request.text, processor.info.parse_mm_data(request.media))
+        media = {
+            kind: list(map(as_loaded, items)) if kind == "video" else items
+            for kind, items in request.media.items()
+        }
+        made = processor(request.text, processor.info.parse_mm_data(media))
         ranges = {
             kind: [(place.offset, place.offset + place.length) for place in places]
             for kind, places in made["mm_placeholders"].items()
