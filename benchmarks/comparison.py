@@ -22,7 +22,7 @@ RELEASES = (
     "transformers==4.46.3",
     "transformers==4.47.0",
     "vllm==0.33.0",
-    "vllm==0.35.0",
+    "vllm==0.36.0",
 )
 #: The backends whose token counts are compared with every model family's processor.
 WITH_MODELS = ("transformers", "vllm")

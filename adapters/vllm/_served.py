@@ -32,10 +32,13 @@ def architecture(model: Model) -> str:
     usual = [names[model.model_type] for names in mappings if model.model_type in names]
     stem = auto["CONFIG_MAPPING_NAMES"].get(model.model_type, "").removesuffix("Config")
     usual.append(f"{stem}ForConditionalGeneration")
+    # A mapping may lend another family's class, whose processing would refuse this config.
+    usual.sort(key=lambda name: not str(name).startswith(stem))
     served = {
         _loose(name): name
         for name, (_, cls) in resolve(f"{_REGISTRY}:_VLLM_MODELS").items()
-        if name in resolve(f"{_REGISTRY}:_MULTIMODAL_MODELS") or "MultiModal" in cls
+        if name in resolve(f"{_REGISTRY}:_MULTIMODAL_MODELS")
+        or re.search("MultiModal|ForImage", cls)
     }
     for name in model.files.get(building.CONFIG, {}).get("architectures") or usual:
         if isinstance(name, str) and _loose(name) in served:

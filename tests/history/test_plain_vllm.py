@@ -9,7 +9,7 @@ from helpers import ROOT, Ran, run
 
 pytestmark = pytest.mark.upstream
 
-RELEASE = "0.35.0"
+RELEASE = "0.36.0"
 OP = "llava_next_image_tokens"
 
 
