@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 from unittest import mock
 
 from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers import paged
-from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.helpers.stand_in import StandIn, partly
 from portproof.adapters.vllm import BACKEND, DEFAULT_VERSION
 
 _FLEX = "vllm.v1.attention.backends.flex_attention"
@@ -19,13 +19,13 @@ _FLEX_BACKEND, _TRITON_BACKEND = (
     f"{_FLEX}:FlexAttentionBackend",
     f"{_TRITON}:TritonAttentionBackend",
 )
-#: The releases that the stand-ins were not written for.
-_UNSEEN = f"!={DEFAULT_VERSION}"
+#: The releases that may lack what the stand-ins are put into.
+_OLDER = "<0.30"
 #: A head is as wide as the cache has slots, and a real kernel takes none much wider than this.
 _MOST_SLOTS = 128
 
 
-def _config(slots: int, requests: int) -> StandIn:
+def _config(slots: int, requests: int, layers: Mapping[str, Any]) -> StandIn:
     """What the metadata builders read of an engine that runs eagerly, with one head."""
     return StandIn(
         model_config=StandIn(
@@ -36,10 +36,11 @@ def _config(slots: int, requests: int) -> StandIn:
             rswa_window=None,
         ),
         parallel_config=StandIn(),
+        speculative_config=None,
         cache_config=StandIn(num_gpu_blocks=slots // paged.PAGE),
         scheduler_config=StandIn(max_num_seqs=requests, max_num_batched_tokens=slots),
         compilation_config=StandIn(
-            cudagraph_mode=resolve("vllm.config:CUDAGraphMode.NONE"), static_forward_context={}
+            cudagraph_mode=resolve("vllm.config:CUDAGraphMode.NONE"), static_forward_context=layers
         ),
         attention_config=resolve("vllm.config:AttentionConfig")(),
     )
@@ -77,14 +78,18 @@ def _passes(
     """`kernel` is in force while the passes run, and notes the masks that reach it."""
     import torch
 
-    spec = resolve("vllm.v1.kv_cache_interface:FullAttentionSpec")
+    spec = resolve("vllm.v1.kv_cache_interface:AttentionSpec")
     one = torch.ones((), device=device)
-    layer = StandIn(
+    layer = partial(
+        partly,
+        resolve("vllm.model_executor.layers.attention:Attention"),
+        attn_type=resolve("vllm.v1.attention.backend:AttentionType.DECODER"),
         _q_scale=one,
         _k_scale=one,
         _v_scale=one,
         logical_mask_mod=None,
         block_sparsity_hint=None,
+        use_mm_prefix=True,
         mm_prefix_clamp_sliding_window=False,
     )
 
@@ -92,21 +97,24 @@ def _passes(
         masks, slots = paged.Masks(), paged.cache_slots(passes)
         values = paged.one_hot_values(slots, device)
         kv = torch.cat([torch.zeros_like(values), values], dim=-1)[:, None]
+        attend = backend.get_impl_cls()
+        layers = {
+            name: layer(impl=attend(1, slots, 1.0, 1, None, window, "auto"))
+            for name, window in {"sliding": sliding_window, "full": None}.items()
+        }
         builder = backend.get_builder_cls()(
             spec(block_size=paged.PAGE, num_kv_heads=1, head_size=slots, dtype=kv.dtype),
-            [],
-            _config(slots, max(map(len, passes))),
+            list(layers),
+            _config(slots, max(map(len, passes)), layers),
             torch.device(device),
         )
-        attend = backend.get_impl_cls()
-        layers = [attend(1, slots, 1.0, 1, None, w, "auto") for w in (sliding_window, None)]
 
         def one_pass(step: paged.Pass) -> Iterator[Any]:
             metadata = builder.build(0, _common_metadata(step, device))
             zeros = kv.new_zeros((sum(step.queries), 1, slots))
-            for attention in layers:
+            for attention in layers.values():
                 output = torch.zeros_like(zeros)
-                attention.forward(layer, zeros, zeros, zeros, kv, metadata, output)
+                attention.impl.forward(attention, zeros, zeros, zeros, kv, metadata, output)
                 yield output[:, 0]
 
         with kernel(masks), paged.cuda_meaning(device):
@@ -139,7 +147,7 @@ def _beyond_triton(arguments: Mapping[str, Any]) -> str | None:
     _FLEX_BACKEND,
     facet="passes",
     arrays="torch",
-    absent=_UNSEEN,
+    absent=_OLDER,
     cap=_beyond_flex,
     note="vLLM's own metadata builder and block masks ran, with a stand-in for the compiled "
     "attention kernel",
@@ -170,7 +178,7 @@ def _flex(backend: Any, device: str) -> Function:
     _TRITON_BACKEND,
     facet="passes",
     arrays="torch",
-    absent=_UNSEEN,
+    absent=_OLDER,
     cap=_beyond_triton,
     note="vLLM's own metadata builder and attention kernel ran",
 )
