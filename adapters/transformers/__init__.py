@@ -19,7 +19,9 @@ def pins(version: str | None) -> Pins:
     wanted = Version(version or DEFAULT_VERSION)
     ceilings = {"4.34": (3, 11), "4.45": (3, 12)}
     newest_python = next((last for end, last in ceilings.items() if wanted < Version(end)), None)
-    more = _FOR_MODELS if wanted >= Version("5.14") else ()
+    more = [*_FOR_MODELS] if wanted >= Version("5.14") else []
+    if Version("4.57") <= wanted < Version("5.23"):  # For Parakeet's feature extractor.
+        more.append("librosa")
     return Pins((f"transformers=={wanted}", *COMPANIONS, *more), newest_python=newest_python)
 
 

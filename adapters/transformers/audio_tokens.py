@@ -160,8 +160,10 @@ def phi4_estimator(extractor: Any, device: str) -> Function:
 def phi4_encoder(encoder: Any, device: str) -> Function:
     extract = partial(_extract, upstream("Phi4MultimodalFeatureExtractor")())
     widths = ("hidden_size", "intermediate_size", "ext_pw_out_channel")
+    # Old releases have the second.
+    spellings = ("depthwise_separable_out_channel", "depthwise_seperable_out_channel")
     config = upstream("Phi4MultimodalAudioConfig")(
-        **dict.fromkeys((*widths, "depthwise_separable_out_channel"), tiny.WIDTH),
+        **dict.fromkeys((*widths, *spellings), tiny.WIDTH),
         num_blocks=1,
         num_attention_heads=1,
         nemo_conv_channels=1,

@@ -13,6 +13,7 @@ from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers import markers, qwen
 from portproof.adapters.helpers.blanks import picture
 from portproof.adapters.helpers.stand_in import partly
+from portproof.adapters.signals import NotOffered
 from portproof.adapters.transformers import BACKEND
 
 _MODELS = "transformers.models"
@@ -65,6 +66,8 @@ def _video_grid(processor: Any, device: str) -> Function:
         **sizes: int,
     ) -> Any:
         size = {"shortest_edge": min_pixels, "longest_edge": max_pixels}
+        if resolve("transformers:__version__").startswith("4.") and per_frame:
+            sizes.update(min_pixels=min_pixels, max_pixels=max_pixels)  # They win over `size`.
         video = torch.empty((num_frames, 3, height, width), device="meta")
         process = processor(size=size, do_sample_frames=False, **sizes, **_PIXELS_AS_THEY_ARE)
         return process([video], input_data_format="channels_first")["video_grid_thw"][0]
@@ -102,7 +105,9 @@ def _sampler(name: str) -> Function:
 
 
 @BACKEND.entry("qwen_video_frames", "qwen2-vl", f"{_QWEN2_VIDEOS}.sample_frames", absent="<4.57")
-def _qwen2_frames(_: Any, device: str) -> Function:
+def _qwen2_frames(sample: Any, device: str) -> Function:
+    if "video" in inspect.signature(sample).parameters:
+        raise NotOffered("in this release its sampler gives the frames, and not their indices")
     return _sampler(_QWEN2_VIDEOS)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from portproof.adapters.backend import Function
+from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers.blanks import RATE
 from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.helpers.supplies import copies
@@ -44,6 +44,10 @@ def _has_gaps(arguments: Mapping[str, Any]) -> str | None:
     supplies=copies("the adapter makes a model's outputs of the times"),
 )
 def _clip_times(decode: Any, device: str) -> Function:
+    # Before 4.54 the model gave the time at which each token starts, in place of its end.
+    release = tuple(map(int, resolve("transformers:__version__").split(".")[:2]))
+    first = [0.0] if release < (4, 54) else []
+
     def clip_times(chunks: Sequence[Any], times: Sequence[Any], sample_rate: int) -> Any:
         spans = [spans[0] for spans in chunks]
         overlaps = [0, *(earlier[1] - later[0] for earlier, later in pairwise(spans)), 0]
@@ -57,7 +61,7 @@ def _clip_times(decode: Any, device: str) -> Function:
             outputs.append(
                 {
                     "tokens": np.array([[next(ids) for _ in ends]], np.int64),
-                    "token_timestamps": np.array([ends], np.float64),
+                    "token_timestamps": np.array([first + ends], np.float64),
                     "stride": tuple(samples / sample_rate for samples in stride),
                 }
             )

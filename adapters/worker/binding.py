@@ -35,10 +35,12 @@ class Binding:
         unsupported: Decliner | None = None,
         hooks: Hooks | None = None,
         cap: Decliner | None = None,
+        bundled: bool = False,
     ) -> None:
         self.function, self.device, self.tensors, self.symbol = function, device, tensors, symbol
         self.unsupported, self.hooks = unsupported, hooks or Hooks()
         self.cap, self.may_decline = cap, bool(unsupported or cap)
+        self.bundled = bundled
         self.weights = _parameters(function.prepare) if isinstance(function, Prepared) else []
 
     def convert(self, arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from portproof.adapters.backend import MANY, Function
 from portproof.adapters.protocol import values
 from portproof.adapters.protocol.messages import Layout
-from portproof.adapters.signals import take_places
+from portproof.adapters.signals import CannotCheck, take_places
 from portproof.adapters.worker import gpu, storage
 from portproof.adapters.worker.allowance import little_more_memory
 from portproof.adapters.worker.binding import Binding, finished
@@ -188,6 +188,8 @@ def _rows(axes: Mapping[str, Any], fixed: Mapping[str, Any]) -> list[dict[str, A
 
 
 def _failure(binding: Binding, error: BaseException, *, trace: bool = True) -> dict[str, Any]:
+    if binding.bundled and isinstance(error, ImportError):  # Portproof chose what is installed.
+        error = CannotCheck(f"its environment lacks a package: {' '.join(str(error).split())}")
     outcome = describe(error, trace=trace)
     if binding.tensors and binding.device == "cuda" and gpu.spoilt():
         outcome.update(ended="fault", fatal=True)

@@ -86,6 +86,7 @@ class Server:
                 unsupported=entry.unsupported,
                 hooks=hooks,
                 cap=entry.cap,
+                bundled=entry.package is not None,
             )
         return self._bindings[key]
 

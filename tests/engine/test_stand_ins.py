@@ -7,8 +7,12 @@ import numpy as np
 import pytest
 from helpers import ROOT, check, write_port
 
+from portproof.adapters.backend import Entry
 from portproof.adapters.helpers.stand_in import ABSENT, Lacking, StandIn, partly
 from portproof.adapters.signals import unobstructed
+from portproof.adapters.worker import calls
+from portproof.adapters.worker.binding import Hooks
+from portproof.adapters.worker.server import Server
 
 PORT = """
     from portproof.adapters.helpers.stand_in import StandIn
@@ -61,6 +65,21 @@ def test_part_of_a_real_object_has_its_methods_and_is_strict_about_its_fields():
     assert partly(Step, blocks=2, block_size=3).size() == 6
     with pytest.raises(Lacking, match="block_size"), unobstructed():
         partly(Step, blocks=2).size()
+
+
+@pytest.mark.parametrize(("package", "ended"), [("numpy", "cannot"), (None, "raised")])
+def test_a_package_that_the_pins_lack_is_an_error_but_one_that_a_port_lacks_fails(package, ended):
+    def frames(num_samples):
+        import no_such_package
+
+        return no_such_package.frames(num_samples)
+
+    server, key = Server(memoryview(bytearray(2))), ("whisper_frames", "default", "")
+    server.add(Entry(*key[:2], lambda found, device: frames, package=package), Hooks())
+    (called,) = calls.call(server, key, [{"num_samples": 1}], "plain", watch=False)
+    ((_, swept),) = calls.sweep(server, key, {}, {}, [{"num_samples": 1}])["others"]
+    for outcome in (called, swept):
+        assert outcome["ended"] == ended and "no_such_package" in outcome["message"]
 
 
 def test_no_adapter_uses_a_bare_namespace():
