@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import math
 from itertools import product
+from typing import Any
+
+from portproof.reference.qwen_image_grid import cells as _cells
 
 #: The least and most pixels in a Qwen3-VL video: as published, and by class defaults.
 _LIMITS = ((4096, 25_165_824), (131_072, 786_432))
@@ -26,3 +29,20 @@ def scaled_without_padding(num_frames: int, height: int, width: int) -> set[int]
             cells = [math.ceil(side * math.sqrt(least / given) / _CELL) for side in sides]
         found.add(groups * math.prod(cells))
     return found
+
+
+def sized_for_fewer_frames(
+    actual: Any,
+    frames: int,
+    height: int,
+    width: int,
+    patch: int,
+    merge: int,
+    group: int,
+    *limits: int,
+) -> bool:
+    """Whether this grid comes of holding the nearest whole groups against the limits."""
+    least, most = limits
+    counted = round(frames / group) * group, frames
+    down, across = _cells(height, width, patch * merge, least, most, counted)
+    return bool(list(actual) == [-(-frames // group), down * merge, across * merge])
