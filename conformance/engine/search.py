@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import hypothesis
 from hypothesis.errors import Unsatisfiable
 from hypothesis.internal.conjecture import providers
 
+from portproof.conformance.clause import Clause
 from portproof.conformance.engine.caller import Caller
 from portproof.conformance.engine.options import Options
 from portproof.conformance.engine.tally import Tally
@@ -46,18 +47,16 @@ def search(caller: Caller, tally: Tally, options: Options, limit: int | None) ->
         breach = tally.attempt(caller, case)
         if breach and tally.record(breach) and options.no_shrink:
             return
-    draws = cases.draws if limit is None else min(cases.draws, max(5, limit // 10))
-    if cases.drawn is not None and draws and not tally.ended_at:
-        _draw(caller, tally, options, draws * (FULL if options.profile == "full" else 1))
+    if not tally.ended_at:
+        _try_drawn(caller, tally, options, limit)
 
 
-def _draw(caller: Caller, tally: Tally, options: Options, draws: int) -> None:
+def _try_drawn(caller: Caller, tally: Tally, options: Options, limit: int | None) -> None:
     first_broke: tuple[int, float] | None = None
     errors: list[Exception] = []
 
-    def holds(arguments: Mapping[str, Any]) -> None:
+    def holds(case: Case) -> None:
         nonlocal first_broke
-        case = arguments if isinstance(arguments, Case) else Case(arguments)
         if first_broke and (
             tally.cases - first_broke[0] > _SHRINK_CASES
             or time.monotonic() - first_broke[1] > _SHRINK_SECONDS
@@ -75,32 +74,47 @@ def _draw(caller: Caller, tally: Tally, options: Options, draws: int) -> None:
             first_broke = first_broke or (tally.cases, time.monotonic())
             raise _Broke
 
-    # Every setting is given, since Hypothesis takes others from the CI variable or a conftest.py.
-    settings = hypothesis.settings(
-        backend="hypothesis",
-        database=None,
-        deadline=None,
-        derandomize=False,
-        max_examples=draws,
-        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
-        print_blob=False,
-        report_multiple_bugs=False,
-        suppress_health_check=list(hypothesis.HealthCheck),
-        verbosity=hypothesis.Verbosity.quiet,
-    )
-    strategy: Any = caller.clause.cases.drawn
-    given: Any = hypothesis.given(strategy)
-    test = hypothesis.seed(clause_seed(options, caller.clause.id))(settings(given(holds)))
     try:
-        with _no_local_constants():
-            test()
-    except (_Stop, Unsatisfiable):
+        draw(caller.clause, options, holds, limit)
+    except _Stop:
         pass
     except Exception:
         if first_broke is None:  # Otherwise this is `_Broke`, or a complaint that it is flaky.
             raise
     if errors:
         raise errors[0]
+
+
+def draw(
+    clause: Clause, options: Options, take: Callable[[Case], None], limit: int | None = None
+) -> None:
+    """Give `take` each case that the seed draws. If it raises, Hypothesis shrinks that case."""
+    cases = clause.cases
+    draws = cases.draws if limit is None else min(cases.draws, max(5, limit // 10))
+    if cases.drawn is None or not draws:
+        return
+
+    def as_case(arguments: Mapping[str, Any]) -> None:
+        take(arguments if isinstance(arguments, Case) else Case(arguments))
+
+    # Every setting is given, since Hypothesis takes others from the CI variable or a conftest.py.
+    settings = hypothesis.settings(
+        backend="hypothesis",
+        database=None,
+        deadline=None,
+        derandomize=False,
+        max_examples=draws * (FULL if options.profile == "full" else 1),
+        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+        print_blob=False,
+        report_multiple_bugs=False,
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    strategy: Any = cases.drawn
+    given: Any = hypothesis.given(strategy)
+    test = hypothesis.seed(clause_seed(options, clause.id))(settings(given(as_case)))
+    with _no_local_constants(), contextlib.suppress(Unsatisfiable):
+        test()
 
 
 @contextlib.contextmanager

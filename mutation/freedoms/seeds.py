@@ -10,6 +10,7 @@ from portproof.conformance import known, registry
 from portproof.conformance.clause import Clause
 from portproof.conformance.engine.checker import Checker
 from portproof.conformance.engine.options import Options
+from portproof.conformance.engine.search import draw
 from portproof.fixtures.case import Case, Cases
 from portproof.reports.model import Row
 
@@ -24,26 +25,19 @@ def rows(session: Session, op: str, seed: int) -> Iterator[Row]:
     Seed 0 runs the fixed cases and the whole of each sweep, and so all that a sample could hold.
     """
     keys = [offer.key for offer in session.start().entries if offer.key.op == op]
-    checker = _checker(session, seed)
+    options = replace(OPTIONS, seed=seed)
+    checker = Checker(session, options, known.ledger(options))
     for clause in registry.op(op).clauses:
         entries = [key.entry for key in keys if key.facet == clause.facet]
         if clause.needs_gpu or not entries or (seed and clause.cases.drawn is None):
             continue
         if seed:
-            clause = _drawn_once(clause, _checker(session, seed), entries[0])
+            clause = _drawn_once(clause, options)
         yield from (checker.row(clause, entry) for entry in entries)
 
 
-def _checker(session: Session, seed: int) -> Checker:
-    options = replace(OPTIONS, seed=seed)
-    return Checker(session, options, known.ledger(options))
-
-
-def _drawn_once(clause: Clause, checker: Checker, entry: str) -> Clause:
+def _drawn_once(clause: Clause, options: Options) -> Clause:
     """The clause with just the cases that the engine draws, which are the same for every entry."""
     drawn: list[Case] = []
-    only_drawn = replace(clause.cases, fixed=lambda profile: ())
-    noting = replace(clause, cases=only_drawn, check=lambda call, case: drawn.append(case))
-    if (row := checker.row(noting, entry)).verdict == "error":
-        raise RuntimeError(f"could not draw for {clause.id}: {row.message}")
+    draw(clause, options, drawn.append)
     return replace(clause, cases=Cases(lambda profile: drawn))
