@@ -27,7 +27,7 @@ def as_text(advice: Advice) -> str:
             lines += ["", "  Not counted:"]
         for finding in lesser:
             lines.append(_wrap(f"{finding.title} [{finding.id}]: {_grade(finding)}", 4))
-        lines += ["", *(_wrap(line, 2) for line in _closing(package)), ""]
+        lines += ["", *(_wrap(line, 2) for line in _closing(package, advice)), ""]
     lines += [_wrap(f"note: {one_line(notice)}", 0) for notice in advice.notices]
     return "\n".join([*lines, one_line(_totals(advice))]) + "\n"
 
@@ -41,7 +41,7 @@ def as_markdown(advice: Advice) -> str:
     lines += [line for notice in advice.notices for line in (f"> {code(notice, 1000)}", "")]
     for package in advice.packages:
         lines += [f"### {package.name} {code(package.version or '?')}: {_count(package)}", ""]
-        lines += [line for sentence in _closing(package) for line in (sentence, "")]
+        lines += [line for sentence in _closing(package, advice) for line in (sentence, "")]
         for finding in package.findings:
             grade = "" if finding.reachable else f": {_grade(finding)}, and not counted"
             lines.append(f"- **{finding.title}** (`{finding.id}`){grade}")
@@ -104,16 +104,17 @@ def _facts(finding: Finding, package: Advised) -> Iterator[tuple[str, str]]:
     return ((name, text) for name, text in facts.items() if text)
 
 
-def _closing(package: Advised) -> Iterator[str]:
+def _closing(package: Advised, advice: Advice) -> Iterator[str]:
     left, found = len(package.remaining), len(package.reachable)
     if package.pin:
         ends = f"{found - left} of the {found}" if left else "them" if found > 1 else "it"
         yield f"Pin {package.name}=={package.pin}: it was tested, and ends {ends}."
     elif trade := package.trade:
         brings = f", but brings {listed(trade.brings, 20)}" if trade.brings else ""
+        hint = "" if advice.model_types else " Add --model to weigh only your model's."
         yield (
             f"No tested release does better in every way. {package.name}=={trade.version} ends "
-            f"{len(trade.ends)} of the {found}{brings}. Add --model to weigh only your model's."
+            f"{len(trade.ends)} of the {found}{brings}.{hint}"
         )
     elif found:
         yield "No tested release does better in every way, so use the workarounds."

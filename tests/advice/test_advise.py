@@ -206,7 +206,8 @@ def test_with_no_pin_the_best_trade_is_named_with_what_it_brings():
     (record,) = json.loads(formats.as_json(advice))["packages"]
     assert record["pin"] is None
     assert record["trade"] == {"version": "3.0", "ends": ["old", "late"], "brings": ["new"]}
-    assert "pkg==3.0 ends 2 of the 2, but brings new." in formats.as_markdown(advice)
+    assert "pkg==3.0 ends 2 of the 2, but brings new. Add --model" in formats.as_markdown(advice)
+    assert "--model" not in formats.as_markdown(replace(advice, model_types=["llava_next"]))
     assert advised(Package("pkg", "1.0")).packages[0].trade is None
 
 
