@@ -13,6 +13,7 @@ from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers import markers, qwen
 from portproof.adapters.helpers.blanks import picture
 from portproof.adapters.helpers.stand_in import partly
+from portproof.adapters.models.building import version
 from portproof.adapters.signals import NotOffered
 from portproof.adapters.transformers import BACKEND
 
@@ -56,6 +57,8 @@ def _image_grid(processor: Any, device: str) -> Function:
 def _video_grid(processor: Any, device: str) -> Function:
     import torch
 
+    limits_win_over_size = version().startswith("4.")
+
     def qwen_video_grid(
         num_frames: int,
         height: int,
@@ -66,8 +69,8 @@ def _video_grid(processor: Any, device: str) -> Function:
         **sizes: int,
     ) -> Any:
         size = {"shortest_edge": min_pixels, "longest_edge": max_pixels}
-        if resolve("transformers:__version__").startswith("4.") and per_frame:
-            sizes.update(min_pixels=min_pixels, max_pixels=max_pixels)  # They win over `size`.
+        if limits_win_over_size and per_frame:
+            sizes.update(min_pixels=min_pixels, max_pixels=max_pixels)
         video = torch.empty((num_frames, 3, height, width), device="meta")
         process = processor(size=size, do_sample_frames=False, **sizes, **_PIXELS_AS_THEY_ARE)
         return process([video], input_data_format="channels_first")["video_grid_thw"][0]

@@ -7,11 +7,13 @@ from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
+from packaging.version import Version
 
-from portproof.adapters.backend import Function, resolve
+from portproof.adapters.backend import Function
 from portproof.adapters.helpers.blanks import RATE
 from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.helpers.supplies import copies
+from portproof.adapters.models.building import version
 from portproof.adapters.transformers import BACKEND
 
 _WHISPER = "transformers.models.whisper.tokenization_whisper"
@@ -45,8 +47,7 @@ def _has_gaps(arguments: Mapping[str, Any]) -> str | None:
 )
 def _clip_times(decode: Any, device: str) -> Function:
     # Before 4.54 the model gave the time at which each token starts, in place of its end.
-    release = tuple(map(int, resolve("transformers:__version__").split(".")[:2]))
-    first = [0.0] if release < (4, 54) else []
+    first = [0.0] if Version(version()).release < (4, 54) else []
 
     def clip_times(chunks: Sequence[Any], times: Sequence[Any], sample_rate: int) -> Any:
         spans = [spans[0] for spans in chunks]

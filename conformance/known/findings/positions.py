@@ -24,7 +24,7 @@ def placed_at_one_time(
 ) -> bool:
     """Whether each item has one time, with its groups' rows run together. The time is the item's
     start, multiplied by the next video's step if its token type is among `scaled`."""
-    grids = {IMAGE: iter([1, *grid] for grid in image_grids), VIDEO: map(list, video_grids)}
+    grids = {IMAGE: iter([1, *grid] for grid in image_grids), VIDEO: iter(video_grids)}
     steps = iter([int(seconds) * tokens_per_second for seconds in seconds_per_group])
     for sample, types in enumerate(token_types):
         real, start, blocks = types != PADDING, 0, []

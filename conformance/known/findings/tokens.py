@@ -11,7 +11,7 @@ import numpy as np
 from portproof.reference import llava_next_image_tokens, llava_onevision_image_tokens
 from portproof.reference.anyres import Tiling
 from portproof.reference.gemma3_image_tokens import TOKENS_PER_VIEW, gemma3_image_tokens
-from portproof.reference.qwen_image_grid import cells as _cells
+from portproof.reference.qwen_image_grid import qwen_image_grid as _image_grid
 
 _TILINGS = {
     "next": llava_next_image_tokens.TILING,
@@ -62,10 +62,9 @@ def float32_changes_canvas(family: str, height: int, width: int) -> bool:
     return _float32_grid(tiling, height, width) != tiling.best_grid(height, width)
 
 
-def is_turned_by_channels(actual: Any, width: int, patch: int, merge: int, *limits: int) -> bool:
+def is_turned_by_channels(actual: Any, width: int, *settings: int) -> bool:
     """Whether this is the grid of an image as high as this one is wide, and 3 pixels wide."""
-    least, most = limits
-    return bool(list(actual) == [n * merge for n in _cells(width, 3, patch * merge, least, most)])
+    return tuple(actual) == _image_grid(width, 3, *settings)
 
 
 def _tokens(family: str, grid: tuple[int, int], height: int, width: int, scale: _Scale) -> int:

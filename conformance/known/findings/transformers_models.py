@@ -39,10 +39,10 @@ def sized_for_fewer_frames(
     patch: int,
     merge: int,
     group: int,
-    *limits: int,
+    least: int,
+    most: int,
 ) -> bool:
     """Whether this grid comes of holding the nearest whole groups against the limits."""
-    least, most = limits
     counted = round(frames / group) * group, frames
     down, across = _cells(height, width, patch * merge, least, most, counted)
     return bool(list(actual) == [-(-frames // group), down * merge, across * merge])
