@@ -162,9 +162,7 @@ def resolve(symbol: str) -> Any:
     return found
 
 
-_MACHINERY = frozenset(
-    {"backend", "helpers", "host", "models", "protocol", "signals", "vectorised", "worker"}
-)
+_MACHINERY = frozenset({"backend", "helpers", "huggingface", "process", "signals"})
 
 
 def bundled_names() -> list[str]:

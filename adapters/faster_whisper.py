@@ -7,9 +7,9 @@ from typing import Any
 
 from portproof.adapters.backend import Backend, Function, Pins
 from portproof.adapters.helpers.blanks import RATE, silence
-from portproof.adapters.helpers.hub import stay_offline
 from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.helpers.supplies import copies
+from portproof.adapters.huggingface.offline import stay_offline
 
 _RESTORE = "faster_whisper.transcribe:restore_speech_timestamps"
 _OBJECTS = copies("the adapter makes segments of the times")

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from portproof.adapters.backend import Backend, Function, Pins, Prepared, resolve
-from portproof.adapters.helpers.hub import stay_offline
 from portproof.adapters.helpers.supplies import blocks_graphs, copies
+from portproof.adapters.huggingface.offline import stay_offline
 
 _MODEL = "moshi.models.lm:LMModel"
 #: What importing its models takes. Its own pins would bring an older torch and an audio driver.

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from portproof.adapters import vectorised
 from portproof.adapters.backend import Backend, Pins
+from portproof.adapters.helpers import vectorised
 
 BACKEND = Backend(
     "Portproof's own vectorised port, on NumPy",

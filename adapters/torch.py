@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from portproof.adapters import vectorised
 from portproof.adapters.backend import Backend, Pins, resolve
+from portproof.adapters.helpers import vectorised
 
 BACKEND = Backend(
     "Portproof's own vectorised port, on PyTorch",

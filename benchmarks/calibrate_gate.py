@@ -24,7 +24,7 @@ from typing import Any
 from portproof.conformance.bench.gate import compare, verdict
 from portproof.conformance.bench.plan import Plan
 from portproof.conformance.bench.run import Bench
-from portproof.conformance.engine.options import Options
+from portproof.conformance.verdicts.options import Options
 from portproof.fixtures.workloads import WORKLOADS
 
 #: Python that allocates, Python that only computes, and NumPy.

@@ -14,7 +14,8 @@ import time
 from pathlib import Path
 
 from portproof.adapters.backend import bundled_names
-from portproof.reports import outcome, store
+from portproof.reports import store
+from portproof.reports.scores import outcome
 
 #: Beside each backend's default: the releases on either side of a finding, and the newest.
 RELEASES = (

@@ -17,8 +17,8 @@ from portproof.adapters.backend import MAIN, resolve
 from portproof.adapters.cuda import _nvrtc, ops
 from portproof.adapters.cuda._source import Source
 from portproof.adapters.cuda.emulator.library import Recorded, recording
-from portproof.adapters.worker.binding import Binding
-from portproof.conformance import registry
+from portproof.adapters.process.worker.binding import Binding
+from portproof.conformance.discovery import registry
 
 WORKLOADS = (
     "gather_tree.serving",

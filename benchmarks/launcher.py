@@ -22,9 +22,9 @@ from unittest.mock import patch
 from portproof.adapters.backend import MAIN, resolve
 from portproof.adapters.cuda import _call, _nvrtc, ops
 from portproof.adapters.cuda._source import Source
+from portproof.adapters.process.worker.binding import Binding
 from portproof.adapters.signals import timed
-from portproof.adapters.worker.binding import Binding
-from portproof.conformance import registry
+from portproof.conformance.discovery import registry
 from portproof.fixtures.workloads.beams import GatherTree
 
 MOCK = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "cuda" / "mock_gpu.py"))

@@ -13,7 +13,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from portproof.reports import outcome
+from portproof.reports.scores import outcome
 from portproof.reports.store import read_run
 
 #: The least families for each (entry, op, clause).

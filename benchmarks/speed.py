@@ -16,10 +16,10 @@ from pathlib import Path
 
 import numpy as np
 
-from portproof.adapters.host.machine import resident_bytes
-from portproof.adapters.protocol.messages import Key
-from portproof.conformance import registry
-from portproof.conformance.engine.options import Options
+from portproof.adapters.process.host.machine import resident_bytes
+from portproof.adapters.process.protocol.messages import Key
+from portproof.conformance.discovery import registry
+from portproof.conformance.verdicts.options import Options
 
 _RUNS = 3
 

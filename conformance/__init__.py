@@ -1,1 +1,1 @@
-"""Clauses, the engine that turns them into verdicts, benchmarks and the command line."""
+"""Clauses, the checker that turns them into verdicts, benchmarks and the command line."""

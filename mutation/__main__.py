@@ -14,7 +14,7 @@ from mutation import measure, page
 from mutation.subjects import SUBJECTS
 from mutation.trial import Broken
 from portproof.adapters.signals import CannotCheck
-from portproof.conformance import registry
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import unknown
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

@@ -18,9 +18,9 @@ from typing import Any
 
 from mutation import cuda_edits, python_edits
 from mutation.edit import Edit
-from portproof.adapters import vectorised
 from portproof.adapters.cuda.ops import KERNELS
-from portproof.conformance import registry
+from portproof.adapters.helpers import vectorised
+from portproof.conformance.discovery import registry
 
 #: Puts a mutant in place for the rest of the process, given a folder to write in.
 Install = Callable[[Path], None]

@@ -17,14 +17,15 @@ from typing import Any
 
 from mutation.record import Outcome
 from mutation.subjects import Install
-from portproof.adapters.host.inprocess import InProcess
-from portproof.adapters.protocol.messages import Key
+from portproof.adapters.process.host.inprocess import InProcess
+from portproof.adapters.process.protocol.messages import Key
 from portproof.adapters.signals import CannotCheck
-from portproof.conformance import known, registry
-from portproof.conformance.clause import Clause
-from portproof.conformance.engine.checker import Checker
-from portproof.conformance.engine.options import Options
+from portproof.conformance import known
+from portproof.conformance.authoring.clause import Clause
+from portproof.conformance.discovery import registry
 from portproof.conformance.ops._offsets import CLAUSE as OFFSETS
+from portproof.conformance.verdicts.checker import Checker
+from portproof.conformance.verdicts.options import Options
 
 #: A call that takes more CPU time than this has hung.
 CALL_SECONDS = 3

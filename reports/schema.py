@@ -10,9 +10,9 @@ from typing import Any
 
 import msgspec
 
-from portproof.reports import model as results
-from portproof.reports.bench_model import BenchRun
-from portproof.reports.model import Run
+from portproof.reports.format import model as results
+from portproof.reports.format.bench_model import BenchRun
+from portproof.reports.format.model import Run
 from portproof.reports.store import write_text
 
 #: Each published file, with its model and the key that tells it from other JSON.

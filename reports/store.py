@@ -16,9 +16,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from portproof.reports import bench_model, model
-from portproof.reports.bench_model import BENCH_FILE, BenchRun
-from portproof.reports.model import Run
+from portproof.reports.format import bench_model, model
+from portproof.reports.format.bench_model import BENCH_FILE, BenchRun
+from portproof.reports.format.model import Run
 from portproof.reports.text import one_line
 
 RESULTS_FILE = "results.json"

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from report_samples import bench, row, run, timed
 
-from portproof.reports.bench_model import Decision, Gate
-from portproof.reports.model import (
+from portproof.reports.format.bench_model import Decision, Gate
+from portproof.reports.format.model import (
     AffectedInput,
     BackendRecord,
     Failure,

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from portproof.adapters.host.session import Session
-from portproof.adapters.protocol.messages import Answer, Trouble
+from portproof.adapters.process.host.session import Session
+from portproof.adapters.process.protocol.messages import Answer, Trouble
 from portproof.conformance.cli import main
 from portproof.conformance.known.catalogue import bundled
 from portproof.conformance.known.symptoms import fingerprint

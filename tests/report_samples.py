@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from portproof.reports import matrix, publish, store
-from portproof.reports.bench_model import BenchRun, Decision, Gate, Measurement, Timing
-from portproof.reports.collect import Check, Runs
-from portproof.reports.model import (
+from portproof.reports import store
+from portproof.reports.format.bench_model import BenchRun, Decision, Gate, Measurement, Timing
+from portproof.reports.format.model import (
     AffectedInput,
     BackendRecord,
     Failure,
@@ -17,6 +16,9 @@ from portproof.reports.model import (
     Run,
     SweepRecord,
 )
+from portproof.reports.scores import matrix
+from portproof.reports.scores.collect import Check, Runs
+from portproof.reports.views import publish
 
 TITLE = "Made-up test data"
 HARDWARE = Hardware("Made-up CPU", 2, 2**34, "Linux x86_64")

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from portproof.adapters.protocol.cache import cache_dir
+from portproof.adapters.process.protocol.cache import cache_dir
 from portproof.adapters.signals import CannotCheck
 
 

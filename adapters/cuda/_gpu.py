@@ -15,7 +15,7 @@ from portproof.adapters.cuda import _cubin, _elf, _nvcc, _nvrtc, _probe
 from portproof.adapters.cuda._launch import Build, Ending, Function, Pointer, Shape, library_bytes
 from portproof.adapters.cuda._probe import Place, Signature, Slot, Wanted
 from portproof.adapters.cuda._source import Source
-from portproof.adapters.protocol.values import to_tensor
+from portproof.adapters.process.protocol.values import to_tensor
 from portproof.adapters.signals import CannotCheck, Fault, ran_on
 
 

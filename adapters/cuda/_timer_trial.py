@@ -8,7 +8,7 @@ import statistics
 import sys
 import traceback
 
-from portproof.adapters.worker.gpu_clock import CudaEvents
+from portproof.adapters.process.worker.gpu_clock import CudaEvents
 
 #: A greater difference would be as large as the slowdown that the latency gate looks for.
 _MOST_APART = 0.05

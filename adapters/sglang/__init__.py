@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from portproof.adapters.backend import Backend, Pins
-from portproof.adapters.helpers.hub import stay_offline
+from portproof.adapters.huggingface.offline import stay_offline
 
 DEFAULT_VERSION = "0.5.23"
 #: What the checked modules import. The wheel's own list brings gigabytes of CUDA kernels, and a

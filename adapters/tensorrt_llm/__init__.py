@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 from portproof.adapters.backend import Backend, Pins
-from portproof.adapters.helpers.hub import stay_offline
+from portproof.adapters.huggingface.offline import stay_offline
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.tensorrt_llm import _source
 

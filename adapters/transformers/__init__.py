@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from portproof.adapters.backend import Backend, Pins
-from portproof.adapters.helpers.hub import stay_offline
+from portproof.adapters.huggingface.offline import stay_offline
 
 DEFAULT_VERSION = "5.27.1"
 #: Without these, most processors do not import.

@@ -8,8 +8,6 @@ from functools import partial
 from typing import Any
 
 from portproof.adapters.backend import Function
-from portproof.adapters.helpers import processors
-from portproof.adapters.helpers import tiny_models as tiny
 from portproof.adapters.helpers.blanks import (
     RATE,
     over_an_hour,
@@ -17,7 +15,9 @@ from portproof.adapters.helpers.blanks import (
     silence,
     too_long,
 )
-from portproof.adapters.helpers.processors import upstream
+from portproof.adapters.huggingface import processors
+from portproof.adapters.huggingface import tiny_models as tiny
+from portproof.adapters.huggingface.processors import upstream
 from portproof.adapters.signals import Missing
 from portproof.adapters.transformers import BACKEND
 

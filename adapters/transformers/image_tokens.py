@@ -8,11 +8,11 @@ from typing import Any
 from unittest import mock
 
 from portproof.adapters.backend import Function, resolve
-from portproof.adapters.helpers import processors
-from portproof.adapters.helpers import tiny_models as tiny
 from portproof.adapters.helpers.blanks import picture, too_large
-from portproof.adapters.helpers.processors import WORD
 from portproof.adapters.helpers.supplies import one_by_one
+from portproof.adapters.huggingface import processors
+from portproof.adapters.huggingface import tiny_models as tiny
+from portproof.adapters.huggingface.processors import WORD
 from portproof.adapters.transformers import BACKEND
 
 Sizes = Sequence[Sequence[int]]

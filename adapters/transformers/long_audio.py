@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import Function
-from portproof.adapters.helpers import tiny_models as tiny
-from portproof.adapters.helpers.processors import upstream
 from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.huggingface import tiny_models as tiny
+from portproof.adapters.huggingface.processors import upstream
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.transformers import BACKEND
 

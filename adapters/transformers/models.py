@@ -5,10 +5,10 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from portproof.adapters.models import Modality, building
-from portproof.adapters.models.building import Unbuilt
-from portproof.adapters.models.entries import Counter, Current, declare
-from portproof.adapters.models.family import ORDINARY, Family
+from portproof.adapters.huggingface import Modality, building
+from portproof.adapters.huggingface.building import Unbuilt
+from portproof.adapters.huggingface.entries import Counter, Current, declare
+from portproof.adapters.huggingface.family import ORDINARY, Family
 from portproof.adapters.signals import NotOffered
 from portproof.adapters.transformers import BACKEND
 
@@ -55,7 +55,7 @@ def processor(modality: Modality) -> Counter:
 
 @functools.lru_cache(maxsize=1)
 def _encoder(family: Family, modality: Modality) -> Any:
-    from portproof.adapters.models.encoder import Encoder
+    from portproof.adapters.huggingface.encoder import Encoder
 
     try:
         return Encoder(family, modality)

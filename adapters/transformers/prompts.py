@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from portproof.adapters.backend import Function, resolve
-from portproof.adapters.helpers import tiny_models as tiny
 from portproof.adapters.helpers.supplies import blocks_graphs, copies
+from portproof.adapters.huggingface import tiny_models as tiny
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.transformers import BACKEND
 

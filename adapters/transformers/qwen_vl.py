@@ -13,7 +13,7 @@ from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers import markers, qwen
 from portproof.adapters.helpers.blanks import picture
 from portproof.adapters.helpers.stand_in import partly
-from portproof.adapters.models.building import version
+from portproof.adapters.huggingface.building import version
 from portproof.adapters.signals import NotOffered
 from portproof.adapters.transformers import BACKEND
 

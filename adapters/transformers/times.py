@@ -13,7 +13,7 @@ from portproof.adapters.backend import Function
 from portproof.adapters.helpers.blanks import RATE
 from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.helpers.supplies import copies
-from portproof.adapters.models.building import version
+from portproof.adapters.huggingface.building import version
 from portproof.adapters.transformers import BACKEND
 
 _WHISPER = "transformers.models.whisper.tokenization_whisper"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from portproof.adapters.backend import Backend, Pins
-from portproof.adapters.helpers.hub import stay_offline
+from portproof.adapters.huggingface.offline import stay_offline
 
 DEFAULT_VERSION = "0.30.0"
 NEMO = ("nemo-toolkit[asr]==3.0.0", "peft<=0.18.0")

@@ -8,7 +8,7 @@ import tempfile
 from typing import Any
 
 from portproof.adapters.backend import resolve
-from portproof.adapters.models import blanks
+from portproof.adapters.huggingface import blanks
 
 MODELS = "vllm.model_executor.models"
 

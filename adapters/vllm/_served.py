@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import resolve
-from portproof.adapters.models import Modality, Model, blanks, building, tokenizer
-from portproof.adapters.models.blanks import Size
-from portproof.adapters.models.building import Unbuilt
-from portproof.adapters.models.family import Family, Options
+from portproof.adapters.huggingface import Modality, Model, blanks, building, tokenizer
+from portproof.adapters.huggingface.blanks import Size
+from portproof.adapters.huggingface.building import Unbuilt
+from portproof.adapters.huggingface.family import Family, Options
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.vllm._multimodal import as_loaded
 

@@ -8,11 +8,11 @@ from functools import cache, partial
 from typing import Any
 
 from portproof.adapters.backend import Function, resolve
-from portproof.adapters.helpers import processors
-from portproof.adapters.helpers import tiny_models as tiny
 from portproof.adapters.helpers.blanks import RATE, over_ten_minutes, silence
-from portproof.adapters.helpers.processors import upstream
 from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.huggingface import processors
+from portproof.adapters.huggingface import tiny_models as tiny
+from portproof.adapters.huggingface.processors import upstream
 from portproof.adapters.vllm import BACKEND
 from portproof.adapters.vllm._multimodal import MODELS, create_processor, placeholders, process
 

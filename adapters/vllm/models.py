@@ -7,9 +7,9 @@ import json
 from typing import Any
 
 from portproof.adapters.backend import Function
-from portproof.adapters.models import AXES, Modality, building, settings
-from portproof.adapters.models.entries import Counter, Current, declare
-from portproof.adapters.models.family import ORDINARY
+from portproof.adapters.huggingface import AXES, Modality, building, settings
+from portproof.adapters.huggingface.entries import Counter, Current, declare
+from portproof.adapters.huggingface.family import ORDINARY
 from portproof.adapters.signals import NotOffered
 from portproof.adapters.vllm import BACKEND
 from portproof.adapters.vllm._served import Served

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from portproof.conformance.advice.packages import Package
-from portproof.reports.finding import (
+from portproof.reports.format.finding import (
     Finding,
     Trade,
     best_trade,

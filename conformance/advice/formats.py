@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from portproof.conformance.advice.advise import Advice, Advised
-from portproof.reports.finding import GRADES, Finding, nearest_without
+from portproof.reports.format.finding import GRADES, Finding, nearest_without
 from portproof.reports.text import listed, one_line, plural
 
 FORMAT = 1
@@ -33,7 +33,7 @@ def as_text(advice: Advice) -> str:
 
 
 def as_markdown(advice: Advice) -> str:
-    from portproof.reports.markdown import code  # Slow to import, with all that it draws.
+    from portproof.reports.views.markdown import code  # Slow to import, with all that it draws.
 
     lines = [f"## Findings that reach {code(advice.source)}", ""]
     if advice.model_types:

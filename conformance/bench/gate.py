@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from portproof.conformance.bench import statistics
 from portproof.conformance.bench.readings import HOST, OUTSIDE, OWN, Readings
 from portproof.conformance.bench.trial import Trial
-from portproof.reports.bench_model import FIGURES, Decision, Figure, Outcome
+from portproof.reports.format.bench_model import FIGURES, Decision, Figure, Outcome
 from portproof.reports.text import one_line
 
 #: A tail is far noisier than a median, so it must double, unless the threshold is higher still.

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from portproof.adapters.protocol import wire
-from portproof.conformance import registry
+from portproof.adapters.process.protocol import wire
+from portproof.conformance.discovery import registry
 from portproof.fixtures.case import Case
 from portproof.fixtures.workloads.shape import Ending, Workload, near
 

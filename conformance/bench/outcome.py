@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from portproof.reports.bench_model import BenchRun, Timing
+from portproof.reports.format.bench_model import BenchRun, Timing
 from portproof.reports.text import listed
 
 #: A head that takes so many times as long in every pair does not pass as merely inconclusive.

@@ -6,9 +6,9 @@ import fnmatch
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from portproof.conformance import registry
-from portproof.conformance.engine.options import Options
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UsageError, unknown
+from portproof.conformance.verdicts.options import Options
 from portproof.fixtures.workloads import Workload
 
 

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from portproof.adapters.backend import DEFAULT_ENTRY
-from portproof.adapters.host.session import Session
-from portproof.adapters.protocol.messages import Key
+from portproof.adapters.process.host.session import Session
+from portproof.adapters.process.protocol.messages import Key
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance.bench import outcome, same_code, sides, statistics
 from portproof.conformance.bench.gate import Match, matched_entries
@@ -24,8 +24,8 @@ from portproof.conformance.bench.trial import Trial
 from portproof.conformance.errors import UsageError
 from portproof.conformance.run import provenance
 from portproof.fixtures.workloads import Workload
-from portproof.reports.bench_model import BenchRun, Gate
-from portproof.reports.model import BackendRecord
+from portproof.reports.format.bench_model import BenchRun, Gate
+from portproof.reports.format.model import BackendRecord
 
 Runners = dict[str, Runner]
 

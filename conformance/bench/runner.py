@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portproof.adapters.backend import MAIN
-from portproof.adapters.host.session import Session
-from portproof.adapters.protocol.messages import Key, NotOffered, Trouble
+from portproof.adapters.process.host.session import Session
+from portproof.adapters.process.protocol.messages import Key, NotOffered, Trouble
 from portproof.adapters.signals import CannotCheck
-from portproof.conformance import registry
+from portproof.conformance.authoring.compare import Violation
 from portproof.conformance.bench.inputs import Change, Inputs, digest
 from portproof.conformance.bench.readings import Readings
 from portproof.conformance.bench.trial import Trial
-from portproof.conformance.compare import Violation
+from portproof.conformance.discovery import registry
 from portproof.fixtures.case import Case
 from portproof.fixtures.workloads.shape import Workload
-from portproof.reports.bench_model import Status
+from portproof.reports.format.bench_model import Status
 
 EMULATED = "it ran emulated, and an emulator's time says nothing about a GPU's"
 #: The most calls that warm a worker up, and the most seconds to spend on making their inputs.

@@ -6,7 +6,7 @@ import filecmp
 from collections.abc import Iterable
 from pathlib import Path
 
-from portproof.adapters.host.target import Target
+from portproof.adapters.process.host.target import Target
 from portproof.conformance.bench.gate import Match
 from portproof.reports.text import listed
 

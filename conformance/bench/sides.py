@@ -19,10 +19,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from portproof.adapters.backend import bundled
-from portproof.adapters.host.checkouts import Repository
-from portproof.adapters.host.environments import Progress, run_uv
-from portproof.adapters.host.target import Target
-from portproof.adapters.protocol.cache import cache_dir
+from portproof.adapters.process.host.checkouts import Repository
+from portproof.adapters.process.host.environments import Progress, run_uv
+from portproof.adapters.process.host.target import Target
+from portproof.adapters.process.protocol.cache import cache_dir
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance.errors import UsageError
 from portproof.conformance.files.userfiles import read_toml

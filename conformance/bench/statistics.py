@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from portproof.reports.bench_model import Outcome
+from portproof.reports.format.bench_model import Outcome
 
 #: The most that the chance of any false alarm in a whole run may be.
 FALSE_ALARMS = 0.01

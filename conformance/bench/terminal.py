@@ -14,7 +14,7 @@ from rich.text import Text
 
 from portproof.conformance.run.terminal import describe_backend
 from portproof.fixtures.workloads import Workload
-from portproof.reports.bench_model import BENCH_FILE, BenchRun, Gate, Measurement
+from portproof.reports.format.bench_model import BENCH_FILE, BenchRun, Gate, Measurement
 from portproof.reports.text import duration, listed, one_line, plural, printable, size
 
 _STYLES = {

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from portproof.adapters.protocol.messages import Key
+from portproof.adapters.process.protocol.messages import Key
 from portproof.adapters.signals import Place
 from portproof.conformance.bench import statistics
 from portproof.conformance.bench.readings import HOST, OUTSIDE, OWN, Readings
 from portproof.fixtures.workloads.shape import Workload
-from portproof.reports.bench_model import Card, Clock, Measurement, Status, Timing
+from portproof.reports.format.bench_model import Card, Clock, Measurement, Status, Timing
 
 
 @dataclass

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from portproof.conformance import registry
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UsageError, unknown
 from portproof.conformance.files.userfiles import read_toml, require_format, require_keys
 from portproof.fixtures.workloads import SHAPES, Shape, Workload

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from portproof.adapters.host.session import DEFAULT_START_TIMEOUT, DEFAULT_TIMEOUT
+from portproof.adapters.process.host.session import DEFAULT_START_TIMEOUT, DEFAULT_TIMEOUT
 from portproof.conformance.cli import flags
 from portproof.conformance.errors import UsageError
 
@@ -89,12 +89,12 @@ def command(
     ] = False,
 ) -> int:
     """Time backends on real sizes, or gate one against another."""
-    from portproof.adapters.host.target import BadTarget
-    from portproof.conformance import registry
+    from portproof.adapters.process.host.target import BadTarget
     from portproof.conformance.bench import plan, workload_file
     from portproof.conformance.bench.terminal import catalogue
-    from portproof.conformance.engine.options import Options
+    from portproof.conformance.discovery import registry
     from portproof.conformance.run import terminal
+    from portproof.conformance.verdicts.options import Options
 
     registry.add_files(op_files)
     known, only = workload_file.with_own(workloads or ()), only or []
@@ -135,7 +135,7 @@ def _run(plan: Plan, out: str | None) -> int:
     from portproof.conformance.run.driver import terminating_as_interrupt
     from portproof.conformance.run.output import run_folder
     from portproof.conformance.run.progress import Display
-    from portproof.reports.bench_model import BENCH_FILE, PYTEST_BENCHMARK_FILE
+    from portproof.reports.format.bench_model import BENCH_FILE, PYTEST_BENCHMARK_FILE
     from portproof.reports.store import write_bench
 
     display = Display()

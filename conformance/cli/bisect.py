@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from portproof.adapters.host.session import DEFAULT_START_TIMEOUT, DEFAULT_TIMEOUT
+from portproof.adapters.process.host.session import DEFAULT_START_TIMEOUT, DEFAULT_TIMEOUT
 from portproof.conformance.cli import check, flags
 from portproof.conformance.cli.report import cannot
 from portproof.conformance.errors import UsageError
 from portproof.reports.text import one_line, plural
 
 if TYPE_CHECKING:
-    from portproof.adapters.host.target import Target
-    from portproof.conformance.engine.options import Options
+    from portproof.adapters.process.host.target import Target
     from portproof.conformance.run.bisection import Search, Step
-    from portproof.reports.model import Run
+    from portproof.conformance.verdicts.options import Options
+    from portproof.reports.format.model import Run
 
 #: From this many releases on, it is worth saying that `--halve` exists.
 _MANY = 8
@@ -88,7 +88,7 @@ def command(
 
 
 def _target(backend: str) -> Target:
-    from portproof.adapters.host.target import BadTarget, parse_target
+    from portproof.adapters.process.host.target import BadTarget, parse_target
 
     try:
         target = parse_target(backend)
@@ -108,7 +108,7 @@ def _releases(target: Target, old: str, new: str) -> list[str]:
     from packaging.version import InvalidVersion, Version
 
     from portproof.adapters.backend import bundled
-    from portproof.adapters.host import releases
+    from portproof.adapters.process.host import releases
     from portproof.conformance.run.progress import Display
 
     try:
@@ -137,7 +137,7 @@ def _releases(target: Target, old: str, new: str) -> list[str]:
 
 def _check(target: Target, release: str, options: Options, folder: Path) -> Run:
     """Raises `CannotCheck` if a port's environment cannot be built."""
-    from portproof.adapters.host import environments
+    from portproof.adapters.process.host import environments
     from portproof.conformance.run.driver import Driver
     from portproof.conformance.run.progress import Display
     from portproof.conformance.run.recorder import INTERRUPTED
@@ -172,7 +172,7 @@ def _tell(releases: list[str], step: Step) -> None:
 
 def _show_changes(found: Step, releases: list[str]) -> None:
     from portproof.conformance.run.bisection import holds
-    from portproof.reports import describe
+    from portproof.reports.scores import describe
 
     for seen, row in found.changes:
         where = f"{row.clause} [{', '.join(filter(None, [row.entry, row.model]))}]"

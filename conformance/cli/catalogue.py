@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from portproof.adapters.backend import Entry, bundled, bundled_names
-from portproof.conformance.clause import Clause, Op
+from portproof.conformance.authoring.clause import Clause, Op
 
 _PREAMBLE = """\
 # Ops and their clauses

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from portproof.adapters.host.machine import usable_cores
+from portproof.adapters.process.host.machine import usable_cores
 from portproof.conformance.cli import flags
 from portproof.conformance.errors import UsageError
 
 if TYPE_CHECKING:
-    from portproof.conformance.engine.options import Options
     from portproof.conformance.run.driver import Driver
-    from portproof.reports.model import Run
+    from portproof.conformance.verdicts.options import Options
+    from portproof.reports.format.model import Run
 
 
 def command(**given: Any) -> int:
@@ -46,7 +46,7 @@ def parse_flags(arguments: Sequence[str]) -> Options:
 
 def options_from(parameters: dict[str, Any]) -> Options:
     """The options for flags as Typer hands them over."""
-    from portproof.conformance.engine.options import Options
+    from portproof.conformance.verdicts.options import Options
 
     given = {}
     for name, value in parameters.items():

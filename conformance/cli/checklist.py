@@ -25,7 +25,7 @@ def command(
     out: flags.Out = None,
 ) -> int:
     """Check, sanitize and time the GPU backends, offline, with this interpreter."""
-    from portproof.adapters.protocol.devices import choose_device
+    from portproof.adapters.process.protocol.devices import choose_device
     from portproof.adapters.signals import CannotCheck
     from portproof.conformance.run import checklist
     from portproof.conformance.run.output import run_folder

@@ -11,14 +11,15 @@ from portproof.conformance.cli.report import cannot, must_exist
 from portproof.reports.text import one_line, plural
 
 if TYPE_CHECKING:
-    from portproof.reports.diff import Diff
-    from portproof.reports.model import Run
+    from portproof.reports.format.model import Run
+    from portproof.reports.scores.diff import Diff
 
 _COLOURS = {"broke": "red", "stopped": "red", "error": "yellow", "fixed": "green"}
 
 
 def _read(path: Path) -> list[Run]:
-    from portproof.reports import collect, store
+    from portproof.reports import store
+    from portproof.reports.scores import collect
 
     checks = collect.collect([path]).checks
     if not checks:
@@ -29,7 +30,7 @@ def _read(path: Path) -> list[Run]:
 
 
 def _show(diff: Diff) -> None:
-    from portproof.reports.diff import TITLES
+    from portproof.reports.scores.diff import TITLES
 
     for kind, title in TITLES.items():
         changes = diff.of(kind)
@@ -59,9 +60,9 @@ def command(
     ] = False,
 ) -> int:
     """List what broke, was fixed, or stopped being checked. Exits 1 on the first and the last."""
-    from portproof.reports.diff import compare
-    from portproof.reports.markdown import render_diff
+    from portproof.reports.scores.diff import compare
     from portproof.reports.store import ResultsError
+    from portproof.reports.views.markdown import render_diff
 
     must_exist([old_dir, new_dir])
     try:

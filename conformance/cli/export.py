@@ -12,7 +12,7 @@ from portproof.conformance.errors import UsageError
 from portproof.reports.text import one_line, plural
 
 if TYPE_CHECKING:
-    from portproof.conformance.clause import Op
+    from portproof.conformance.authoring.clause import Op
     from portproof.conformance.models import Models
 
     #: An op, its folder, and what its file says of its model.
@@ -31,12 +31,12 @@ def command(
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> int:
     """Write cases, expected results and bounds as JSON and safetensors, for any language."""
-    from portproof.conformance.engine.options import Options
     from portproof.conformance.files import exporting
     from portproof.conformance.models import Models
     from portproof.conformance.ops._model_tokens import DENSE
     from portproof.conformance.run.progress import Display
     from portproof.conformance.run.subjects import Subjects
+    from portproof.conformance.verdicts.options import Options
 
     options = Options(
         ops=ops or (),

@@ -20,8 +20,8 @@ def command(
     ] = False,
 ) -> int:
     """List the bundled backends and the ops; with --op, its specification and clauses."""
-    from portproof.conformance import registry
     from portproof.conformance.cli import catalogue
+    from portproof.conformance.discovery import registry
     from portproof.conformance.run import terminal
 
     registry.add_files(op_files)

@@ -6,12 +6,12 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from portproof.conformance.clause import Op
-from portproof.conformance.engine.options import Options
+from portproof.conformance.authoring.clause import Op
 from portproof.conformance.errors import UsageError
 from portproof.conformance.models import Model, Models, naming, ops_of
 from portproof.conformance.run.progress import Display
 from portproof.conformance.run.subjects import Subjects
+from portproof.conformance.verdicts.options import Options
 
 _HEAD = '''\
 """A port for Portproof: a model's token counts, judged by its publisher's processor.

@@ -16,7 +16,7 @@ from portproof.conformance.errors import UsageError
 from portproof.reports.text import listed, one_line
 
 if TYPE_CHECKING:
-    from portproof.conformance.clause import Op
+    from portproof.conformance.authoring.clause import Op
 
 _HEAD = '''\
 """A port for Portproof: a function for each op that it offers, called by keyword.
@@ -88,8 +88,8 @@ def command(
     trust_remote_code: flags.TrustRemoteCode = False,
 ) -> int:
     """Start a port, or a file of your own ops. Without --op the port passes as it stands."""
-    from portproof.conformance import registry
     from portproof.conformance.cli import model_port
+    from portproof.conformance.discovery import registry
     from portproof.reports.store import write_text
 
     given = [Path(path).expanduser() for path in op_files or ()]
@@ -127,8 +127,8 @@ def _require_free(path: Path, force: bool) -> None:
 
 def _port(chosen: Sequence[Op], *, with_example_op: bool) -> str:
     """With a stub for each chosen op. With none it has a function that works."""
-    from portproof.conformance import registry
     from portproof.conformance.cli import catalogue
+    from portproof.conformance.discovery import registry
 
     examples = {"pad_to_hop": _PAD_TO_HOP} if with_example_op else {}
     bodies = examples or ({} if chosen else {"chunk_spans": _EXAMPLE})

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from portproof.adapters.host.session import DEFAULT_START_TIMEOUT
+from portproof.adapters.process.host.session import DEFAULT_START_TIMEOUT
 from portproof.conformance.cli import flags
 from portproof.conformance.errors import UsageError
 
 if TYPE_CHECKING:
-    from portproof.adapters.host.session import Session
+    from portproof.adapters.process.host.session import Session
 
 
 def command(
@@ -23,10 +23,10 @@ def command(
     start_timeout: flags.StartTimeout = DEFAULT_START_TIMEOUT,
 ) -> int:
     """Build the backends' environments now, so that later runs need no network."""
-    from portproof.adapters.host.target import BadTarget
-    from portproof.adapters.protocol.cache import cache_dir
-    from portproof.conformance.engine.options import Options
+    from portproof.adapters.process.host.target import BadTarget
+    from portproof.adapters.process.protocol.cache import cache_dir
     from portproof.conformance.run.progress import Display
+    from portproof.conformance.verdicts.options import Options
     from portproof.reports.text import printable
 
     options, display = Options(source=source, start_timeout=start_timeout), Display()
@@ -49,7 +49,7 @@ def command(
 
 def _prepare(session: Session, progress: Callable[[str], None]) -> tuple[str, str | None]:
     """How it went, and the interpreter if all is ready. Loading fetches what an import would."""
-    from portproof.adapters.protocol.messages import NotOffered
+    from portproof.adapters.process.protocol.messages import NotOffered
     from portproof.adapters.signals import CannotCheck
     from portproof.reports.text import plural
 

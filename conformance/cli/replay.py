@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from portproof.adapters.host.session import DEFAULT_START_TIMEOUT, DEFAULT_TIMEOUT
+from portproof.adapters.process.host.session import DEFAULT_START_TIMEOUT, DEFAULT_TIMEOUT
 from portproof.conformance.cli import flags
 from portproof.conformance.errors import UsageError
 
 if TYPE_CHECKING:
-    from portproof.adapters.host.session import Session
+    from portproof.adapters.process.host.session import Session
     from portproof.conformance.files.casefile import Saved
 
 
@@ -44,18 +44,18 @@ def command(
     trust_remote_code: flags.TrustRemoteCode = False,
 ) -> int:
     """Apply a clause to one saved case again. Exits 1 while it breaks, whatever is known."""
-    from portproof.adapters.host.inprocess import Debugged, InProcess
-    from portproof.adapters.host.session import Session
-    from portproof.adapters.host.target import BadTarget
+    from portproof.adapters.process.host.inprocess import Debugged, InProcess
+    from portproof.adapters.process.host.session import Session
+    from portproof.adapters.process.host.target import BadTarget
     from portproof.adapters.signals import CannotCheck
-    from portproof.conformance import registry
-    from portproof.conformance.engine.checker import Checker
-    from portproof.conformance.engine.options import Options
+    from portproof.conformance.discovery import registry
     from portproof.conformance.files import casefile
     from portproof.conformance.known import Ledger
     from portproof.conformance.run import terminal
     from portproof.conformance.run.driver import terminating_as_interrupt
     from portproof.conformance.run.subjects import Subjects
+    from portproof.conformance.verdicts.checker import Checker
+    from portproof.conformance.verdicts.options import Options
     from portproof.reports.text import printable
 
     registry.add_files(op_files)

@@ -43,10 +43,11 @@ def command(
     ] = False,
 ) -> int:
     """Turn runs into a static site, Markdown, JUnit XML and a badge. Shards are merged."""
-    from portproof.conformance import registry
+    from portproof.conformance.discovery import registry
     from portproof.conformance.known import catalogue
-    from portproof.reports import badge, collect, folder, matrix, publish, status
+    from portproof.reports.scores import collect, matrix, status
     from portproof.reports.store import ResultsError
+    from portproof.reports.views import badge, folder, publish
 
     must_exist(run_dirs)
     try:

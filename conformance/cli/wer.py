@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from portproof.adapters.host.session import DEFAULT_TIMEOUT
+from portproof.adapters.process.host.session import DEFAULT_TIMEOUT
 from portproof.conformance.cli import flags
 from portproof.conformance.errors import UsageError
 
@@ -47,16 +47,16 @@ def command(
     out: flags.Out = None,
 ) -> int:
     """Measure what chunking costs in words: WER and RTFx of long speech through Whisper."""
-    from portproof.adapters.host.target import BadTarget
+    from portproof.adapters.process.host.target import BadTarget
     from portproof.adapters.signals import CannotCheck
+    from portproof.conformance.authoring.compare import Violation
     from portproof.conformance.bench.speech import comparison
     from portproof.conformance.bench.speech.manifest import read_manifest
     from portproof.conformance.bench.speech.strategies import DEFAULTS, parse_strategy
-    from portproof.conformance.compare import Violation
-    from portproof.conformance.engine.options import Options
     from portproof.conformance.run import terminal
     from portproof.conformance.run.driver import terminating_as_interrupt
     from portproof.conformance.run.progress import Display
+    from portproof.conformance.verdicts.options import Options
     from portproof.reports.text import listed, printable
 
     chosen = list(dict.fromkeys(map(parse_strategy, strategies or DEFAULTS)))

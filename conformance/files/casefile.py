@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import MAIN
-from portproof.adapters.protocol.sparse import block_of, sparse
-from portproof.adapters.protocol.values import arrays_in
-from portproof.adapters.protocol.wire import bfloat16
-from portproof.conformance import registry
-from portproof.conformance.clause import Clause, Op
+from portproof.adapters.process.protocol.sparse import block_of, sparse
+from portproof.adapters.process.protocol.values import arrays_in
+from portproof.adapters.process.protocol.wire import bfloat16
+from portproof.conformance.authoring.clause import Clause, Op
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UNFIT, UsageError
 from portproof.conformance.files.bounds import bounded
 from portproof.conformance.files.userfiles import read_text, require_format, require_keys

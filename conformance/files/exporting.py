@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 import portproof
 from portproof.adapters.backend import MAIN
-from portproof.adapters.protocol.values import map_arrays, plain
-from portproof.conformance.clause import Op, Skipped
+from portproof.adapters.process.protocol.values import map_arrays, plain
+from portproof.conformance.authoring.clause import Op, Skipped
 from portproof.conformance.files import casefile
 from portproof.fixtures.case import Case, Profile, Sweep
 from portproof.reports.store import write_bytes, write_text

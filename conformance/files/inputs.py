@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from portproof.conformance.clause import Op
+from portproof.conformance.authoring.clause import Op
 from portproof.conformance.errors import UNFIT, UsageError
 from portproof.conformance.files.bounds import CPU_SECONDS, bounded
 from portproof.conformance.files.media import read_folder

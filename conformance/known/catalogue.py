@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from portproof.conformance.known.failures import Known, bundled_files, read
 from portproof.conformance.known.reach import with_reach
-from portproof.reports.finding import Finding
+from portproof.reports.format.finding import Finding
 
 
 def bundled() -> tuple[list[Finding], list[Known]]:

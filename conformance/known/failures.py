@@ -11,10 +11,10 @@ from typing import Any, Protocol
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from portproof.adapters.host.versions import in_range
-from portproof.adapters.protocol.messages import Description, Offer
-from portproof.conformance import registry
-from portproof.conformance.clause import Clause, matches
+from portproof.adapters.process.host.versions import in_range
+from portproof.adapters.process.protocol.messages import Description, Offer
+from portproof.conformance.authoring.clause import Clause, matches
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UsageError, unknown
 from portproof.conformance.files import casefile
 from portproof.conformance.files.bounds import bounded
@@ -27,7 +27,7 @@ from portproof.conformance.known import findings
 from portproof.conformance.known.regions import compile_region
 from portproof.conformance.known.symptoms import KINDS, FailingSet, Symptom, fingerprint
 from portproof.fixtures.case import Case
-from portproof.reports.model import Finding
+from portproof.reports.format.model import Finding
 from portproof.reports.store import ResultsError, from_json
 
 FORMAT = 1

@@ -12,7 +12,7 @@ from pathlib import Path
 from portproof.conformance.known.catalogue import bundled
 from portproof.conformance.known.failures import Known
 from portproof.conformance.known.reach import LENGTHS, SIZES
-from portproof.reports.finding import GRADES, Finding
+from portproof.reports.format.finding import GRADES, Finding
 from portproof.reports.text import listed, plural
 
 __all__ = ["bundled", "page", "readme"]

@@ -10,7 +10,7 @@ from portproof.conformance.errors import UsageError
 from portproof.conformance.known.failures import Known
 from portproof.conformance.known.findings import functions
 from portproof.conformance.known.regions import compile_region
-from portproof.reports.finding import Finding
+from portproof.reports.format.finding import Finding
 
 _RATE = 16_000
 #: Width × height, as cameras and screens are described.

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from portproof.adapters.protocol.sparse import block_of
+from portproof.adapters.process.protocol.sparse import block_of
 from portproof.conformance.errors import UsageError
 from portproof.conformance.files.userfiles import read_text, require_format, require_keys
 from portproof.fixtures.case import Case
-from portproof.reports.model import Kind
+from portproof.reports.format.model import Kind
 
 FORMAT = 1
 KINDS: tuple[Kind, ...] = ("wrong", "raised", "crashed", "hung")

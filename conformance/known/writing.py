@@ -16,7 +16,7 @@ from portproof.conformance.files import casefile
 from portproof.conformance.files.userfiles import LARGEST_TOML, read_text
 from portproof.conformance.known.failures import FORMAT, short_name
 from portproof.conformance.known.symptoms import fingerprint
-from portproof.reports.model import Row
+from portproof.reports.format.model import Row
 from portproof.reports.store import write_text
 from portproof.reports.text import one_line
 

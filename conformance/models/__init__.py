@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
 from portproof.adapters import models as worker_side
-from portproof.adapters.host.environments import Progress
+from portproof.adapters.process.host.environments import Progress
 from portproof.adapters.signals import CannotCheck, NotOffered
-from portproof.conformance import registry
-from portproof.conformance.clause import Op
+from portproof.conformance.authoring.clause import Op
+from portproof.conformance.discovery import registry
 from portproof.conformance.models import naming
 from portproof.conformance.models.publisher import Publisher
 from portproof.conformance.models.standard import Processor

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from portproof.adapters.models import FILES, Model
+from portproof.adapters.huggingface import FILES, Model
 from portproof.conformance.errors import UsageError
 from portproof.conformance.files.userfiles import read_text, read_toml
 from portproof.conformance.models.publisher import Publisher

@@ -9,10 +9,10 @@ from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
-from portproof.adapters.host.environments import Progress
-from portproof.adapters.host.session import Session, WorkerOptions
-from portproof.adapters.host.target import BadTarget, parse_target
-from portproof.adapters.protocol.messages import Trouble
+from portproof.adapters.process.host.environments import Progress
+from portproof.adapters.process.host.session import Session, WorkerOptions
+from portproof.adapters.process.host.target import BadTarget, parse_target
+from portproof.adapters.process.protocol.messages import Trouble
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.transformers import COMPANIONS, DEFAULT_VERSION
 from portproof.conformance.errors import UsageError

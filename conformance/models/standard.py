@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from portproof.adapters.models import Modality
+from portproof.adapters.huggingface import Modality
 from portproof.conformance.models.publisher import Publisher
 from portproof.conformance.ops._model_tokens import Options, Outcome, Standard
 from portproof.fixtures.case import Profile

@@ -18,13 +18,13 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.backend import MAIN
-from portproof.adapters.protocol.messages import Mode
-from portproof.adapters.protocol.values import arrays_in
-from portproof.conformance.clause import Call, Clause, Op, Refused, Skipped
-from portproof.conformance.compare import Violation, same
+from portproof.adapters.process.protocol.messages import Mode
+from portproof.adapters.process.protocol.values import arrays_in
+from portproof.conformance.authoring.clause import Call, Clause, Op, Refused, Skipped
+from portproof.conformance.authoring.compare import Violation, same
 from portproof.conformance.ops._malformed import malformed
 from portproof.fixtures.case import Case, Cases, Profile
-from portproof.reports.model import Level
+from portproof.reports.format.model import Level
 
 #: How many of the op's fixed cases each of these clauses takes, and the most bytes in one.
 _TAKEN = {"quick": 10, "full": 100}

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from portproof.conformance import results
-from portproof.conformance.compare import Violation, same, same_shape
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.compare import Violation, same, same_shape
 
 read_tokens = results.fields(ids=results.ints, lengths=results.ints)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from portproof.conformance.compare import require
+from portproof.conformance.authoring.compare import require
 from portproof.fixtures.case import Case
 from portproof.reference.qwen_image_grid import cells
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from portproof.adapters.protocol.values import arrays_in
-from portproof.conformance.clause import Op
+from portproof.adapters.process.protocol.values import arrays_in
+from portproof.conformance.authoring.clause import Op
 from portproof.fixtures.case import Case, Profile
 from portproof.reference.shapes import ShapeError
 

@@ -13,15 +13,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from portproof.adapters.backend import MAIN
-from portproof.adapters.models import AXES, Modality
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op, Refused, Skipped
-from portproof.conformance.compare import Violation, same
+from portproof.adapters.huggingface import AXES, Modality
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op, Refused, Skipped
+from portproof.conformance.authoring.compare import Violation, same
 from portproof.conformance.errors import UsageError
 from portproof.fixtures import model_inputs
 from portproof.fixtures.case import Case, Cases, Profile, Sweep, case
 from portproof.fixtures.model_inputs import Inputs, Size
-from portproof.reports.model import Level
+from portproof.reports.format.model import Level
 
 GROUP = "Any model's tokens"
 #: The dense sweep's name for pictures, and for clips.

@@ -9,10 +9,10 @@ from functools import partial
 
 import numpy as np
 
-from portproof.adapters.protocol.messages import Capped
-from portproof.adapters.protocol.sparse import sparse
-from portproof.conformance.clause import Call, Clause, Op
-from portproof.conformance.compare import Violation
+from portproof.adapters.process.protocol.messages import Capped
+from portproof.adapters.process.protocol.sparse import sparse
+from portproof.conformance.authoring.clause import Call, Clause, Op
+from portproof.conformance.authoring.compare import Violation
 from portproof.fixtures.case import Case, Cases, Profile
 
 CLAUSE = "offsets-pass-32-bits"

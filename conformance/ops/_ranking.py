@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from portproof.conformance.compare import Violation, same, same_shape
+from portproof.conformance.authoring.compare import Violation, same, same_shape
 from portproof.fixtures.case import Case
 from portproof.reference.gather_tree import Beam, pools
 

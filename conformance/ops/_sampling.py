@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from portproof.conformance.compare import Violation, same, same_shape, show
+from portproof.conformance.authoring.compare import Violation, same, same_shape, show
 from portproof.conformance.ops._drafts import counted, require_lengths
 from portproof.fixtures.case import Case
 

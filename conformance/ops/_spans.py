@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from portproof.conformance.compare import require
+from portproof.conformance.authoring.compare import require
 
 
 def require_tiling(spans: Sequence[tuple[int, int]], num_samples: int, what: str) -> None:

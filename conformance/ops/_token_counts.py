@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from portproof.conformance import results
-from portproof.conformance.clause import Op
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Op
 from portproof.fixtures.anyres import TiledSizes
 from portproof.fixtures.audio_lengths import AudioLengths
 from portproof.fixtures.case import Case

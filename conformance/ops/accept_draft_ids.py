@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import require
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import require
 from portproof.conformance.ops._drafts import emitted, read_tokens, same_tokens
 from portproof.conformance.ops._offsets import add_offsets_clause, in_last_slots
 from portproof.fixtures import accept_draft_ids as fixtures

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op, Refused
-from portproof.conformance.compare import require
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op, Refused
+from portproof.conformance.authoring.compare import require
 from portproof.conformance.ops import _sampling as sampling
 from portproof.conformance.ops._drafts import emitted, read_tokens, require_lengths
 from portproof.conformance.ops._offsets import add_offsets_clause, in_last_slots

@@ -3,9 +3,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import Violation, require, same, same_shape
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import Violation, require, same, same_shape
 from portproof.conformance.ops._drafts import counted, emitted, same_tokens
 from portproof.conformance.ops._offsets import add_offsets_clause, in_last_slots
 from portproof.fixtures import accept_draft_paths as fixtures

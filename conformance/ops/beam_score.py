@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from portproof.conformance import results
-from portproof.conformance.clause import Op
-from portproof.conformance.compare import within
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Op
+from portproof.conformance.authoring.compare import within
 from portproof.fixtures import beam_score as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.beam_score import beam_score

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import Violation, require, same, same_shape
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import Violation, require, same, same_shape
 from portproof.fixtures import beam_step as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.beam_step import beam_step

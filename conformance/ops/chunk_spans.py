@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
 from portproof.conformance.ops._spans import require_tiling
 from portproof.fixtures import chunk_spans as fixtures
 from portproof.fixtures.case import Case

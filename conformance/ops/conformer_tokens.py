@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from portproof.conformance import results
-from portproof.conformance.clause import Op
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Op
 from portproof.fixtures import conformer_tokens as fixtures
 from portproof.reference.conformer_tokens import conformer_tokens
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import require, same, same_bits
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import require, same, same_bits
 from portproof.fixtures import copy_beam_hypotheses as fixtures
 from portproof.fixtures.case import Case
 from portproof.fixtures.draft_batches import few

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import same, same_shape
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import same, same_shape
 from portproof.fixtures import delay_codes as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.delay_codes import delay_codes

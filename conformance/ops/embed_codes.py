@@ -10,10 +10,10 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from portproof.adapters.protocol.sparse import sparse
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import within
+from portproof.adapters.process.protocol.sparse import sparse
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import within
 from portproof.conformance.ops._offsets import add_offsets_clause
 from portproof.fixtures import embed_codes as fixtures
 from portproof.fixtures.case import Case, case

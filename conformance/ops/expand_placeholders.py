@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op, Refused
-from portproof.conformance.compare import Violation, require, same
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op, Refused
+from portproof.conformance.authoring.compare import Violation, require, same
 from portproof.fixtures import expand_placeholders as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.expand_placeholders import expand_placeholders

@@ -9,8 +9,8 @@ import inspect
 
 import numpy as np
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
 from portproof.conformance.ops._ranking import IDS, require_own_log_probs, require_ranking
 from portproof.fixtures import gather_tree as fixtures
 from portproof.fixtures.case import Case

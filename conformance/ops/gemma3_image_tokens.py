@@ -1,8 +1,8 @@
 """The clauses of `gemma3_image_tokens`."""
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import same
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import same
 from portproof.conformance.ops._token_counts import EVERY_SIZE, GROUP
 from portproof.fixtures.case import Case
 from portproof.fixtures.gemma3_image_tokens import PROMPTS, SAMPLES, sibling, sweeps

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op, Skipped
-from portproof.conformance.compare import Violation, require, same, same_shape
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op, Skipped
+from portproof.conformance.authoring.compare import Violation, require, same, same_shape
 from portproof.fixtures import image_attention_mask as fixtures
 from portproof.fixtures import mask_passes
 from portproof.fixtures.case import Case

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op, Refused
-from portproof.conformance.compare import Violation, same
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op, Refused
+from portproof.conformance.authoring.compare import Violation, same
 from portproof.fixtures import load_code_tables as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.load_code_tables import load_code_tables

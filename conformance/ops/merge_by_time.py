@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
-from portproof.conformance import results
-from portproof.conformance.clause import Op
-from portproof.conformance.compare import Violation, require
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Op
+from portproof.conformance.authoring.compare import Violation, require
 from portproof.fixtures import merge_by_time as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.merge_by_time import merge_by_time

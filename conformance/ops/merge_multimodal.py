@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from portproof.conformance import results
-from portproof.conformance.clause import Op
-from portproof.conformance.compare import same
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Op
+from portproof.conformance.authoring.compare import same
 from portproof.fixtures import merge_multimodal as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.merge_multimodal import merge_multimodal

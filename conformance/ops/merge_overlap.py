@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import Violation, require, same
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import Violation, require, same
 from portproof.fixtures import merge_overlap as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.merge_overlap import merge_overlap

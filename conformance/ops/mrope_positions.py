@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import Violation, same, same_shape
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import Violation, same, same_shape
 from portproof.conformance.ops._grids import GROUP
 from portproof.fixtures import mrope_positions as fixtures
 from portproof.fixtures.case import Case

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import require, same
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import require, same
 from portproof.conformance.ops._spans import require_tiling
 from portproof.fixtures import overlap_spans as fixtures
 from portproof.fixtures.case import Case

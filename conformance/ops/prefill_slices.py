@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import Violation, require, same
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import Violation, require, same
 from portproof.fixtures import prefill_slices as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.prefill_slices import prefill_slices

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from portproof.adapters.protocol.sparse import sparse
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op, Refused
-from portproof.conformance.compare import Violation, require
+from portproof.adapters.process.protocol.sparse import sparse
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op, Refused
+from portproof.conformance.authoring.compare import Violation, require
 from portproof.conformance.ops._offsets import add_offsets_clause
 from portproof.conformance.ops._spans import require_tiling
 from portproof.fixtures import quiet_spans as fixtures

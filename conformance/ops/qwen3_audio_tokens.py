@@ -1,7 +1,7 @@
 """The clauses of `qwen3_audio_tokens`."""
 
-from portproof.conformance.clause import Call
-from portproof.conformance.compare import require, same
+from portproof.conformance.authoring.clause import Call
+from portproof.conformance.authoring.compare import require, same
 from portproof.conformance.ops._token_counts import audio_op
 from portproof.fixtures.case import Case
 from portproof.fixtures.qwen3_audio_tokens import LENGTHS, PARTIAL_HOPS, TELLTALE

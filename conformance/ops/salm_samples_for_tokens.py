@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import require
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import require
 from portproof.fixtures import salm_samples_for_tokens as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.salm_samples_for_tokens import HOUR_SAMPLES, salm_samples_for_tokens

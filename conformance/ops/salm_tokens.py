@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ml_dtypes  # noqa: F401  Teaches NumPy the name "bfloat16".
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import same
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import same
 from portproof.fixtures import salm_tokens as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.salm_tokens import salm_tokens, salm_tokens_batch

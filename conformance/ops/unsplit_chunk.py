@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call, Op
-from portproof.conformance.compare import require, same
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import require, same
 from portproof.fixtures import unsplit_chunk as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.unsplit_chunk import unsplit_chunk

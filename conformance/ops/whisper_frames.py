@@ -1,8 +1,8 @@
 """The clauses of `whisper_frames`."""
 
-from portproof.conformance import results
-from portproof.conformance.clause import Call
-from portproof.conformance.compare import same
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call
+from portproof.conformance.authoring.compare import same
 from portproof.conformance.ops._token_counts import audio_op
 from portproof.fixtures.case import Case
 from portproof.fixtures.whisper_frames import LENGTHS

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from portproof.conformance.engine.own_inputs import Answers
 from portproof.conformance.files.inputs import Inputs
-from portproof.reports.model import AffectedInput, InputsRecord
+from portproof.conformance.verdicts.own_inputs import Answers
+from portproof.reports.format.model import AffectedInput, InputsRecord
 from portproof.reports.store import to_json, write_text
 from portproof.reports.text import listed
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from portproof.adapters.signals import CannotCheck
-from portproof.reports import outcome
-from portproof.reports.model import Row, Run
+from portproof.reports.format.model import Row, Run
+from portproof.reports.scores import outcome
 from portproof.reports.text import plural
 
 #: A row's clause, entry and model.

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Literal
 
 from portproof.adapters.backend import bundled
-from portproof.conformance import registry
+from portproof.conformance.discovery import registry
 from portproof.reports.store import read_run
 
 Status = Literal["passed", "failed", "not checked", "not installed"]

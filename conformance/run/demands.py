@@ -7,15 +7,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, MANY
-from portproof.adapters.protocol.messages import Description, Offer
-from portproof.adapters.protocol.names import key_of
-from portproof.conformance import registry
-from portproof.conformance.clause import Op
+from portproof.adapters.process.protocol.messages import Description, Offer
+from portproof.adapters.process.protocol.names import key_of
+from portproof.conformance.authoring.clause import Op
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import unknown
 from portproof.conformance.run.subjects import Subjects
 from portproof.conformance.run.task import Task
-from portproof.reports.model import Row
-from portproof.reports.outcome import CHECKED
+from portproof.reports.format.model import Row
+from portproof.reports.scores.outcome import CHECKED
 from portproof.reports.text import listed, plural
 
 

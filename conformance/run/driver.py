@@ -16,19 +16,19 @@ import pytest
 from rich.console import RenderableType
 from rich.text import Text
 
-from portproof.adapters.host import machine
-from portproof.adapters.host.target import BadTarget
-from portproof.adapters.protocol.messages import Description
+from portproof.adapters.process.host import machine
+from portproof.adapters.process.host.target import BadTarget
+from portproof.adapters.process.protocol.messages import Description
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance import known
-from portproof.conformance.engine.options import Options
 from portproof.conformance.errors import UsageError
 from portproof.conformance.run import demands, jobs, output, plan, provenance, terminal
 from portproof.conformance.run.affected import AFFECTED_FILE
 from portproof.conformance.run.items import Checked, Runner
 from portproof.conformance.run.progress import Display
 from portproof.conformance.run.recorder import Recorder
-from portproof.reports.model import Run
+from portproof.conformance.verdicts.options import Options
+from portproof.reports.format.model import Run
 from portproof.reports.store import RESULTS_FILE
 from portproof.reports.text import one_line
 

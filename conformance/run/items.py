@@ -11,16 +11,17 @@ from typing import Any
 
 import pytest
 
-from portproof.adapters.host.environments import Progress
-from portproof.conformance import known, ops, registry
-from portproof.conformance.engine.checker import Checker
-from portproof.conformance.engine.options import Options
-from portproof.conformance.engine.own_inputs import Answers
+from portproof.adapters.process.host.environments import Progress
+from portproof.conformance import known, ops
+from portproof.conformance.discovery import registry
 from portproof.conformance.run.subjects import Subjects
 from portproof.conformance.run.task import Task
 from portproof.conformance.run.terminal import explain
-from portproof.reports.model import Row
-from portproof.reports.outcome import fails
+from portproof.conformance.verdicts.checker import Checker
+from portproof.conformance.verdicts.options import Options
+from portproof.conformance.verdicts.own_inputs import Answers
+from portproof.reports.format.model import Row
+from portproof.reports.scores.outcome import fails
 from portproof.reports.store import to_json
 from portproof.reports.text import one_line
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import pytest
 
-from portproof.adapters.host import machine
-from portproof.adapters.protocol.messages import Description
-from portproof.conformance import registry
-from portproof.conformance.engine.options import Options
+from portproof.adapters.process.host import machine
+from portproof.adapters.process.protocol.messages import Description
+from portproof.conformance.discovery import registry
 from portproof.conformance.run import demands
 from portproof.conformance.run.task import Task
+from portproof.conformance.verdicts.options import Options
 
 #: What one job is allowed for: several times what the quick profile has been seen to take.
 _BYTES_A_JOB = {"ours": 2**30, "port": 4 * 2**30, "upstream": 4 * 2**30}

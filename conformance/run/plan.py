@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from portproof.adapters.backend import DEFAULT_ENTRY
-from portproof.adapters.protocol.messages import Description
-from portproof.conformance import registry
-from portproof.conformance.engine.options import Options
+from portproof.adapters.process.protocol.messages import Description
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UsageError
 from portproof.conformance.run import demands
 from portproof.conformance.run.subjects import Subjects
 from portproof.conformance.run.task import Task as Task
-from portproof.reports.model import Shard
+from portproof.conformance.verdicts.options import Options
+from portproof.reports.format.model import Shard
 from portproof.reports.store import MAX_SHARDS
 
 

@@ -15,18 +15,18 @@ from pathlib import Path
 
 import portproof
 from portproof.adapters.backend import bundled
-from portproof.adapters.host.machine import memory_bytes
-from portproof.adapters.host.target import Target
-from portproof.adapters.protocol.messages import Description
-from portproof.conformance.engine.options import Options
+from portproof.adapters.process.host.machine import memory_bytes
+from portproof.adapters.process.host.target import Target
+from portproof.adapters.process.protocol.messages import Description
 from portproof.conformance.run.subjects import Subjects
-from portproof.reports.model import BackendRecord, Hardware, Package
+from portproof.conformance.verdicts.options import Options
+from portproof.reports.format.model import BackendRecord, Hardware, Package
 
 #: The files that decide the cases and their right answers.
 _DECIDING = (
     *("fixtures/*.py", "fixtures/data/*", "reference/*.py", "conformance/ops/*.py"),
-    *("conformance/models/*.py", "conformance/engine/search.py"),
-    *(f"conformance/{name}.py" for name in ("clause", "compare", "results")),
+    *("conformance/models/*.py", "conformance/verdicts/search.py"),
+    "conformance/authoring/*.py",
 )
 #: A docstring, which begins a file or follows a colon; or a string, to be kept; or a comment.
 _PROSE = re.compile(

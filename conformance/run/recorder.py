@@ -7,17 +7,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from portproof.conformance import registry
-from portproof.conformance.engine.checker import blank_row
-from portproof.conformance.engine.options import Options
+from portproof.conformance.discovery import registry
 from portproof.conformance.known import Ledger
 from portproof.conformance.known.reach import with_reach
 from portproof.conformance.run import demands, plan, provenance
 from portproof.conformance.run.affected import Affected
 from portproof.conformance.run.subjects import Subjects
 from portproof.conformance.run.task import Task
-from portproof.reports.model import BackendRecord, Finding, Row, Run
-from portproof.reports.outcome import exit_code
+from portproof.conformance.verdicts.checker import blank_row
+from portproof.conformance.verdicts.options import Options
+from portproof.reports.format.model import BackendRecord, Finding, Row, Run
+from portproof.reports.scores.outcome import exit_code
 from portproof.reports.store import write_run
 
 INTERRUPTED = 130

@@ -6,13 +6,13 @@ import functools
 import importlib
 from typing import Any
 
-from portproof.adapters.host.environments import Progress
-from portproof.conformance import registry
-from portproof.conformance.clause import Clause, Op, matches
-from portproof.conformance.engine.model import Model
-from portproof.conformance.engine.options import Options
+from portproof.adapters.process.host.environments import Progress
+from portproof.conformance.authoring.clause import Clause, Op, matches
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UsageError, unknown
 from portproof.conformance.files.inputs import Inputs
+from portproof.conformance.verdicts.model import Model
+from portproof.conformance.verdicts.options import Options
 
 
 class Subjects:

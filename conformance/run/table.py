@@ -11,8 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from portproof.adapters.backend import DEFAULT_ENTRY
-from portproof.reports.model import Row
-from portproof.reports.outcome import CHECKED
+from portproof.reports.format.model import Row
+from portproof.reports.scores.outcome import CHECKED
 from portproof.reports.text import one_line
 
 #: Worst first.

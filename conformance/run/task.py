@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from portproof.reports.model import Row
+from portproof.reports.format.model import Row
 
 
 class Task(NamedTuple):

@@ -15,12 +15,19 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from portproof.adapters.backend import DEFAULT_ENTRY
-from portproof.conformance.engine.options import Options
 from portproof.conformance.run import table
 from portproof.conformance.run.affected import AFFECTED_FILE
 from portproof.conformance.run.table import STYLES
-from portproof.reports.model import AffectedInput, BackendRecord, Failure, InputsRecord, Row, Run
-from portproof.reports.outcome import gaps
+from portproof.conformance.verdicts.options import Options
+from portproof.reports.format.model import (
+    AffectedInput,
+    BackendRecord,
+    Failure,
+    InputsRecord,
+    Row,
+    Run,
+)
+from portproof.reports.scores.outcome import gaps
 from portproof.reports.store import RESULTS_FILE
 from portproof.reports.text import listed, one_line, plural, printable
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from mutation.freedoms.seeds import OPTIONS, PORT, rows
-from portproof.conformance import registry
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import unknown
 
 

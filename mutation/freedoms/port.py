@@ -17,7 +17,7 @@ import numpy as np
 
 from mutation.freedoms import beam_steps, beams, drafts, embeddings, prompts, spans, times
 from mutation.freedoms.containers import CONTAINERS
-from portproof.conformance import registry
+from portproof.conformance.discovery import registry
 from portproof.reference.qwen3_audio_tokens import qwen3_audio_tokens as _dropping
 
 _Function = Callable[..., Any]

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from portproof.adapters.host.session import Session
-from portproof.conformance import known, registry
-from portproof.conformance.clause import Clause
-from portproof.conformance.engine.checker import Checker
-from portproof.conformance.engine.options import Options
-from portproof.conformance.engine.search import draw
+from portproof.adapters.process.host.session import Session
+from portproof.conformance import known
+from portproof.conformance.authoring.clause import Clause
+from portproof.conformance.discovery import registry
+from portproof.conformance.verdicts.checker import Checker
+from portproof.conformance.verdicts.options import Options
+from portproof.conformance.verdicts.search import draw
 from portproof.fixtures.case import Case, Cases
-from portproof.reports.model import Row
+from portproof.reports.format.model import Row
 
 PORT = "mutation.freedoms.port"
 OPTIONS = Options(device="cpu", no_known=True, no_shrink=True)

@@ -14,7 +14,7 @@ from portproof.conformance.advice.advise import advise
 from portproof.conformance.advice.models import model_types
 from portproof.conformance.advice.packages import Package
 from portproof.conformance.errors import UsageError
-from portproof.reports.finding import Finding, nearest_without, to_pin
+from portproof.reports.format.finding import Finding, nearest_without, to_pin
 
 UV_LOCK = """version = 1
 revision = 3

@@ -11,7 +11,7 @@ from helpers import PORTPROOF, portproof, write_port
 
 from portproof.conformance.bench.plan import Plan, select
 from portproof.conformance.bench.run import Bench
-from portproof.conformance.engine.options import Options
+from portproof.conformance.verdicts.options import Options
 from portproof.fixtures.workloads import SHAPES, WORKLOADS, Workload
 from portproof.reports.store import read_bench
 

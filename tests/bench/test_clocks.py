@@ -3,9 +3,9 @@ import time
 
 import numpy as np
 
-from portproof.adapters.worker import clocks
-from portproof.adapters.worker.binding import Binding, Hooks
-from portproof.adapters.worker.stopwatch import Stopwatch
+from portproof.adapters.process.worker import clocks
+from portproof.adapters.process.worker.binding import Binding, Hooks
+from portproof.adapters.process.worker.stopwatch import Stopwatch
 
 
 def wall(**hooks):

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from helpers import portproof, write_port
 
-from portproof.adapters.host.checkouts import Repository
-from portproof.adapters.host.target import parse_target
+from portproof.adapters.process.host.checkouts import Repository
+from portproof.adapters.process.host.target import parse_target
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance.bench import sides
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from helpers import portproof, write_port
 
-from portproof.adapters.worker import clocks, gpu_clock, stopwatch
-from portproof.adapters.worker.binding import Binding, Hooks
+from portproof.adapters.process.worker import clocks, gpu_clock, stopwatch
+from portproof.adapters.process.worker.binding import Binding, Hooks
 from portproof.reports.store import read_bench
 
 MOCK = Path(__file__).with_name("mock_gpu.py")
@@ -19,7 +19,7 @@ MockGpu = runpy.run_path(str(MOCK))["MockGpu"]
 PORT = """
     import runpy, sys
     from portproof.adapters import signals
-    from portproof.adapters.worker import stopwatch
+    from portproof.adapters.process.worker import stopwatch
 
     gpu = sys.modules["torch"] = runpy.run_path({mock!r})["MockGpu"]()
     stopwatch.perf_counter_ns = gpu.perf_counter_ns

@@ -50,8 +50,8 @@ def test_a_cache_of_results_does_not_hide_a_slowdown(tmp_path):
 
 def test_an_op_of_ones_own_gets_varied_inputs_that_are_valid(tmp_path):
     own = """
-        from portproof.conformance import results
-        from portproof.conformance.clause import Op
+        from portproof.conformance.authoring import results
+        from portproof.conformance.authoring.clause import Op
         from portproof.fixtures.case import Cases, case
         def halve(size):
             "Half of an even size."

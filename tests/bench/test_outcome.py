@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from portproof.conformance.bench.outcome import doubts, exit_code
-from portproof.reports.bench_model import BenchRun, Decision, Figure, Gate, Measurement
-from portproof.reports.model import Hardware
+from portproof.reports.format.bench_model import BenchRun, Decision, Figure, Gate, Measurement
+from portproof.reports.format.model import Hardware
 
 
 def run(statuses, outcomes, strict=False):

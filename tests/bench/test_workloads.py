@@ -4,12 +4,12 @@ import dataclasses
 import numpy as np
 import pytest
 
-from portproof.adapters.worker.binding import Binding
-from portproof.adapters.worker.staged import Staged
-from portproof.adapters.worker.stopwatch import Stopwatch
-from portproof.conformance import registry
+from portproof.adapters.process.worker.binding import Binding
+from portproof.adapters.process.worker.staged import Staged
+from portproof.adapters.process.worker.stopwatch import Stopwatch
 from portproof.conformance.bench import plan, workload_file
 from portproof.conformance.bench.inputs import Inputs
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UsageError
 from portproof.fixtures.case import Case
 from portproof.fixtures.workloads import SHAPES, WORKLOADS, Workload

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from portproof.adapters.backend import Backend, Pins, Prepared
 from portproof.adapters.cuda import Kernels
 from portproof.adapters.signals import ran_on
-from portproof.conformance import results
-from portproof.conformance.clause import Op
-from portproof.conformance.compare import require
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Op
+from portproof.conformance.authoring.compare import require
 from portproof.fixtures.case import Cases, Sweep, case
 from portproof.reference.chunk_spans import chunk_spans
 from portproof.reports.store import ResultsError, read_run

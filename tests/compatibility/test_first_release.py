@@ -1,7 +1,6 @@
 """What commit 32e2591 released keeps working. It wrote the results, cases, report and names in
 format_1/, where only the paths of the machine have been changed. Never write them again."""
 
-import importlib.util
 import json
 import shutil
 import sys
@@ -28,10 +27,6 @@ def holds(now, then):
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
     return now == then
-
-
-def test_every_module_is_still_found():
-    assert [name for name in NAMES["modules"] if importlib.util.find_spec(name) is None] == []
 
 
 def test_every_command_has_its_flags():

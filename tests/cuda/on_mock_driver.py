@@ -25,9 +25,9 @@ from portproof.adapters.cuda import Kernels, _nvcc, _nvrtc, ops
 from portproof.adapters.cuda._probe import Wanted
 from portproof.adapters.cuda._source import Source
 from portproof.adapters.cuda.emulator import library
+from portproof.adapters.process.worker.binding import Binding
 from portproof.adapters.signals import CannotCheck, Fault
-from portproof.adapters.worker.binding import Binding
-from portproof.conformance import registry
+from portproof.conformance.discovery import registry
 
 HERE = Path(__file__).parent / "kernels"
 IDIOMS = HERE / "idioms.cu"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from helpers import portproof
 
-from portproof.adapters.protocol import devices
+from portproof.adapters.process.protocol import devices
 from portproof.conformance import cli
 from portproof.conformance.cli import flags
 from portproof.conformance.cli.checklist import command

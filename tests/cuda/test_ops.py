@@ -7,7 +7,7 @@ import pytest
 
 from portproof.adapters.cuda import ops
 from portproof.adapters.cuda.emulator.library import recording
-from portproof.conformance import registry
+from portproof.conformance.discovery import registry
 from portproof.fixtures import backtrack_beams as trees
 from portproof.reference.backtrack_beams import backtrack_beams
 

@@ -8,8 +8,8 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from portproof.adapters.vectorised import drafts
-from portproof.conformance.compare import Violation
+from portproof.adapters.helpers.vectorised import drafts
+from portproof.conformance.authoring.compare import Violation
 from portproof.fixtures import accept_draft_logits as logits
 from portproof.fixtures import draft_samples
 from portproof.reference.accept_draft_paths import accept_with

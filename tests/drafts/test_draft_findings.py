@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from portproof.conformance import known, registry
+from portproof.conformance import known
+from portproof.conformance.discovery import registry
 from portproof.conformance.known import findings
 from portproof.conformance.known.findings import tensorrt_llm as symptoms
 from portproof.fixtures import accept_draft_logits, accept_draft_paths, gather_tree

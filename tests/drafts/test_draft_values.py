@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from portproof.adapters.vectorised import beam_copy, drafts
+from portproof.adapters.helpers.vectorised import beam_copy, drafts
 from portproof.fixtures import accept_draft_ids, accept_draft_logits, accept_draft_paths
 from portproof.fixtures.copy_beam_hypotheses import buffers
 from portproof.reference.accept_draft_ids import accept_draft_ids as ids_reference

@@ -10,7 +10,7 @@ import pytest
 from packaging.version import Version
 
 from portproof.adapters.backend import bundled, bundled_names
-from portproof.adapters.host.environments import build
+from portproof.adapters.process.host.environments import build
 from portproof.conformance.known import catalogue
 
 pytestmark = pytest.mark.upstream

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from planting import spoilt
 
-from portproof.conformance import registry
+from portproof.conformance.discovery import registry
 from portproof.conformance.known.catalogue import bundled
 from portproof.conformance.known.findings import long_audio, tokens
 from portproof.conformance.known.symptoms import KINDS, Symptom

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from helpers import check, write_port
 
-from portproof.adapters.vectorised import prompts
-from portproof.conformance import registry
-from portproof.conformance.clause import Skipped
-from portproof.conformance.compare import Violation
+from portproof.adapters.helpers.vectorised import prompts
+from portproof.conformance.authoring.clause import Skipped
+from portproof.conformance.authoring.compare import Violation
+from portproof.conformance.discovery import registry
 from portproof.conformance.known.findings import plans
 from portproof.fixtures.mask_passes import run
 from portproof.reference.image_attention_mask import masks_of_passes

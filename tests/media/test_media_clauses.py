@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from portproof.adapters.vectorised import checkpoints, long_audio, prompts, scores
-from portproof.conformance import registry
-from portproof.conformance.clause import Refused
-from portproof.conformance.compare import Violation
+from portproof.adapters.helpers.vectorised import checkpoints, long_audio, prompts, scores
+from portproof.conformance.authoring.clause import Refused
+from portproof.conformance.authoring.compare import Violation
+from portproof.conformance.discovery import registry
 
 SOURCE = "\n".join(map(inspect.getsource, (checkpoints, long_audio, prompts, scores)))
 

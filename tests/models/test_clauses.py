@@ -2,9 +2,9 @@
 
 import pytest
 
-from portproof.conformance import registry
-from portproof.conformance.clause import Refused, Skipped
-from portproof.conformance.compare import Violation
+from portproof.conformance.authoring.clause import Refused, Skipped
+from portproof.conformance.authoring.compare import Violation
+from portproof.conformance.discovery import registry
 from portproof.conformance.ops._model_tokens import Outcome, Standard, token_op
 from portproof.fixtures.model_inputs import inputs
 

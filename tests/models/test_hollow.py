@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from portproof.adapters.models.hollow import Hollow, hollow
+from portproof.adapters.huggingface.hollow import Hollow, hollow
 
 MASK = torch.arange(90) % 3 == 0
 PROGRAMS = {

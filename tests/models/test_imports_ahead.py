@@ -1,11 +1,11 @@
 """A worker imports for `--model` while the publisher starts, and that changes no answer."""
 
 import pytest
-from engine.miniatures import SPANS, port
+from verdicts.miniatures import SPANS, port
 
-from portproof.adapters.protocol.messages import Key
+from portproof.adapters.process.protocol.messages import Key
 from portproof.adapters.signals import CannotCheck
-from portproof.conformance.engine.options import Options
+from portproof.conformance.verdicts.options import Options
 
 KEY = Key("chunk_spans", "default")
 IMPORTING = """

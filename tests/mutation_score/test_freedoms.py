@@ -4,7 +4,7 @@ import pytest
 from helpers import ROOT, write_port
 
 from mutation.freedoms.seeds import OPTIONS, PORT, rows
-from portproof.conformance import registry
+from portproof.conformance.discovery import registry
 
 
 @pytest.fixture(scope="module")

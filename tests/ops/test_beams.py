@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from portproof.conformance.compare import Violation
+from portproof.conformance.authoring.compare import Violation
 from portproof.conformance.ops._ranking import IDS, require_own_log_probs, require_ranking
 from portproof.conformance.ops.gather_tree import op
 from portproof.fixtures import gather_tree as fixtures

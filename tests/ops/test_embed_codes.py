@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from portproof.conformance.compare import Violation
+from portproof.conformance.authoring.compare import Violation
 from portproof.conformance.ops.embed_codes import op
 from portproof.fixtures import embed_codes as fixtures
 from portproof.fixtures.case import Case

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from helpers import check, portproof, write_port
 
-from portproof.adapters.protocol.sparse import block_of, sparse
-from portproof.adapters.protocol.values import arrays_in
-from portproof.conformance import registry
+from portproof.adapters.process.protocol.sparse import block_of, sparse
+from portproof.adapters.process.protocol.values import arrays_in
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UsageError
 from portproof.conformance.files import casefile
 

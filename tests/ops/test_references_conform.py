@@ -2,7 +2,7 @@
 
 from helpers import check, write_port
 
-from portproof.conformance import registry
+from portproof.conformance.discovery import registry
 
 PORT = """
     import importlib

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from portproof.conformance import registry
-from portproof.conformance.compare import Violation
+from portproof.conformance.authoring.compare import Violation
+from portproof.conformance.discovery import registry
 from portproof.fixtures.case import Case
 from portproof.fixtures.mrope_positions import Item, prompts
 from portproof.fixtures.qwen_image_grid import DEFAULTS, QWEN2

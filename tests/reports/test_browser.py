@@ -7,9 +7,10 @@ import pytest
 from comparison_samples import comparison, own_inputs
 from report_samples import NASTY, TITLE, every_kind_of_run, row, run
 
-from portproof.reports import matrix, site
-from portproof.reports.collect import Check, Runs
-from portproof.reports.model import Run
+from portproof.reports.format.model import Run
+from portproof.reports.scores import matrix
+from portproof.reports.scores.collect import Check, Runs
+from portproof.reports.views import site
 
 pytestmark = pytest.mark.browser
 

@@ -11,10 +11,10 @@ import jsonschema
 import pytest
 from report_samples import CORRECT_PORT, NASTY, WRONG_PORT, bench, everything, row, run, save, timed
 
-from portproof.conformance import registry
 from portproof.conformance.cli import main
+from portproof.conformance.discovery import registry
 from portproof.reports import schema, store
-from portproof.reports.model import BackendRecord, Failure, Package, Shard
+from portproof.reports.format.model import BackendRecord, Failure, Package, Shard
 
 STORED = Path(__file__).with_name("format-1")
 

@@ -1,8 +1,8 @@
 import pytest
 from report_samples import row, run
 
-from portproof.reports.diff import compare
-from portproof.reports.model import BackendRecord
+from portproof.reports.format.model import BackendRecord
+from portproof.reports.scores.diff import compare
 from portproof.reports.store import ResultsError
 
 STEADY = row(clause="steady")

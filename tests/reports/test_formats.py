@@ -21,12 +21,13 @@ from report_samples import (
     timed,
 )
 
-from portproof.reports import latency, markdown
-from portproof.reports.bench_model import Decision, Gate
-from portproof.reports.diff import compare
-from portproof.reports.model import BackendRecord, Package
-from portproof.reports.site import charts
+from portproof.reports.format.bench_model import Decision, Gate
+from portproof.reports.format.model import BackendRecord, Package
+from portproof.reports.scores import latency
+from portproof.reports.scores.diff import compare
 from portproof.reports.text import one_line
+from portproof.reports.views import markdown
+from portproof.reports.views.site import charts
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from report_samples import report, row, run
 
-from portproof.conformance import registry
-from portproof.reports.model import Failure, SweepRecord
-from portproof.reports.site.counterexamples import figures
-from portproof.reports.site.timelines import DRAWINGS
+from portproof.conformance.discovery import registry
+from portproof.reports.format.model import Failure, SweepRecord
+from portproof.reports.views.site.counterexamples import figures
+from portproof.reports.views.site.timelines import DRAWINGS
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 #: For each drawing: a failure's arguments, expected and actual; the spans that must be hatched;

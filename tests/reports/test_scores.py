@@ -5,9 +5,10 @@ import itertools
 import pytest
 from report_samples import bench, report, row, run, timed
 
-from portproof.reports import badge, matrix
-from portproof.reports.model import BackendRecord, Package
-from portproof.reports.outcome import exit_code
+from portproof.reports.format.model import BackendRecord, Package
+from portproof.reports.scores import matrix
+from portproof.reports.scores.outcome import exit_code
+from portproof.reports.views import badge
 
 VERDICTS = ("pass", "fail", "warn", "known", "unsupported", "error")
 DEAD = [BackendRecord("port", "port"), BackendRecord("other", "port", error="no such module")]

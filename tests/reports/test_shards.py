@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 from report_samples import row, run, save
 
-from portproof.reports.collect import collect
-from portproof.reports.model import BackendRecord, Package, Shard
+from portproof.reports.format.model import BackendRecord, Package, Shard
+from portproof.reports.scores.collect import collect
 
 ROWS = [row(clause="a"), row(clause="b"), row(clause="c")]
 

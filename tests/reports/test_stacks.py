@@ -15,9 +15,10 @@ from comparison_samples import (
 )
 from report_samples import report, row, run
 
-from portproof.reports import badge, matrix, stacks
-from portproof.reports.model import BackendRecord, Finding
-from portproof.reports.site import changes, models
+from portproof.reports.format.model import BackendRecord, Finding
+from portproof.reports.scores import matrix, stacks
+from portproof.reports.views import badge
+from portproof.reports.views.site import changes, models
 
 
 def built(*runs):

@@ -10,7 +10,7 @@ import pytest
 from report_samples import NASTY, bench, everything, row, run, timed
 
 from portproof.reports import store
-from portproof.reports.model import Failure, Finding, Shard
+from portproof.reports.format.model import Failure, Finding, Shard
 from portproof.reports.store import ResultsError
 from portproof.reports.text import one_line, printable
 
@@ -132,7 +132,7 @@ def test_printable_shows_what_would_drive_a_terminal():
 def test_the_store_imports_no_heavy_library():
     script = (
         "import sys; before = set(sys.modules)\n"
-        "import portproof.reports.store, portproof.reports.outcome\n"
+        "import portproof.reports.store, portproof.reports.scores.outcome\n"
         "print(*{m.split('.')[0] for m in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
     found = subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from helpers import check, write_port
 
-from portproof.conformance import registry
+from portproof.conformance.discovery import registry
 from portproof.conformance.ops._token_counts import GROUP
 
 PORT = Path(__file__).with_name("miscounts.py")

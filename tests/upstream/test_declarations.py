@@ -6,8 +6,8 @@ import pytest
 from helpers import ROOT
 
 from portproof.adapters.backend import EVERY_ADAPTER_SUPPLIES, bundled
-from portproof.conformance import registry
 from portproof.conformance.cli import catalogue
+from portproof.conformance.discovery import registry
 
 BACKENDS = ["vllm", "sglang", "transformers", "faster-whisper", "moshi", "openvino"]
 

@@ -5,8 +5,8 @@ import json
 import pytest
 from helpers import check, portproof, write_port
 
-from portproof.conformance.engine.options import Options
 from portproof.conformance.models import Models
+from portproof.conformance.verdicts.options import Options
 from portproof.reference.gemma3_image_tokens import gemma3_image_tokens
 from portproof.reference.llava_next_image_tokens import llava_next_image_tokens
 from portproof.reference.llava_onevision_image_tokens import llava_onevision_image_tokens

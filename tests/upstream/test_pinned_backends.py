@@ -6,10 +6,10 @@ import pytest
 from helpers import check
 
 from portproof.adapters.backend import bundled
-from portproof.adapters.host.versions import in_range
+from portproof.adapters.process.host.versions import in_range
+from portproof.conformance.discovery.registry import PER_MODEL
 from portproof.conformance.known import findings_page
-from portproof.conformance.registry import PER_MODEL
-from portproof.reports import outcome
+from portproof.reports.scores import outcome
 from portproof.reports.store import read_run
 
 pytestmark = pytest.mark.upstream

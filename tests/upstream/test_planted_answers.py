@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 import pytest
 from helpers import ROOT, Ran, run
 
-from portproof.adapters.host.versions import in_range
+from portproof.adapters.process.host.versions import in_range
 from portproof.conformance.known.catalogue import bundled
 
 pytestmark = pytest.mark.upstream

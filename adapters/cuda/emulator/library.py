@@ -19,7 +19,7 @@ from portproof.adapters.cuda._probe import Place, Wanted
 from portproof.adapters.cuda._source import Source
 from portproof.adapters.cuda.emulator import build
 from portproof.adapters.cuda.emulator.source import Function
-from portproof.adapters.protocol.wire import bfloat16
+from portproof.adapters.process.protocol.wire import bfloat16
 from portproof.adapters.signals import CannotCheck, Fault, ran_on
 
 _INPUT, _OUTPUT, _SHARED, _GUARD = range(4)

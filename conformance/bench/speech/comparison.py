@@ -14,7 +14,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from portproof.adapters.host.session import Session
+from portproof.adapters.process.host.session import Session
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance.bench.speech import audio
 from portproof.conformance.bench.speech.manifest import Recording
@@ -23,9 +23,9 @@ from portproof.conformance.bench.speech.scores import Score, score, scored
 from portproof.conformance.bench.speech.steps import Step
 from portproof.conformance.bench.speech.strategies import Strategy
 from portproof.conformance.bench.speech.whisper import Whisper
-from portproof.conformance.engine.options import Options
 from portproof.conformance.run import provenance
 from portproof.conformance.run.output import run_folder
+from portproof.conformance.verdicts.options import Options
 from portproof.reports.store import write_text
 from portproof.reports.text import one_line, plural
 

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.conformance.authoring.compare import Violation
 from portproof.conformance.bench.speech import audio
 from portproof.conformance.bench.speech.manifest import Recording
 from portproof.conformance.bench.speech.scores import Transcript
 from portproof.conformance.bench.speech.steps import Step, require_heard, require_inside
 from portproof.conformance.bench.speech.strategies import Strategy
 from portproof.conformance.bench.speech.whisper import SAMPLE_RATE, Whisper
-from portproof.conformance.compare import Violation
 from portproof.fixtures.case import Case
 from portproof.reference.clip_times import clip_times
 

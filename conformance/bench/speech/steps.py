@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from portproof.adapters.backend import MAIN
-from portproof.adapters.host.session import Session
-from portproof.adapters.protocol.messages import Declined, Key, NotOffered, Trouble
+from portproof.adapters.process.host.session import Session
+from portproof.adapters.process.protocol.messages import Declined, Key, NotOffered, Trouble
 from portproof.adapters.signals import CannotCheck
-from portproof.conformance import registry
-from portproof.conformance.compare import Violation, require
+from portproof.conformance.authoring.compare import Violation, require
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import unknown
 from portproof.fixtures.case import Case
 

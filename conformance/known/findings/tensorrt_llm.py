@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from portproof.conformance.compare import Violation
+from portproof.conformance.authoring.compare import Violation
 from portproof.conformance.ops._sampling import Batch, require_decisions
 from portproof.conformance.ops.accept_draft_logits import op as accept_draft_logits
 from portproof.conformance.ops.gather_tree import op as gather_tree

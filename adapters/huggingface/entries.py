@@ -1,0 +1,86 @@
+"""Declares a bundled backend's entries for the three ops of `--model`."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, TypeVar
+
+from portproof.adapters.backend import MAIN, Backend, Function
+from portproof.adapters.huggingface import AXES, Modality, Model, building
+from portproof.adapters.signals import NotOffered
+
+T = TypeVar("T")
+#: Takes the sizes of a batch, the call's options and whether pixels must be real. Returns a count
+#: for each item, or else one for them all.
+Counter = Callable[[Sequence[Sequence[int]], Mapping[str, Any], bool], Any]
+#: Says why a call with these arguments is declined, if it is.
+Declines = Callable[[Modality, Mapping[str, Any]], str | None]
+
+
+class Current(Generic[T]):
+    """What a backend builds for the model that it was last told of. It is built on first use."""
+
+    def __init__(self, build: Callable[[Model], T]) -> None:
+        self._build = build
+        self._model: Model | None = None
+        self._built: T | NotOffered | None = None
+
+    def use(self, spec: Mapping[str, Any]) -> None:
+        self._model, self._built = Model(**spec), None
+
+    def get(self) -> T:
+        if self._model is None:
+            raise NotOffered("this op needs --model")
+        if self._built is None:
+            try:
+                building.quieten()
+                self._built = self._build(self._model)
+            except building.Unbuilt as error:
+                self._built = NotOffered(str(error))
+            except Exception as error:
+                self._built = NotOffered(f"it cannot be built: {building.reason(error)}")
+        if isinstance(self._built, NotOffered):
+            raise NotOffered(str(self._built))
+        return self._built
+
+
+def declare(
+    backend: Backend,
+    name: str,
+    load: Callable[[Modality], Counter],
+    facets: Sequence[str],
+    *symbols: str,
+    unsupported: Declines | None = None,
+    **fields: Any,
+) -> None:
+    """Make `name` an entry of each op, with these of the facets "options", "batch" and "real".
+
+    "real" takes the arguments of any of the others, and skips no arithmetic on pixels.
+    """
+    for modality in AXES:
+        fields["unsupported"] = unsupported and functools.partial(unsupported, modality)
+        for facet in (MAIN, *facets):
+            register = backend.entry(
+                f"{modality}_tokens", name, *symbols, facet=facet, timed=False, **fields
+            )
+            register(functools.partial(_load, load, modality, facet))
+
+
+def _load(
+    load: Callable[[Modality], Counter], modality: Modality, facet: str, symbol: Any, device: str
+) -> Function:
+    count = load(modality)
+
+    @functools.cache  # Several clauses ask about the same input.
+    def one(size: tuple[int, ...], options: str) -> Any:
+        found = count([size], json.loads(options), facet == "real")
+        return found[0] if isinstance(found, list) else found
+
+    def answer(options: Any = None, sizes: Any = None, **size: int) -> Any:
+        if sizes is not None:
+            return count(sizes, {}, facet == "real")
+        return one(tuple(size[axis] for axis in AXES[modality]), json.dumps(options or {}))
+
+    return answer

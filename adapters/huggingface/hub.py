@@ -1,0 +1,53 @@
+"""Fetches a model's config files from the Hugging Face hub, and never its weights."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from unittest import mock
+
+from portproof.adapters.backend import resolve
+from portproof.adapters.huggingface import FILES
+from portproof.adapters.signals import CannotCheck
+
+#: What a processor that is remote code may read: Python, and its tokenizer's files.
+_WITH_CODE = ["*.py", "*.json", "*.txt", "*.jinja", "*.tiktoken", "tokenizer*.model"]
+
+
+def fetch(repository: str, *, remote_code: bool, offline: bool) -> str:
+    """The folder in the hub's cache that has the files. `offline` is the user's own setting."""
+    client, errors = resolve("huggingface_hub:"), resolve("huggingface_hub.errors:")
+    with mock.patch.object(resolve("huggingface_hub.constants:"), "HF_HUB_OFFLINE", offline):
+        try:
+            folder = Path(client.hf_hub_download(repository, FILES[0])).parent
+            for name in FILES[1:]:
+                try:
+                    client.hf_hub_download(repository, name)
+                except errors.RemoteEntryNotFoundError:
+                    continue
+                except errors.LocalEntryNotFoundError:
+                    # The cache remembers a file that the hub was seen not to have.
+                    if client.try_to_load_from_cache(repository, name) is None:
+                        raise
+            if remote_code:
+                client.snapshot_download(repository, allow_patterns=_WITH_CODE)
+        except errors.GatedRepoError:
+            why = "it is gated; accept its terms, and set HF_TOKEN"
+        except errors.RepositoryNotFoundError:
+            why = "the hub has no such model, or it is private and HF_TOKEN is not set"
+        except errors.RemoteEntryNotFoundError:
+            why = f"it has no {FILES[0]}"
+        except (OSError, ValueError, errors.HfHubHTTPError) as error:
+            why = _unreached(error.__cause__ or error, offline)
+        else:
+            return str(folder)
+    raise CannotCheck(f"{repository} was not fetched: {why}")
+
+
+def _unreached(cause: BaseException, offline: bool) -> str:
+    if offline:
+        return "it is not in the cache, and HF_HUB_OFFLINE is set"
+    if status := getattr(getattr(cause, "response", None), "status_code", None):
+        return f"the hub answered with status {status}"
+    return (
+        f"the hub cannot be reached ({type(cause).__name__}: {cause}), and it is not in the cache"
+    )

@@ -1,0 +1,129 @@
+"""Choosing the interpreter for a backend, and building one from its pins when there is none."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+
+from portproof.adapters.backend import Pins, bundled
+from portproof.adapters.process.host.target import Target
+from portproof.adapters.process.protocol.cache import cache_dir
+from portproof.adapters.signals import CannotCheck
+
+#: Takes a line that says what is going on.
+Progress = Callable[[str], None]
+_READY = "portproof-ready"
+
+
+def interpreter(target: Target, progress: Progress) -> tuple[str, str]:
+    """The interpreter, and whether its environment is "named", "current" or "pinned"."""
+    if target.python:
+        return target.python, "named"
+    if target.backend is None:
+        return sys.executable, "current"
+    runs_in = bundled(target.backend).source_runs_in
+    name = runs_in(target.source) if target.source and runs_in else target.backend
+    backend = bundled(name)
+    if target.version is None and (backend.package == "portproof" or _installed(backend.package)):
+        return sys.executable, "current"
+    return build(name, backend.pins(target.version), progress), "pinned"
+
+
+def build(name: str, pins: Pins, progress: Progress) -> str:
+    """The interpreter of the cached environment with these pins, built first if need be.
+
+    An environment counts only once its last file is written, so a build that was cut off is
+    begun again. uv inherits the lock, which therefore outlives a host that is killed.
+    """
+    base = os.path.realpath(sys.executable)
+    if pins.newest_python and sys.version_info[:2] > pins.newest_python:
+        base = ".".join(map(str, pins.newest_python))
+    identity = repr([base, list(pins.requirements), list(pins.without_deps)])
+    folder = cache_dir() / "envs" / f"{name}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+    python = folder / "bin" / "python"
+    if (folder / _READY).exists() and python.exists():
+        return str(python)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with open(f"{folder}.lock", "w") as lock:
+            progress(f"waiting for another build of {name}'s environment")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not ((folder / _READY).exists() and python.exists()):
+                shutil.rmtree(folder, ignore_errors=True)
+                install = ["pip", "install", "--python", str(python)]
+                steps = [
+                    ["venv", "--no-project", "--python", base, str(folder)],
+                    [*install, *pins.requirements, "numpy"],
+                    *([[*install, "--no-deps", *pins.without_deps]] if pins.without_deps else []),
+                ]
+                what = f"{name}'s environment"
+                advice = "Without a network, name one that exists with --python. "
+                for step in steps:  # Away from the uv settings of the user's project.
+                    run_uv(step, folder.parent, lock.fileno(), what, progress, advice)
+                (folder / _READY).write_text(identity)
+    except OSError as error:
+        raise CannotCheck(
+            f"{name}'s environment could not be built in {folder}: {error}"
+        ) from error
+    return str(python)
+
+
+def _installed(package: str) -> bool:
+    try:
+        metadata.distribution(package)
+    except metadata.PackageNotFoundError:
+        return False
+    return True
+
+
+def find_uv(what: str, advice: str = "") -> str:
+    with suppress(ImportError, FileNotFoundError):
+        import uv
+
+        return uv.find_uv_bin()
+    if found := shutil.which("uv"):
+        return found
+    raise CannotCheck(f"building {what} needs uv, which is not installed. {advice}".strip())
+
+
+def run_uv(
+    arguments: Sequence[str],
+    folder: Path,
+    lock: int,
+    what: str,
+    progress: Progress,
+    advice: str = "",
+) -> None:
+    """One step of building `what`. uv inherits the lock. Raises `CannotCheck`."""
+    last: deque[str] = deque(maxlen=20)
+    progress(f"building {what}")
+    with subprocess.Popen(
+        [find_uv(what, advice), "--color", "never", *arguments],
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        pass_fds=[lock],
+        start_new_session=True,
+    ) as process:
+        try:
+            for line in process.stdout or ():
+                last.append(line.decode(errors="replace").rstrip())
+                if not last[-1].startswith(" +"):
+                    progress(f"building {what}: {last[-1].strip()}")
+            process.wait()
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+    if process.returncode:
+        raise CannotCheck(f"{what} could not be built. {advice}uv said:\n" + "\n".join(last))

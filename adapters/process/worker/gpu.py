@@ -1,0 +1,55 @@
+"""The two ways of calling that only a GPU has."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+from portproof.adapters.process.protocol.devices import choose_device as choose_device
+from portproof.adapters.signals import Fault
+
+#: About 10 ms, by when a kernel on any other stream has long read its inputs.
+_DELAY_CYCLES = 20_000_000
+
+
+def spoilt() -> bool:
+    """Whether a CUDA error has left this process unable to use the GPU."""
+    import torch
+
+    with contextlib.suppress(Exception):
+        torch.cuda.synchronize()
+        return False
+    return True
+
+
+def on_side_stream(fill: Callable[[], Any], call: Callable[[], Any]) -> Any:
+    """Queue a delay, the filling of the inputs and the call, all on a new stream."""
+    import torch
+
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(_DELAY_CYCLES)
+        fill()
+        return call()
+
+
+def captured(call: Callable[[], Any]) -> Callable[[], Any]:
+    """A callable that replays the call from a CUDA graph, and returns its result's buffers."""
+    import torch
+
+    on_side_stream(lambda: None, call)
+    torch.cuda.synchronize()
+    graph = torch.cuda.CUDAGraph()
+    try:
+        with torch.cuda.graph(graph):
+            raw = call()
+    except Exception as error:
+        # torch leaves its stream, allocator and generator as they were in mid-capture.
+        raise Fault(f"the call cannot be captured: {error}", fatal=True) from error
+
+    def replay() -> Any:
+        graph.replay()
+        return raw
+
+    return replay

@@ -1,0 +1,157 @@
+"""The commands of the worker that holds the publisher's processors, which set the right counts."""
+
+from __future__ import annotations
+
+import dis
+import re
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from portproof.adapters.backend import resolve
+from portproof.adapters.huggingface import Modality, Model, building, hub, settings, tokenizer
+from portproof.adapters.huggingface.building import Unbuilt, reason
+from portproof.adapters.huggingface.family import ESTIMATOR, ORDINARY, Family, Options
+from portproof.adapters.huggingface.recipes import recipe
+
+if TYPE_CHECKING:
+    from portproof.adapters.process.worker.server import Server
+
+_PLACEHOLDERS = re.compile(rf"(image|video|audio)_token|{ESTIMATOR}")
+_PARTS = {"image": "image_processor", "video": "video_processor", "audio": "feature_extractor"}
+
+
+def families(server: Server) -> list[str]:
+    """Every `model_type` whose processor has to do with placeholders."""
+    return sorted(
+        kind
+        for kind, name in building.processor_names().items()
+        if recipe(kind, name).by_encoder or _PLACEHOLDERS.search(_source(kind, name))
+    )
+
+
+def known(server: Server) -> list[str]:
+    """Every `model_type` that has a config."""
+    return list(resolve(f"{building.AUTO}.configuration_auto:CONFIG_MAPPING_NAMES"))
+
+
+def fetch(server: Server, repository: str, remote_code: bool, offline: bool) -> str:
+    return hub.fetch(repository, remote_code=remote_code, offline=offline)
+
+
+def describe(server: Server, spec: dict[str, Any]) -> dict[str, Any]:
+    """The model's settings, and for each modality its options or else why it has no counts."""
+    try:
+        family = _family(server, spec)
+        if not family.modalities:
+            raise Unbuilt("its processor writes no placeholders")
+    except Exception as error:
+        source = _source(spec["model_type"], building.processor_names().get(spec["model_type"]))
+        likely = [modality for modality, part in _PARTS.items() if part in source] or ["image"]
+        return {"modalities": {modality: {"unbuilt": reason(error)} for modality in likely}}
+    found: dict[str, Any] = {}
+    for modality in family.modalities:
+        try:
+            if not _count(server, family, modality, [ORDINARY[modality]], {}, False)[0][0]:
+                raise Unbuilt("its processor writes no placeholders that Portproof knows of")
+            screens = family.has_estimator(modality) and not family.recipe.estimates_span
+            options = list(settings.options(family, modality))
+            found[modality] = {"options": options, "screens": screens}
+            found[modality]["may_pad_hop"] = modality == "audio" and family.recipe.may_pad_hop
+        except Exception as error:
+            found[modality] = {"unbuilt": reason(error)}
+    return {
+        "modalities": found,
+        "settings": settings.of(family),
+        "defaults": {} if family.model.folder else settings.of_parts(family),
+        "guessed": family.guessed,
+    }
+
+
+def count(
+    server: Server,
+    spec: dict[str, Any],
+    modality: Modality,
+    batches: list[list[list[int]]],
+    options: Options,
+    real: bool,
+) -> list[dict[str, Any]]:
+    """For each batch of items, the processor's counts, or the exception that it raised."""
+    family, outcomes = _family(server, spec), []
+    for index, sizes in enumerate(batches):
+        server.tick(index)
+        outcome: dict[str, Any]
+        try:
+            outcome = {"counts": _count(server, family, modality, sizes, options, real)}
+        except MemoryError:
+            raise
+        except Exception as error:
+            outcome = {"raised": reason(error), "on_purpose": _on_purpose(error)}
+        outcomes.append(outcome)
+    return outcomes
+
+
+def estimate(
+    server: Server,
+    spec: dict[str, Any],
+    modality: Modality,
+    sizes: list[list[int]],
+    options: Options,
+) -> list[int | None]:
+    """The estimator's counts, with None where it raises."""
+    family = _family(server, spec)
+
+    def each(part: list[list[int]]) -> list[int | None]:
+        server.tick()
+        try:
+            return [int(tokens) for tokens in family.estimated(modality, part, options)]
+        except Exception:
+            middle = len(part) // 2
+            return each(part[:middle]) + each(part[middle:]) if middle else [None]
+
+    return each(sizes)
+
+
+def _family(server: Server, spec: dict[str, Any]) -> Family:
+    model = Model(**{**spec, "settings": {}, "defaults": {}})
+    if "family" not in server.state or server.state["family"].model != model:
+        building.quieten()
+        server.state["family"], server.state["encoder"] = Family(model, publishers=True), None
+    family: Family = server.state["family"]
+    return family
+
+
+def _count(
+    server: Server,
+    family: Family,
+    modality: Modality,
+    sizes: Sequence[Sequence[int]],
+    options: Options,
+    real: bool,
+) -> list[tuple[int, int]]:
+    if modality != family.recipe.by_encoder:
+        return family.written(modality, sizes, options, real=real)
+    from portproof.adapters.huggingface.encoder import Encoder
+
+    encoder = server.state["encoder"] = server.state["encoder"] or Encoder(family, modality)
+    return [(encoder.rows([size], options),) * 2 for size in sizes]
+
+
+def _on_purpose(error: Exception) -> bool:
+    """Whether transformers raised a ValueError itself, as against tripping over the input."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    ours = frame.f_globals.get("__name__", "").startswith("transformers")
+    explicit = dis.opname[frame.f_code.co_code[frame.f_lasti]] == "RAISE_VARARGS"
+    return isinstance(error, ValueError) and ours and explicit
+
+
+def _source(kind: str, processor: str | None) -> str:
+    """That of the family's own processor, which need not be importable, or of a borrowed one."""
+    folder = Path(resolve("transformers.models:__file__")).parent / kind.replace("-", "_")
+    if own := list(folder.glob("processing_*.py")):
+        return "".join(path.read_text(encoding="utf-8") for path in own)
+    try:
+        return tokenizer.source_of(resolve(f"transformers:{processor}"))
+    except Exception:
+        return ""

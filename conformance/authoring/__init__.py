@@ -1,0 +1,1 @@
+"""What an op's clauses are written with. `portproof` itself exports these names."""

@@ -1,0 +1,55 @@
+"""What a run of the clauses was asked to do."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass
+
+from portproof.adapters.process.host.environments import Progress
+from portproof.adapters.process.host.session import (
+    Session,
+    WorkerOptions,
+)
+from portproof.adapters.process.host.target import parse_target
+from portproof.conformance.authoring.clause import Clause
+from portproof.conformance.authoring.clause import matches as matches
+from portproof.conformance.discovery import registry
+from portproof.conformance.flags import Flags
+
+
+@dataclass(frozen=True)
+class Options(Flags):
+    """The flags of `portproof check`, and what follows from them."""
+
+    def wants(self, clause: Clause) -> bool:
+        return not self.clauses or any(matches(clause, pattern) for pattern in self.clauses)
+
+    def session(
+        self,
+        backend: str,
+        progress: Progress = lambda line: None,
+        run_id: str = "",
+        kind: type[Session] = Session,
+    ) -> Session:
+        """A session, not yet started, with the backend as these options have it run."""
+        registry.add_files(self.op_files)
+        worker = WorkerOptions(
+            self.device,
+            self.timeout,
+            ops=registry.names(per_model=True),
+            start_timeout=self.start_timeout,
+            wrapper=shlex.split(self.wrapper or ""),
+            memory=None if self.memory is None else int(self.memory * 2**30),
+            run_id=run_id,
+            progress=progress,
+        )
+        return kind(parse_target(backend, self.python, self.source), worker)
+
+    def backend_flags(self) -> list[str]:
+        """The flags that another command needs, to run a backend in the same way."""
+        flags = []
+        for name in ("device", "python", "source", "wrapper", "timeout", "memory"):
+            if (value := getattr(self, name)) != getattr(Options, name):
+                flags += [f"--{name}", f"{value:g}" if isinstance(value, float) else value]
+        flags += [word for path in self.op_files for word in ("--op-file", path)]
+        return flags + ["--trust-remote-code"] * self.trust_remote_code

@@ -1,0 +1,1 @@
+"""What stored runs come to: their outcome, their totals and their differences."""

@@ -1,0 +1,302 @@
+"""Verdicts added up into cells: one op, or one model, of one backend in one run."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from portproof.reports.format.model import BackendRecord, Finding, Row, Run
+from portproof.reports.scores.outcome import CHECKED, fails
+
+State = Literal[
+    "pass", "warn", "partial", "known", "fail", "error", "unfinished", "declined", "absent", "unrun"
+]
+#: A sign and a word for each state, so that none depends on its colour, and what it means.
+STATES: dict[State, tuple[str, str, str]] = {
+    "pass": ("✓", "conforms", "every clause that applies held"),
+    "warn": ("!", "warns", "conforms, though a should clause broke"),
+    "partial": ("◐", "partial", "declined some cases, and held on the rest"),
+    "known": ("◆", "known", "breaks as a known failure says"),
+    "fail": ("✕", "fails", "a clause broke"),
+    "error": ("?", "error", "could not be checked"),
+    "unfinished": (
+        "…",
+        "unfinished",
+        "nothing broke, but the run was cut short or left clauses out",
+    ),
+    "declined": ("○", "declined", "declined every case"),
+    "absent": ("–", "not offered", "the backend has no such op"),
+    "unrun": ("∅", "not run", "the run left it out, or had no GPU for it"),
+}
+#: Portproof's own ports come last and apart, since that they pass is no news.
+KINDS = {"upstream": "Upstream", "port": "Other ports", "ours": "Portproof's own ports"}
+PLACES = {"cpu": "CPU", "gpu": "GPU", "emulated": "emulated"}
+
+
+def declines(row: Row) -> bool:
+    """Whether the backend chose to leave some of the clause's cases unanswered."""
+    return row.declined > 0 or row.skip == "declined"
+
+
+def ran(row: Row) -> bool:
+    """Whether the clause was really checked."""
+    return row.verdict in CHECKED and (row.cases > 0 or row.verdict != "pass")
+
+
+def _places(rows: Iterable[Row]) -> str:
+    """Where cases were seen to run, such as "CPU + emulated"."""
+    seen = {row.ran_on for row in rows}
+    return " + ".join(word for place, word in PLACES.items() if place in seen)
+
+
+def _left_out(row: Row) -> bool:
+    """Whether some of the clause went unchecked, whoever's doing that was."""
+    ours = row.capped or row.supplied or row.skip == "needs-gpu"
+    return bool(ours) or declines(row) or row.verdict == "error"
+
+
+def _state(rows: Sequence[Row], strict: bool, whole: bool) -> State:
+    verdicts = {row.verdict for row in rows}
+    if "fail" in verdicts:
+        return "fail"
+    if "known" in verdicts:
+        return "known"
+    if any(fails(row, strict) for row in rows):
+        return "fail"
+    if "error" in verdicts or any(row.verdict == "pass" and row.cases < 1 for row in rows):
+        return "error"
+    declined = any(map(declines, rows))
+    if not verdicts & CHECKED:
+        offered = any(row.skip in ("needs-gpu", "not-applicable") for row in rows)
+        lacking = any(row.skip == "not-offered" for row in rows)
+        return "declined" if declined else "unrun" if offered and not lacking else "absent"
+    if not whole:
+        return "unfinished"
+    return "partial" if declined else "warn" if "warn" in verdicts else "pass"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One op of one backend, or all the token counts of one model."""
+
+    #: Empty for a model.
+    op: str
+    state: State
+    rows: Sequence[Row] = ()
+    #: Whether every clause that applies was checked on all its cases.
+    covered: bool = False
+    model: str | None = None
+
+    @property
+    def subject(self) -> str:
+        return self.model or self.op
+
+    @property
+    def checked(self) -> bool:
+        return any(map(ran, self.rows))
+
+    @property
+    def places(self) -> str:
+        return _places(self.rows)
+
+    @property
+    def entries(self) -> dict[str, list[Row]]:
+        found = defaultdict(list)
+        for row in self.rows:
+            found[row.entry].append(row)
+        return dict(found)
+
+
+@dataclass
+class Column:
+    """One backend in one run."""
+
+    backend: BackendRecord
+    run: Run
+    #: The run's place among those reported, from 1.
+    number: int
+    #: The backend's name, with whatever tells it from another column of that name.
+    label: str
+    #: By op. A model's cell is under "model:" and its name.
+    cells: dict[str, Cell] = field(default_factory=dict)
+    #: Its place in the matrix, from 1.
+    position: int = 0
+
+    def cell(self, op: str) -> Cell:
+        asked = not self.run.ops or op in self.run.ops
+        failed_to_start = self.backend.error is not None and asked
+        return self.cells.get(op) or Cell(op, "error" if failed_to_start else "unrun")
+
+    @cached_property
+    def ops(self) -> dict[str, Cell]:
+        return {cell.op: cell for cell in self.cells.values() if cell.model is None}
+
+    @cached_property
+    def models(self) -> dict[str, Cell]:
+        return {cell.model: cell for cell in self.cells.values() if cell.model is not None}
+
+    @cached_property
+    def counts(self) -> Counter[State]:
+        """Of its ops."""
+        return Counter(cell.state for cell in self.ops.values())
+
+    # These count ops, never shares of what was answered, so declining raises none of them.
+    @property
+    def conforming(self) -> int:
+        return self.counts["pass"] + self.counts["warn"]
+
+    @property
+    def conforming_in_part(self) -> int:
+        return self.counts["partial"]
+
+    @property
+    def covered(self) -> int:
+        return sum(cell.covered for cell in self.ops.values())
+
+    @property
+    def covered_in_part(self) -> int:
+        """The ops of which something was checked, but not all."""
+        return sum(cell.checked and not cell.covered for cell in self.ops.values())
+
+    @property
+    def shortfalls(self) -> list[tuple[State, int]]:
+        """How many of the ops that it offers do not conform, in each way."""
+        ways: list[State] = ["fail", "known", "error", "unfinished", "partial", "declined"]
+        return [(state, self.counts[state]) for state in ways if self.counts[state]]
+
+    @property
+    def places(self) -> str:
+        return _places(row for cell in self.cells.values() for row in cell.rows)
+
+    @property
+    def family(self) -> str:
+        """What the releases of one backend have in common."""
+        return self.backend.family or self.backend.name
+
+    @property
+    def caveat(self) -> str:
+        """How the code that ran differs from a release, such as "source tree, not built"."""
+        labels = (package.label for package in self.backend.packages.values())
+        return "; ".join(dict.fromkeys(filter(None, labels)))
+
+    @property
+    def version(self) -> str:
+        """Of the package that the backend is named after. Our own ports are not that package."""
+        packages = self.backend.packages
+        family = self.family.replace("_", "-")
+        named = [p for name, p in packages.items() if name.replace("_", "-") == family]
+        return named[0].version if named and self.backend.kind != "ours" else ""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    columns: list[Column]
+    #: Every op that any run has a row for, under the name of its group.
+    groups: dict[str, list[str]]
+    #: By id.
+    findings: dict[str, Finding] = field(default_factory=dict)
+    #: Every op that there is to check, whether or not a run asked for it.
+    catalogue: frozenset[str] = frozenset()
+
+    @cached_property
+    def scored(self) -> list[Column]:
+        """All but the runs of a user's own inputs, which say nothing of an op as a whole."""
+        return [column for column in self.columns if column.run.inputs is None]
+
+    @cached_property
+    def ops(self) -> list[str]:
+        return [op for ops in self.groups.values() for op in ops]
+
+    @cached_property
+    def gpus(self) -> list[str]:
+        """Those on which a case was seen to run."""
+        used = (c for c in self.columns if "GPU" in c.places)
+        return sorted({column.backend.gpu or "a GPU" for column in used})
+
+    @property
+    def kinds(self) -> dict[str, list[Column]]:
+        """The columns of the table of ops, under the title of their kind."""
+        shown = [c for c in self.scored if c.ops or not c.models]
+        found = {t: [c for c in shown if c.backend.kind == k] for k, t in KINDS.items()}
+        return {title: columns for title, columns in found.items() if columns}
+
+
+def natural(text: str) -> list[tuple[int, str]]:
+    """A key that sorts 4.9 before 4.10."""
+    return [(len(part) if part.isdigit() else 0, part) for part in re.split(r"(\d+)", text)]
+
+
+def cell_of(rows: Sequence[Row], run: Run) -> Cell:
+    """What some rows of one op, or of one model, come to."""
+    counts = Counter((row.op, row.entry) for row in rows)
+    whole = run.complete and all(n >= run.clause_counts.get(op, 0) for (op, _), n in counts.items())
+    state = _state(rows, run.strict, whole)
+    covered = state in ("pass", "warn", "known", "fail") and whole and not any(map(_left_out, rows))
+    model = rows[0].model
+    return Cell(rows[0].op if model is None else "", state, rows, covered, model)
+
+
+def _columns(run: Run, number: int) -> Iterable[Column]:
+    rows: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    for row in run.results:
+        rows[row.backend][row.op if row.model is None else f"model:{row.model}"].append(row)
+    records = {record.name: record for record in run.backends}
+    for name in dict.fromkeys([*records, *rows]):
+        cells = {key: cell_of(same, run) for key, same in rows[name].items()}
+        yield Column(records.get(name) or BackendRecord(name, "port"), run, number, name, cells)
+
+
+def _tell_apart(columns: Sequence[Column]) -> None:
+    named = defaultdict(list)
+    for column in columns:
+        # Runs of models alone, and of a user's inputs, stand in tables of their own.
+        table = (bool(column.models) and not column.ops, column.run.inputs is None)
+        named[column.label, table].append(column)
+    for same in (same for same in named.values() if len(same) > 1):
+        devices = [column.backend.gpu or column.backend.device for column in same]
+        by_device = all(devices) and len(set(devices)) == len(same)
+        for column, device in zip(same, devices, strict=True):
+            column.label += f" ({device})" if by_device else f" (run {column.number})"
+
+
+def build(runs: Sequence[Run], on_file: Iterable[Finding] = (), ops: Iterable[str] = ()) -> Matrix:
+    """`on_file` and `ops` are the findings and ops known today, of which a run may name only a few.
+
+    Those findings add to the runs' own, and replace older wording.
+    """
+    columns = [column for n, run in enumerate(runs, 1) for column in _columns(run, n)]
+    _tell_apart(columns)
+    breadth = Counter[str]()  # Backends that offer the most ops come first.
+    for c in columns:
+        breadth[c.family] = max(breadth[c.family], len(c.ops) - c.counts["absent"])
+    columns.sort(
+        key=lambda c: (
+            list(KINDS).index(c.backend.kind),
+            -breadth[c.family],
+            c.family,
+            natural(c.version),
+        )
+    )
+    for position, column in enumerate(columns, 1):
+        column.position = position
+    titles = {op: title for run in runs for title, ops in run.groups.items() for op in ops}
+    present = dict.fromkeys(op for c in columns if c.run.inputs is None for op in c.ops)
+    groups = defaultdict(list)
+    for op in dict.fromkeys([*titles, *present]):
+        if op in present:
+            groups[titles.get(op, "")].append(op)
+    stored = (f for run in sorted(runs, key=lambda run: run.started) for f in run.findings)
+    findings = {finding.id: finding for finding in stored}
+    upstream = (c for c in columns if c.backend.kind == "upstream")
+    packages = {row.package for c in upstream for cell in c.cells.values() for row in cell.rows}
+    for finding in on_file:
+        known = findings.get(finding.id)
+        if known.package == finding.package if known else finding.package in packages - {None}:
+            findings[finding.id] = finding
+    # A run of models counts the clauses of its own three ops, which no table of ops has.
+    counted = (c.run.clause_counts for c in columns if c.ops and c.run.inputs is None)
+    return Matrix(columns, dict(groups), findings, frozenset(ops).union(present, *counted))
