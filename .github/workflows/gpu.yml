@@ -17,13 +17,19 @@ jobs:
     if: ${{ vars.GPU_RUNNER != '' }}
     runs-on: [self-hosted, "${{ vars.GPU_RUNNER }}"]
     timeout-minutes: 180
-    env:
-      # The runner may be offline, so nothing is installed: its own Python runs the checkout.
-      PYTHONPATH: ${{ github.workspace }}/src
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      # The new environment sees the runner's packages, its CUDA build of torch among them, and
+      # gets only what those lack. An offline runner sets PIP_NO_INDEX and PIP_FIND_LINKS.
+      - name: Install
+        run: |
+          python3 -m venv --without-pip "$RUNNER_TEMP/env"
+          packages=("$RUNNER_TEMP"/env/lib/python3*/site-packages)
+          python3 -c 'import sys; print(*filter(None, sys.path), sep="\n")' > "${packages[0]}/runner.pth"
+          "$RUNNER_TEMP/env/bin/python3" -m pip install --quiet .
+          echo "$RUNNER_TEMP/env/bin" >> "$GITHUB_PATH"
       - run: python3 -m portproof checklist --out "$RUNNER_TEMP/gpu"
       - name: Report
         if: ${{ !cancelled() }}

@@ -1,4 +1,8 @@
-"""A program that holds the benchmark's GPU timer against Triton's, on copies of two sizes."""
+"""A program that holds the benchmark's GPU timer against Triton's, on copies of two sizes.
+
+The benchmark empties L2 by reading, and Triton by writing, which leaves the timed call to evict
+dirty lines. Here both write, so that only the timers differ.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ import statistics
 import sys
 import traceback
 
-from portproof.adapters.process.worker.gpu_clock import CudaEvents
+from portproof.adapters.process.worker.gpu_clock import FLUSH_BYTES, CudaEvents
 
 #: A greater difference would be as large as the slowdown that the latency gate looks for.
 _MOST_APART = 0.05
@@ -20,7 +24,8 @@ def main() -> int:
     import torch
     from triton.testing import do_bench
 
-    clock, agree = CudaEvents(torch), True
+    flush = torch.empty(FLUSH_BYTES // 4, dtype=torch.int32, device="cuda").zero_
+    clock, agree = CudaEvents(torch, flush=flush), True
     for size in _MEBIBYTES:
         source = torch.ones(size * 2**20, dtype=torch.uint8, device="cuda")
         copy = functools.partial(torch.empty_like(source).copy_, source)

@@ -15,7 +15,7 @@ import typer
 import portproof
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance.cli import settings
-from portproof.conformance.errors import UsageError
+from portproof.conformance.errors import UsageError, lacking
 from portproof.reports.text import printable
 
 COMMANDS = (
@@ -90,6 +90,8 @@ def _exits(command: Callable[..., int | None]) -> Callable[..., None]:
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             code = 3
+        except ModuleNotFoundError as error:
+            code = _complain(f"error: {lacking(error)}", 3)
         except (CannotCheck, OSError) as error:
             code = _complain(f"error: {error}", 3)
         except Exception:

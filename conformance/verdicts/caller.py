@@ -44,6 +44,10 @@ _MANY_NUMBERS = 2**26
 #: On a sparse array, the exceptions that a wrong offset gives, and the words of a want of memory.
 _A_BAD_INDEX = re.compile(r"(Index|Overflow|Value|ZeroDivision)Error\b")
 _MEMORY = re.compile("memory|alloc|exhaust", re.IGNORECASE)
+#: An assert in a kernel, in the words of torch, CUDA's driver, its runtime and the emulator.
+_DEVICE_ASSERT = re.compile("device-side assert|CUDA_ERROR_ASSERT|ErrorAssert|fails the assertion")
+#: On a GPU each of those costs a worker, so a clause stops sending bad input after this many.
+_MOST_ASSERTS = 3
 
 
 class Losses:
@@ -94,6 +98,7 @@ class Caller:
         #: What stood in for an answer in the current case, other than the backend's own refusal.
         self._unanswered: list[Exception] = []
         self._allowance = FEW_NUMBERS
+        self._asserts = 0
 
     def __call__(self, /, **arguments: Any) -> Any:
         return self._one(arguments, watch=False).value
@@ -208,6 +213,8 @@ class Caller:
         sent = [{**step, **{name: np.array([step[name]]) for name in self.swept}} for step in steps]
         bad = any(getattr(step, "valid", None) is not None for step in steps)
         send = functools.partial(self.session.in_turn, self.key, sent, mode, watch=watch, bad=bad)
+        if bad and self._asserts >= _MOST_ASSERTS:
+            raise Capped("each refusal by a device-side assert costs a worker")
         try:
             outcomes = send(most=self._allowance)
             large = [
@@ -218,7 +225,9 @@ class Caller:
                 outcomes = send(most=allowance)
         except Trouble as trouble:
             _spare_a_sparse_call(mode, trouble)
-            raise self.blame(trouble) from None
+            if len(steps) > 1 or not _refuses_by_assert(steps[0], trouble):
+                raise self.blame(trouble) from None
+            outcomes = [trouble]
         _spare_a_sparse_call(mode, outcomes[-1])
         return [self._read(step, outcome) for step, outcome in zip(steps, outcomes, strict=True)]
 
@@ -238,6 +247,10 @@ class Caller:
             raise outcome
         if isinstance(outcome, Trouble):
             self._calls.append((step, None))
+            if _refuses_by_assert(step, outcome):
+                self._asserts += not self.session.running
+                self.notes["assert"] = "refuses by a device-side assert, which ends its process"
+                return Refused(outcome.message, kind="raised", detail=outcome.detail)
             return self.blame(outcome)
         self.places.add(outcome.place)
         try:
@@ -258,6 +271,12 @@ def _spare_a_sparse_call(mode: Mode, outcome: object) -> None:
         return
     if not _A_BAD_INDEX.match(outcome.message) or _MEMORY.search(outcome.message):
         raise Capped(f"a table too large to copy got no answer ({outcome.message})")
+
+
+def _refuses_by_assert(step: Mapping[str, Any], trouble: Trouble) -> bool:
+    """An assert is how a kernel refuses bad input. On valid input it is a fault like any other."""
+    is_bad = getattr(step, "valid", None) is not None
+    return is_bad and trouble.kind == "fault" and bool(_DEVICE_ASSERT.search(trouble.message))
 
 
 def _is_same_call(step: Mapping[str, Any], case: Case) -> bool:

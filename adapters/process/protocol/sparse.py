@@ -35,9 +35,14 @@ def sparse(shape: Sequence[int], block: NDArray[Any]) -> Sparse:
     flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _NO_RESERVE
     pages = mmap.mmap(-1, (before + size) * block.itemsize, flags)
     array = np.frombuffer(pages, np.uint8).view(block.dtype)[before:].reshape(shape).view(Sparse)
-    array[tuple(slice(-length, None) for length in block.shape)] = block
+    array[far_end(block)] = block
     array.block = block
     return array
+
+
+def far_end(block: NDArray[Any]) -> tuple[slice, ...]:
+    """The index of a block in its sparse array."""
+    return tuple(slice(-length, None) for length in block.shape)
 
 
 def block_of(array: Any) -> NDArray[Any] | None:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from portproof.adapters.process.protocol.sparse import block_of, far_end
 from portproof.adapters.process.protocol.wire import Bfloat16Bits, Opaque, bfloat16, is_bfloat16
 from portproof.adapters.signals import CannotCheck, ran_on
 
@@ -43,12 +44,17 @@ def arrays_in(value: Any) -> Iterator[Any]:
 def to_numpy(array: NDArray[Any]) -> NDArray[Any]:
     if isinstance(array, Bfloat16Bits):
         raise CannotCheck(f"bfloat16 arrays need ml_dtypes: install it for {sys.executable}")
-    return array
+    return np.asarray(array)
 
 
 def to_tensor(array: NDArray[Any], device: str) -> Any:
     import torch
 
+    if device != "cpu" and (block := block_of(array)) is not None:
+        ending = to_tensor(block, device)  # Only this crosses the bus.
+        zeros = ending.new_zeros(array.shape)
+        zeros[far_end(block)] = ending
+        return zeros
     if is_bfloat16(array):
         return torch.from_numpy(np.asarray(array).view(np.int16)).view(torch.bfloat16).to(device)
     return torch.from_numpy(array).to(device)

@@ -99,7 +99,7 @@ def decode(fill: Fill) -> Any:
                 value["shape"]
             )
         if kind == "sparse":
-            return np.asarray(sparse(value["shape"], value["block"]))
+            return sparse(value["shape"], value["block"])
         if kind == "opaque":
             return Opaque(value["text"])
         return set(value["items"]) if kind == "set" else value

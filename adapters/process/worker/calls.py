@@ -11,7 +11,7 @@ from portproof.adapters.backend import MANY, Function
 from portproof.adapters.process.protocol import values
 from portproof.adapters.process.protocol.messages import Layout
 from portproof.adapters.process.worker import gpu, storage
-from portproof.adapters.process.worker.allowance import little_more_memory
+from portproof.adapters.process.worker.allowance import little_more_memory, turn_on_the_gpu
 from portproof.adapters.process.worker.binding import Binding, finished
 from portproof.adapters.process.worker.endings import describe
 from portproof.adapters.process.worker.places import Watch
@@ -32,13 +32,21 @@ def call(
     most: int | None = None,
 ) -> list[dict[str, Any]]:
     """Make each call in turn, all in the buffers of the first. A result may hold `most` numbers."""
-    calls = _Calls(server.binding(key), mode, watch, most, asks=key[2] != MANY)
-    outcomes = []
+    binding = server.binding(key)
+    fills_the_gpu = mode == "sparse" and binding.device == "cuda"
+    with turn_on_the_gpu(server.tick) if fills_the_gpu else nullcontext():
+        return _in_turn(server, _Calls(binding, mode, watch, most, asks=key[2] != MANY), steps, bad)
+
+
+def _in_turn(
+    server: Server, calls: _Calls, steps: list[dict[str, Any]], bad: bool
+) -> list[dict[str, Any]]:
+    outcomes, keep = [], calls.watch or len(steps) > 1
     for index, arguments in enumerate(steps):
         server.tick(index)
         try:
-            with little_more_memory() if mode == "sparse" else nullcontext():
-                outcomes.append(calls.step(arguments, keep=watch or len(steps) > 1, bad=bad))
+            with little_more_memory() if calls.mode == "sparse" else nullcontext():
+                outcomes.append(calls.step(arguments, keep=keep, bad=bad))
         except server.uncaught:
             raise
         except BaseException as error:
@@ -191,6 +199,9 @@ def _failure(binding: Binding, error: BaseException, *, trace: bool = True) -> d
     if binding.bundled and isinstance(error, ImportError):  # Portproof chose what is installed.
         error = CannotCheck(f"its environment lacks a package: {' '.join(str(error).split())}")
     outcome = describe(error, trace=trace)
-    if binding.tensors and binding.device == "cuda" and gpu.spoilt():
-        outcome.update(ended="fault", fatal=True)
+    if binding.tensors and binding.device == "cuda" and (cause := gpu.lasting_error()):
+        said = outcome["message"]
+        outcome.update(
+            ended="fault", fatal=True, message=said if cause in said else f"{said} ({cause})"
+        )
     return outcome

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -13,14 +12,15 @@ from portproof.adapters.signals import Fault
 _DELAY_CYCLES = 20_000_000
 
 
-def spoilt() -> bool:
-    """Whether a CUDA error has left this process unable to use the GPU."""
+def lasting_error() -> str | None:
+    """The CUDA error that has left this process unable to use the GPU, if there is one."""
     import torch
 
-    with contextlib.suppress(Exception):
+    try:
         torch.cuda.synchronize()
-        return False
-    return True
+    except Exception as error:
+        return str(error).partition("\n")[0] or type(error).__name__
+    return None
 
 
 def on_side_stream(fill: Callable[[], Any], call: Callable[[], Any]) -> Any:

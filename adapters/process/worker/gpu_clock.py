@@ -34,10 +34,12 @@ class CudaEvents(Clock):
 
     name = "cuda-events"
 
-    def __init__(self, torch: Any, stopwatch: Stopwatch | None = None) -> None:
+    def __init__(
+        self, torch: Any, stopwatch: Stopwatch | None = None, *, flush: Call | None = None
+    ) -> None:
         self._torch, self._stopwatch = torch, stopwatch or Stopwatch()
         # Reading it leaves L2 full of clean lines. After a write, the call would pay to evict them.
-        self._flush = self._buffer(FLUSH_BYTES).sum
+        self._flush = flush or self._buffer(FLUSH_BYTES).sum
         self._start, self._stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         self._hold = self._longest = _SHORTEST_HOLD
 
