@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import fnmatch
 import inspect
 import sys
@@ -16,6 +17,7 @@ from portproof.adapters.process.protocol.messages import Answer, Mode
 from portproof.adapters.process.protocol.values import arrays_in
 from portproof.conformance.authoring.compare import Violation, same
 from portproof.conformance.authoring.results import Reader, as_given
+from portproof.conformance.authoring.subject import Subject
 from portproof.conformance.errors import unknown
 from portproof.fixtures.case import Case, Cases, Profile, Sweep
 from portproof.reports.format.model import Level
@@ -126,7 +128,6 @@ class Op:
         sufficient_facets: Sequence[str] = (),
         workloads: Sequence[Workload | Case] = (),
         picture: str | None = None,
-        per_model: bool = False,
         foresee: Callable[[Sequence[Mapping[str, Any]]], None] | None = None,
         inputs_clause: str | None = None,
         sample_rate: int = 16_000,
@@ -143,8 +144,7 @@ class Op:
         name. `workloads` are what `portproof bench` times; a named case does for one. `picture`
         names the way in which the report draws a counterexample, such as "spans".
 
-        An op that is `per_model` only describes the one that each `--model` brings. `foresee` is
-        shown each batch of a sweep before it is judged, for a reference that is cheaper in bulk.
+        `foresee` is shown each batch of a sweep first, for a reference that is cheaper in bulk.
         `inputs_clause` names the clause that judges `--inputs`, by default the first made by
         `matches`, and `sample_rate` is the rate at which an audio file's samples are counted.
         """
@@ -156,7 +156,7 @@ class Op:
         self.exact = compare is None
         self.compare = compare or (lambda case, answer: same(self.reference(**case), answer))
         self.requests = requests or (self._each_request if batched else None)
-        self.per_model, self.foresee, self.sample_rate = per_model, foresee, sample_rate
+        self.foresee, self.sample_rate, self.subject = foresee, sample_rate, Subject()
         self.clauses: list[Clause] = []
         #: For an op that is not bundled: the file that offers it.
         self.file: str | None = None
@@ -197,6 +197,18 @@ class Op:
     @property
     def specification(self) -> str:
         return inspect.getdoc(self.reference) or ""
+
+    def clause(self, id: str) -> Clause:
+        clauses = {clause.id: clause for clause in self.clauses}
+        if id not in clauses:
+            raise unknown("clause", id, clauses)
+        return clauses[id]
+
+    def about(self, subject: Subject) -> Op:
+        """The same op, bound to a model."""
+        bound = copy.copy(self)
+        bound.subject = subject
+        return bound
 
     def take(self, case: Case, requests: Sequence[int]) -> Case:
         """The batch made of these requests of the case."""

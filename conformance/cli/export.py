@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +14,7 @@ from portproof.reports.text import one_line, plural
 
 if TYPE_CHECKING:
     from portproof.conformance.authoring.clause import Op
-    from portproof.conformance.models import Models
+    from portproof.conformance.run.subjects import Subjects
 
     #: An op, its folder, and what its file says of its model.
     _Export = tuple[Op, Path, dict[str, Any]]
@@ -32,7 +33,6 @@ def command(
 ) -> int:
     """Write cases, expected results and bounds as JSON and safetensors, for any language."""
     from portproof.conformance.files import exporting
-    from portproof.conformance.models import Models
     from portproof.conformance.ops._model_tokens import DENSE
     from portproof.conformance.run.progress import Display
     from portproof.conformance.run.subjects import Subjects
@@ -44,13 +44,12 @@ def command(
         models=models or (),
         trust_remote_code=trust_remote_code,
     )
-    subjects = Subjects(options)
     if out.exists() and not out.is_dir():
         raise UsageError(f"{out} is not a folder")
     count = 0
-    with Display() as display, Models(options, display.say) as library:
-        chosen: list[_Export] = [(op, out, {}) for op in subjects.ops if not op.per_model]
-        chosen += _of_models(library, [op.name for op in subjects.ops], out) if models else []
+    with Display() as display, closing(Subjects(options, display.say)) as subjects:
+        chosen: list[_Export] = [(op, out, {}) for op in subjects.bound if not op.subject.name]
+        chosen += _of_models(subjects, out)
         for path in (path for op, folder, _ in chosen for path in exporting.files(op, folder)):
             if path.exists() and not force:
                 raise UsageError(f"{path} exists already; --force replaces it")
@@ -63,21 +62,20 @@ def command(
     return 0
 
 
-def _of_models(library: Models, ops: list[str], out: Path) -> list[_Export]:
+def _of_models(subjects: Subjects, out: Path) -> list[_Export]:
     """Each model gets a folder. Of several, one that has no counts is left out, with a notice."""
     from portproof.adapters.signals import CannotCheck
-    from portproof.conformance.models import ops_of
 
     found: list[_Export] = []
     folders: dict[Path, str] = {}
-    for model in map(library.get, names := library.chosen()):
+    for model in map(subjects.model, subjects.models):
         folder = out / Path(model.target).name
         if folders.setdefault(folder, model.name) != model.name:
             raise UsageError(f"{folders[folder]} and {model.name} would both go to {folder}")
         try:
-            own = ops_of(model, ops)
+            own = model.with_reference([op.name for op in subjects.ops])
         except CannotCheck as error:
-            if len(names) == 1:
+            if len(subjects.models) == 1:
                 raise
             typer.echo(one_line(f"Left out {error}"), err=True)
             continue
@@ -85,7 +83,7 @@ def _of_models(library: Models, ops: list[str], out: Path) -> list[_Export]:
             about = {
                 "model": model.name,
                 "model_type": model.model_type,
-                "settings": model.settings(op.name),
+                "settings": op.subject.settings,
                 "settings_in_force": model.spec["settings"],
             }
             found.append((op, folder, about))

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Sequence
+from contextlib import closing
 
 from portproof.conformance.authoring.clause import Op
 from portproof.conformance.errors import UsageError
-from portproof.conformance.models import Model, Models, naming, ops_of
+from portproof.conformance.models import naming
+from portproof.conformance.models.chosen import ChosenModel
 from portproof.conformance.run.progress import Display
 from portproof.conformance.run.subjects import Subjects
 from portproof.conformance.verdicts.options import Options
@@ -46,13 +48,12 @@ def text(name: str, ops: Sequence[str], trust_remote_code: bool) -> str:
     if name.lower() == naming.ALL:
         raise UsageError("a port starts from one model; its use_model hook can then serve others")
     options = Options(ops=ops, models=[name], trust_remote_code=trust_remote_code)
-    wanted = [op.name for op in Subjects(options).ops]
-    with Display() as display, Models(options, display.say) as library:
-        model = library.get(name)
-        return _port(model, ops_of(model, wanted))
+    with Display() as display, closing(Subjects(options, display.say)) as subjects:
+        model = subjects.model(name)
+        return _port(model, model.with_reference([op.name for op in subjects.ops]))
 
 
-def _port(model: Model, ops: Sequence[Op]) -> str:
+def _port(model: ChosenModel, ops: Sequence[Op]) -> str:
     port = _HEAD
     for op in ops:
         arguments = ", ".join(op.parameters)

@@ -83,11 +83,9 @@ def command(
             closing(Subjects(options)) as subjects,
             options.session(backend, kind=kind) as session,
         ):
-            checker, of = (
-                Checker(session, options, Ledger([], {})),
-                subjects.model(next(iter(subjects.models), None)),
-            )
-            rows = [checker.replay(saved, name, of) for name in _entries(session, saved, entry)]
+            checker = Checker(session, options, Ledger([], {}))
+            op = subjects.op(saved.op.name, model or None)
+            rows = [checker.replay(saved, name, op) for name in _entries(session, saved, entry)]
     except BadTarget as error:
         raise UsageError(str(error)) from None
     except CannotCheck as error:

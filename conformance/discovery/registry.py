@@ -21,8 +21,8 @@ from portproof.conformance.ops._common import add_common_clauses
 if TYPE_CHECKING:
     from portproof.fixtures.workloads import Workload
 
-#: The ops that `--model` brings.
-PER_MODEL = {f"{modality}_tokens" for modality in AXES}
+#: The ops that `--model` brings. Those here are templates, which are bound to each model.
+MODEL_OPS = {f"{modality}_tokens" for modality in AXES}
 #: The outside ops by name, and the names of those in each file that has been added.
 _outside: dict[str, Op] = {}
 _files: dict[Path, list[str]] = {}
@@ -38,11 +38,14 @@ def add_files(paths: Iterable[str] | None) -> list[str]:
     return found
 
 
-def names(*, per_model: bool = False) -> tuple[str, ...]:
-    """Those that `--model` brings have no golden reference, and are left out unless asked for."""
+def all_names() -> tuple[str, ...]:
     _add_installed()
-    bundled = (name for name in _bundled_names() if per_model or name not in PER_MODEL)
-    return (*bundled, *_outside)
+    return (*_bundled_names(), *_outside)
+
+
+def names() -> tuple[str, ...]:
+    """The ops that have a golden reference, and so need no model."""
+    return tuple(name for name in all_names() if name not in MODEL_OPS)
 
 
 def op(name: str) -> Op:
@@ -50,7 +53,7 @@ def op(name: str) -> Op:
     if name in _bundled_names():
         return _bundled(name)
     if name not in names():
-        raise unknown("op", name, names(per_model=True))
+        raise unknown("op", name, all_names())
     return _outside[name]
 
 
@@ -60,28 +63,24 @@ def matching(patterns: Iterable[str] | None) -> list[Op]:
     for pattern in patterns or ():
         if not is_glob(pattern):
             found.append(op(pattern))
-        elif not (some := list(map(op, fnmatch.filter(names(per_model=True), pattern)))):
+        elif not (some := list(map(op, fnmatch.filter(all_names(), pattern)))):
             raise UsageError(f"no op matches {pattern!r}; `portproof list` shows them")
         else:
             found += sorted(some, key=lambda one: one.group)
-    return list(dict.fromkeys(found)) or every_op(per_model=True)
+    return list(dict.fromkeys(found)) or _by_group(all_names())
 
 
 def is_glob(pattern: str) -> bool:
     return any(letter in pattern for letter in "*?[")
 
 
-def every_op(*, per_model: bool = False) -> list[Op]:
-    """All ops, by group. Those that `--model` brings are left out, unless asked for."""
-    found = map(op, names(per_model=per_model))
-    return sorted(found, key=lambda one: (one.file is not None, one.group))
+def every_op() -> list[Op]:
+    """The ops that have a golden reference, by group."""
+    return _by_group(names())
 
 
 def clause(id: str) -> Clause:
-    clauses = {clause.id: clause for clause in op(id.partition(".")[0]).clauses}
-    if id not in clauses:
-        raise unknown("clause", id, clauses)
-    return clauses[id]
+    return op(id.partition(".")[0]).clause(id)
 
 
 def workloads() -> list[Workload]:
@@ -96,6 +95,10 @@ def workloads() -> list[Workload]:
     return found
 
 
+def _by_group(some: Iterable[str]) -> list[Op]:
+    return sorted(map(op, some), key=lambda one: (one.file is not None, one.group))
+
+
 @functools.cache
 def _bundled_names() -> tuple[str, ...]:
     modules = pkgutil.iter_modules(ops.__path__)
@@ -107,7 +110,7 @@ def _bundled(name: str) -> Op:
     found: Op = importlib.import_module(f"{ops.__name__}.{name}").op
     if found.name != name:
         raise ValueError(f"ops/{name}.py defines the op {found.name}")
-    if not found.per_model:
+    if name not in MODEL_OPS:
         add_common_clauses(found)
     return found
 

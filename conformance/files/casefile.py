@@ -18,7 +18,7 @@ from portproof.adapters.backend import MAIN
 from portproof.adapters.process.protocol.sparse import block_of, sparse
 from portproof.adapters.process.protocol.values import arrays_in
 from portproof.adapters.process.protocol.wire import bfloat16
-from portproof.conformance.authoring.clause import Clause, Op
+from portproof.conformance.authoring.clause import Clause, Op, Skipped
 from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UNFIT, UsageError
 from portproof.conformance.files.bounds import bounded
@@ -100,7 +100,7 @@ def load(path: Path) -> Saved:
         if not all(isinstance(place, str) for place in places.values()):
             raise UsageError("places must be text")
         op = document["clause"].partition(".")[0]
-        if op not in registry.names(per_model=True) and "op_file" in places:
+        if op not in registry.all_names() and "op_file" in places:
             registry.add_files([places["op_file"]])
         clause = registry.clause(document["clause"])
         case = as_case(clause, decode(document["arguments"]))
@@ -137,12 +137,14 @@ def as_case(clause: Clause, arguments: Any) -> Case:
 def require_valid(clause: Clause, case: Case) -> None:
     """A backend must not be blamed for raising on a case that someone has edited into nonsense."""
     op = registry.op(clause.op)
-    if op.per_model or not (clause.facet == MAIN or set(case) == set(op.parameters)):
+    if not (clause.facet == MAIN or set(case) == set(op.parameters)):
         return
     try:
         size = sum(array.nbytes for array in arrays_in(case))
         with bounded(f"the reference, on this case of {op.name},", size), np.errstate(all="ignore"):
             op.reference(**case)
+    except Skipped:  # It has no reference until it is bound to a model.
+        return
     except (*UNFIT, AssertionError) as error:
         if clause.facet == MAIN:
             raise UsageError(f"the case is not valid input for {op.name}: {error}") from None

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from portproof.conformance.authoring.clause import Op
+from portproof.conformance.authoring.clause import Op, Skipped
 from portproof.conformance.errors import UNFIT, UsageError
 from portproof.conformance.files.bounds import CPU_SECONDS, bounded
 from portproof.conformance.files.media import read_folder
@@ -98,12 +98,14 @@ class Inputs:
         """No backend may be blamed for an input that the reference refuses."""
         distinct = self.of(op)
         pending = zip(distinct.arguments, distinct.records, strict=True)
-        while not op.per_model and (some := list(itertools.islice(pending, _AT_ONCE))):
+        while some := list(itertools.islice(pending, _AT_ONCE)):
             records = some[0][1]
             try:
                 with bounded(op.name, seconds=3 * CPU_SECONDS), np.errstate(all="ignore"):
                     for arguments, records in some:  # noqa: B007
                         op.reference(**arguments)
+            except Skipped:  # It has no reference until it is bound to a model.
+                return
             except (*UNFIT, AssertionError, UsageError) as error:
                 cause = f"{op.name} refuses it: " * (not isinstance(error, UsageError))
                 raise self._bad(self.records[records[0]], f"{cause}{error}") from None

@@ -152,7 +152,7 @@ class Known:
     @functools.cached_property
     def _shows(self) -> Callable[[Mapping[str, Any]], bool]:
         names = {*self._arguments(), "actual", "expected", "message"}
-        names |= {"tokens"} if registry.op(self.op).per_model else set()
+        names |= {"tokens"} if registry.op(self.op).tokens else set()
         return compile_region(self.symptom or "True", names, self._functions(), "symptom")
 
     def _arguments(self) -> set[str]:
@@ -229,7 +229,7 @@ def _known(path: Path, bundled: bool, table: Any, findings: Mapping[str, Finding
         ["clause"],
     )
     known = Known(path, bundled, **table)
-    if known.op in registry.PER_MODEL and known.finding in findings and not known.models:
+    if known.op in registry.MODEL_OPS and known.finding in findings and not known.models:
         known = replace(known, models=findings[known.finding or ""].model_types)
     lists = {"also": known.also, "models": known.models}
     for key, items in {**lists, "kind": () if known.kinds is None else known.kinds}.items():

@@ -7,19 +7,19 @@ import functools
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from portproof.adapters.huggingface import FILES, Model
 from portproof.conformance.errors import UsageError
 from portproof.conformance.files.userfiles import read_text, read_toml
-from portproof.conformance.models.publisher import Publisher
 
 ALL = "all"
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _LARGEST_FILE = 8_000_000
-_TRUE = ("1", "ON", "YES", "TRUE")
+_ADAPTER = "adapter_config.json"
+Known = Callable[[], Sequence[str]]
 
 
 @functools.cache
@@ -28,46 +28,75 @@ def published() -> dict[str, Any]:
     return read_toml(Path(__file__).with_name("published.toml"))
 
 
-def find(text: str, publisher: Publisher, remote_code: bool) -> tuple[Model, str]:
-    """The model, and a name for it that holds in any folder."""
+def pinned_types() -> list[str]:
+    """Every `model_type` of the pinned transformers, for a command that starts no worker."""
+    return Path(__file__).with_name("model_types.txt").read_text(encoding="utf-8").split()
+
+
+class Named(NamedTuple):
+    """What one MODEL names."""
+
+    #: As rows have it, and as it can be typed from any folder of this machine.
+    name: str
+    target: str
+    model_type: str
+    #: Where its config files are. None for a `model_type`.
+    folder: Path | None = None
+
+
+def resolve(text: str, known: Known, fetch: Callable[[str], Path]) -> Named:
+    """`known` lists the `model_type`s, and `fetch` gives the folder of a hub id's config files."""
     path = Path(os.path.expanduser(text))
-    if os.path.isfile(path / FILES[0]):
-        return _in_folder(text, path, publisher, remote_code), os.path.abspath(path)
+    if path.name == FILES[0] and os.path.isfile(path):
+        path = path.parent
+    if text and os.path.isfile(path / FILES[0]):
+        return _in_folder(text, os.path.abspath(path), path)
+    if text and os.path.isfile(path / _ADAPTER):
+        base = _read(path / _ADAPTER).get("base_model_name_or_path")
+        raise UsageError(
+            f"--model {text} is an adapter, such as a LoRA, and has no {FILES[0]}; name the model "
+            "that it adapts" + (f", {base}" if isinstance(base, str) and base else "")
+        )
     if re.fullmatch(r"[\w-]+", text):
-        known: list[str] = publisher.ask("known")
-        kind = next((kind for kind in known if _loose(kind) == _loose(text)), None)
-        if kind := text if text in known else kind:
-            tables = published().get(kind, {})
-            files = {name: tables[name[:-5]] for name in FILES if name[:-5] in tables}
-            return Model(kind, kind, files), kind
+        kinds = known()
+        alike = (kind for kind in kinds if _loose(kind) == _loose(text))
+        if kind := text if text in kinds else next(alike, None):
+            return Named(kind, kind, kind)
         if not os.path.isdir(path):
-            raise UsageError(f"--model {text} is not a folder, and {_not_a_type(text, known)}")
-    if os.path.isdir(path):
+            raise UsageError(f"--model {text} is not a folder, and {_not_a_type(text, kinds)}")
+    if text and os.path.isdir(path):
         raise UsageError(f"--model {text}: the folder has no {FILES[0]}")
-    if os.path.exists(path):
+    if text and os.path.exists(path):
         raise UsageError(f"--model {text} is a file; name the folder that has {FILES[0]}")
     if not _HUB_ID.fullmatch(text):
         raise UsageError(f"--model {text!r} is not a folder, a model_type or a hub id")
-    offline = os.environ.get("HF_HUB_OFFLINE", "").upper() in _TRUE
-    folder = publisher.ask("fetch", repository=text, remote_code=remote_code, offline=offline)
-    return _in_folder(text, Path(folder), publisher, remote_code), text
+    return _in_folder(text, text, fetch(text))
 
 
-def _in_folder(name: str, folder: Path, publisher: Publisher, remote_code: bool) -> Model:
+def load(named: Named, known: Known, remote_code: bool) -> Model:
+    """The model with its settings. Raises `UsageError` if no processor can be built from them."""
+    name, _, kind, folder = named
+    if folder is None:
+        tables = published().get(kind, {})
+        return Model(kind, kind, {file: tables[file[:-5]] for file in FILES if file[:-5] in tables})
     files = {file: _read(folder / file) for file in FILES if (folder / file).exists()}
-    kind = files[FILES[0]].get("model_type")
-    if not isinstance(kind, str):
-        raise UsageError(f"--model {name}: its {FILES[0]} has no model_type")
     if len(files) == 1:
         raise UsageError(
             f"--model {name} has no {FILES[1]}, which holds the processor's settings; "
             f"to go by the family's own, say --model {kind}"
         )
     is_code = any("auto_map" in file for file in files.values())
-    if not (is_code and remote_code) and kind not in (known := publisher.ask("known")):
+    if not (is_code and remote_code) and kind not in (kinds := known()):
         hint = "; its processor is remote code, which --trust-remote-code runs" * is_code
-        raise UsageError(f"--model {name}: {_not_a_type(kind, () if is_code else known)}{hint}")
+        raise UsageError(f"--model {name}: {_not_a_type(kind, () if is_code else kinds)}{hint}")
     return Model(name, kind, files, os.path.abspath(folder), remote_code)
+
+
+def _in_folder(name: str, target: str, folder: Path) -> Named:
+    kind = _read(folder / FILES[0]).get("model_type")
+    if not isinstance(kind, str):
+        raise UsageError(f"--model {name}: its {FILES[0]} has no model_type")
+    return Named(name, target, kind, folder)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -27,11 +27,9 @@ class Processor(Standard):
         publisher: Publisher,
         spec: Mapping[str, Any],
         described: Mapping[str, Any],
-        *,
-        published: bool,
     ) -> None:
         super().__init__(modality)
-        self._publisher, self._spec, self.published = publisher, dict(spec), published
+        self._publisher, self._spec = publisher, dict(spec)
         self.settings = {**spec["settings"]["processor"], **spec["settings"][modality]}
         self.options, self._screens = described["options"], described["screens"]
         self._may_pad_hop = described["may_pad_hop"]
@@ -113,9 +111,7 @@ class Processor(Standard):
             replies = self._ask("count", batches=batches, options=dict(options), real=real)
             for key, reply in zip(new, replies, strict=True):
                 counts = reply.get("counts")
-                self._outcomes[key] = (
-                    Outcome(*counts[0]) if counts else Outcome(refused=reply["on_purpose"])
-                )
+                self._outcomes[key] = Outcome(*counts[0]) if counts else Outcome(**reply)
         return [self._outcomes[key] for key in keys]
 
     def _ask(self, command: str, **payload: Any) -> Any:

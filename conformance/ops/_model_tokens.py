@@ -15,13 +15,11 @@ from typing import Any
 from portproof.adapters.backend import MAIN
 from portproof.adapters.huggingface import AXES, Modality
 from portproof.conformance.authoring import results
-from portproof.conformance.authoring.clause import Call, Op, Refused, Skipped
+from portproof.conformance.authoring.clause import Call, Clause, Op, Refused, Skipped
 from portproof.conformance.authoring.compare import Violation, same
-from portproof.conformance.errors import UsageError
 from portproof.fixtures import model_inputs
 from portproof.fixtures.case import Case, Cases, Profile, Sweep, case
 from portproof.fixtures.model_inputs import Inputs, Size
-from portproof.reports.format.model import Level
 
 GROUP = "Any model's tokens"
 #: The dense sweep's name for pictures, and for clips.
@@ -34,7 +32,6 @@ _ACCIDENTS = (
     *("StopIteration", "RecursionError"),
 )
 _BORNE_OUT = 50
-_MAY_BE_DEFAULTS = "; this may come from class defaults, which no released model need have"
 
 
 @dataclass(frozen=True)
@@ -47,6 +44,8 @@ class Outcome:
     span: int | None = None
     #: Whether it refused the item on purpose.
     refused: bool = False
+    #: The exception, in one line.
+    raised: str = ""
 
 
 class Standard:
@@ -56,8 +55,6 @@ class Standard:
     #: option all the same, since a saved case's keys are held against a clause's own cases.
     settings: Mapping[str, Any] = {}
     options: Sequence[Options] = ({"max_pixels": 501_760},)
-    #: Whether the settings are a released model's, as against class defaults.
-    published = True
 
     def __init__(self, modality: Modality) -> None:
         self.modality, self.axes = modality, AXES[modality]
@@ -70,7 +67,7 @@ class Standard:
 
     def outcome(self, size: Size, options: Options, *, real: bool = False) -> Outcome:
         """Unless `real`, the processor does no arithmetic on the item's pixels."""
-        raise UsageError(f"{self.modality}_tokens needs --model")
+        return Outcome()
 
     def also_right(self, size: Size) -> int | None:
         """Another count that the model leaves a backend free to give."""
@@ -122,34 +119,27 @@ def token_op(template: Callable[..., int], standard: Standard) -> Op:
 
     @functools.wraps(template)
     def reference(**arguments: int) -> int:
-        if not (tokens := standard.expect(standard.size(arguments))):
-            raise Skipped
+        if not (tokens := standard.expect(size := standard.size(arguments))):
+            raise Skipped(standard.outcome(size, {}).raised)
         return tokens
 
     checks, fed = _Checks(standard), _Cases(standard)
-    level: Level = "must" if standard.published else "should"
     op = Op(
         reference,
         group=GROUP,
         cases=Cases(fed.fixed),
         read=_read,
-        per_model=True,
         foresee=standard.foresee,
         inputs_clause="matches-processor",
+        sample_rate=standard.settings.get("sampling_rate", 16_000),
     )
     op.tokens = lambda *size, **options: standard.outcome(size, options).tokens
 
     def add(
         id: str, sentence: str, check: Any, cases: Any, facet: str = MAIN, read: Any = _read
     ) -> None:
-        def explained(call: Call, case: Case) -> None:
-            checks.explained(check, call, case)
+        op.add(Clause(f"{op.name}.{id}", "must", sentence, check, Cases(cases), read, facet))
 
-        explained.__doc__ = sentence
-        declare = op.must if level == "must" else op.should
-        declare(id, cases=Cases(cases), facet=facet, read=read)(explained)
-
-    confirm = functools.partial(checks.explained, checks.agrees)
     add(
         "matches-processor",
         "The count is that of the publisher's processor.",
@@ -160,16 +150,14 @@ def token_op(template: Callable[..., int], standard: Standard) -> Op:
         "every-edge",
         "So it is on both sides of each multiple of a patch, tile, hop or window, and of limits.",
         fed.edges,
-        level,
-        confirm=confirm,
+        confirm=checks.agrees,
     )
     op.sweep(
         DENSE[standard.modality == "audio"],
         """So it is for thousands of other inputs. These are compared with the publisher's
         estimator, where it has one, and go to its processor only if they differ.""",
         fed.dense,
-        level,
-        confirm=functools.partial(checks.explained, checks.agrees_in_sweep),
+        confirm=checks.agrees_in_sweep,
     )
     add(
         "answers-or-refuses",
@@ -274,14 +262,6 @@ class _Checks:
     def __init__(self, standard: Standard) -> None:
         self.standard = standard
 
-    def explained(self, check: Callable[[Call, Case], None], call: Call, case: Case) -> None:
-        try:
-            check(call, case)
-        except Violation as violation:
-            if not self.standard.published:
-                violation.message += _MAY_BE_DEFAULTS
-            raise
-
     def agrees_in_sweep(self, call: Call, case: Case) -> None:
         """Once the processor has borne its estimator out often enough, that alone tells how far a
         failure reaches. The sweep goes from small to large, so its first input was confirmed."""
@@ -307,7 +287,7 @@ class _Checks:
 
     def _same(self, size: Size, outcome: Outcome, ask: Callable[[], Any]) -> None:
         if outcome.tokens is None:
-            raise Skipped
+            raise Skipped(outcome.raised)
         try:
             answer = _read(ask())
         except Violation as violation:

@@ -11,6 +11,7 @@ from portproof.adapters.process.protocol.messages import Description, Offer
 from portproof.adapters.process.protocol.names import key_of
 from portproof.conformance.authoring.clause import Op
 from portproof.conformance.discovery import registry
+from portproof.conformance.discovery.registry import MODEL_OPS
 from portproof.conformance.errors import unknown
 from portproof.conformance.run.subjects import Subjects
 from portproof.conformance.run.task import Task
@@ -101,11 +102,11 @@ def notices(description: Description, subjects: Subjects) -> Iterator[str]:
         has_plain = description.offer(offer.key._replace(facet=MAIN)) in own
         if facet == MANY and not has_plain:
             yield f"Portproof does not use {function} without a {name} beside it"
-        elif facet not in (MAIN, MANY, *(c.facet for c in op.clauses)) and not op.per_model:
+        elif facet not in (MAIN, MANY, *(c.facet for c in op.clauses)) and name not in MODEL_OPS:
             meant = f"; did you mean {name}?" if not has_plain else ""
             yield f"Portproof does not use {function}, since {name} has no facet {facet!r}{meant}"
     names = list(dict.fromkeys(offer.key.op for offer in own))
-    left = [n for n in names if registry.op(n).per_model != bool(options.models)]
+    left = [n for n in names if (n in MODEL_OPS) != bool(options.models)]
     if left and not options.ops and not options.inputs:
         how = "--op '*' adds them" if options.models else "they need --model"
         yield f"{plural(len(left), 'op')} of it, {listed(left, 3)}, went unchecked: {how}"
@@ -121,10 +122,10 @@ def _of_port(description: Description, subjects: Subjects) -> Iterator[str]:
         if not any(o.key.facet in {c.facet for c in registry.op(o.key.op).clauses} for o in usable):
             yield f"extends {description.family}, but defines no op"
     for name in description.declared if _is_declaration(description) else ():
-        key = key_of(name, registry.names(per_model=True))
+        key = key_of(name, registry.all_names())
         if key is None:
             if not subjects.options.ops:
-                yield f"declares an {unknown('op', name, registry.names(per_model=True))}"
+                yield f"declares an {unknown('op', name, registry.all_names())}"
         elif key.op in chosen:
             named = [o for o in own if "__" not in name or o.key.entry == key.entry]
             has_facet = any(o.key[::2] == key[::2] for o in named)
@@ -134,7 +135,7 @@ def _of_port(description: Description, subjects: Subjects) -> Iterator[str]:
 
 def _is_declaration(description: Description) -> bool:
     """A port that was written before `OPS` had a meaning may have a list of its own so named."""
-    return any(key_of(name, registry.names(per_model=True)) for name in description.declared)
+    return any(key_of(name, registry.all_names()) for name in description.declared)
 
 
 def _own(description: Description) -> list[Offer]:

@@ -84,9 +84,8 @@ class Runner:
             self._current = checker
             mine = (other for other in self._selected if other.backend == task.backend)
             checker.chosen = frozenset((other.clause, other.entry) for other in mine)
-        return checker.row(
-            registry.clause(task.clause), task.entry, self.subjects.model(task.model)
-        )
+        op = self.subjects.op(task.op, task.model)
+        return checker.row(op.clause(task.clause), task.entry, op)
 
     def close(self, *, gently: bool) -> list[str]:
         """End the workers. Returns what any wrapper had against them."""

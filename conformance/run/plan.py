@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 
 from portproof.adapters.backend import DEFAULT_ENTRY
 from portproof.adapters.process.protocol.messages import Description
-from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UsageError
 from portproof.conformance.run import demands
 from portproof.conformance.run.subjects import Subjects
@@ -53,18 +52,14 @@ def make(
 ) -> Plan:
     """A shard takes every Nth group of tasks, those offered first, so that each gets work."""
     subjects = subjects or Subjects(options)
-    chosen = [registry.op(name) for name in ops]
-    asked = [(op, None) for op in chosen if not op.per_model]
-    for name in subjects.models:
-        model = subjects.model(name)
-        asked += [(op, name) for op in chosen if model and op.per_model and op.name in model.ops]  # type: ignore[misc]
+    asked = [op for op in subjects.bound if op.name in ops]
     tasks: list[Task] = []
     offered: dict[tuple[str, str], None] = {}
     for backend, description in descriptions.items():
-        for op, model_name in asked:
+        for op in asked:
             entries = demands.entries(description, op)
             some = [
-                Task(backend, entry, clause.id, model_name)
+                Task(backend, entry, clause.id, op.subject.name)
                 for entry in entries or [DEFAULT_ENTRY]
                 for clause in subjects.clauses(op)
             ]

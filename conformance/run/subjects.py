@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import functools
-import importlib
-from typing import Any
+from typing import TYPE_CHECKING
 
 from portproof.adapters.process.host.environments import Progress
 from portproof.conformance.authoring.clause import Clause, Op, matches
 from portproof.conformance.discovery import registry
+from portproof.conformance.discovery.registry import MODEL_OPS
 from portproof.conformance.errors import UsageError, unknown
 from portproof.conformance.files.inputs import Inputs
-from portproof.conformance.verdicts.model import Model
 from portproof.conformance.verdicts.options import Options
+
+if TYPE_CHECKING:
+    from portproof.conformance.models.chosen import ChosenModel, Models
 
 
 class Subjects:
@@ -42,17 +44,34 @@ class Subjects:
         """The names of the models, with `all` spelt out. Raises `CannotCheck` too."""
         return list(self._library.chosen()) if self.options.models else []
 
-    def model(self, name: str | None) -> Model | None:
-        return None if name is None else self._library.get(name)
+    @functools.cached_property
+    def bound(self) -> list[Op]:
+        """The ops to check: those that need no model, and then each model's own."""
+        found = [op for op in self.ops if op.name not in MODEL_OPS]
+        for model in map(self.model, self.models):
+            found += (model.ops[op.name] for op in self.ops if op.name in model.ops)
+        return found
+
+    def model(self, name: str) -> ChosenModel:
+        return self._library.get(name)
+
+    def op(self, name: str, model: str | None) -> Op:
+        """One of `bound`, for which no other model is built."""
+        if model is None:
+            return registry.op(name)
+        if name not in (ops := self.model(model).ops):
+            raise UsageError(f"{model} has no {name}")
+        return ops[name]
 
     def close(self) -> None:
         if "_library" in vars(self):
             self._library.close()
 
     @functools.cached_property
-    def _library(self) -> Any:
-        library = importlib.import_module("portproof.conformance.models")
-        return library.Models(self.options, self._progress, self._run_id)
+    def _library(self) -> Models:
+        from portproof.conformance.models.chosen import Models
+
+        return Models(self.options, self._progress, self._run_id)
 
     def _all_clauses(self, op: Op) -> list[Clause]:
         return list(filter(None, [op.inputs_clause])) if self.inputs else op.clauses
@@ -60,11 +79,12 @@ class Subjects:
     def _chosen_ops(self) -> list[Op]:
         """`--model` alone chooses the ops that it brings, and without it they are left out."""
         options, ops = self.options, registry.matching(self.options.ops)
+        plain = [op for op in ops if op.name not in MODEL_OPS]
+        brought = [op for op in ops if op.name in MODEL_OPS]
         if not options.models:
-            plain = [op for op in ops if not op.per_model]
-            for op in (op for op in ops if op.per_model and (op.name in self.named or not plain)):
+            for op in (op for op in brought if op.name in self.named or not plain):
                 raise UsageError(f"{op.name} is checked against a model: add --model")
             return plain
-        if not any(op.per_model for op in ops):
+        if not brought:
             raise UsageError("--op leaves none of the ops that --model brings")
-        return ops if options.ops else [op for op in ops if op.per_model]
+        return ops if options.ops else brought

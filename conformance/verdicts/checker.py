@@ -15,7 +15,7 @@ from portproof.adapters.backend import MAIN, MANY
 from portproof.adapters.process.host.session import Session
 from portproof.adapters.process.protocol.messages import Key, Loaded, Offer
 from portproof.adapters.signals import CannotCheck, NotOffered, Place
-from portproof.conformance.authoring.clause import Clause, matches
+from portproof.conformance.authoring.clause import Clause, Op, matches
 from portproof.conformance.discovery import outside, registry
 from portproof.conformance.discovery.own_checks import Mistake
 from portproof.conformance.errors import UNFIT, UsageError
@@ -27,7 +27,6 @@ from portproof.conformance.verdicts.caller import Caller, Losses
 from portproof.conformance.verdicts.describing import describe_breach as describe_breach
 from portproof.conformance.verdicts.excuses import Excuses, own_clauses
 from portproof.conformance.verdicts.job import Job
-from portproof.conformance.verdicts.model import Model
 from portproof.conformance.verdicts.options import Options
 from portproof.conformance.verdicts.search import FULL, search
 from portproof.conformance.verdicts.sweeping import Sweeper
@@ -60,40 +59,35 @@ class Checker:
         #: The user's own inputs, which take the place of all cases, and what became of them.
         self.inputs: Inputs | None = None
         self.answers: dict[tuple[str, str, str], own_inputs.Answers] = {}
-        self._model: Model | None = None
+        self._subject: str | None = None
         self._losses = Losses()
         self._rows: dict[tuple[str, str], Row] = {}
         self._unloadable: dict[Key, Exception] = {}
         self._excuses: dict[tuple[str, str, str | None], Excuses] = {}
 
-    def row(self, clause: Clause, entry: str, model: Model | None = None) -> Row:
-        self._turn_to(model)
+    def row(self, clause: Clause, entry: str, op: Op | None = None) -> Row:
+        """`op` is the clause's own, which must be given if it is bound to a model."""
+        op = op or registry.op(clause.op)
+        if op.subject.name != self._subject:  # What was found for one says nothing of the next.
+            self._subject, self._losses = op.subject.name, Losses()
+            self._rows, self._unloadable, self._excuses = {}, {}, {}
         if (clause.id, entry) not in self._rows:
-            self._rows[clause.id, entry] = self._row(clause, entry, None)
+            self._rows[clause.id, entry] = self._row(op, clause, entry, None)
         return self._rows[clause.id, entry]
 
-    def replay(self, saved: casefile.Saved, entry: str, model: Model | None = None) -> Row:
+    def replay(self, saved: casefile.Saved, entry: str, op: Op) -> Row:
         """The verdict on one saved case, whatever is known."""
-        self._turn_to(model)
         self.chosen = frozenset()
-        return self._row(saved.clause, entry, saved)
+        return self._row(op, op.clause(saved.clause.id), entry, saved)
 
-    def _turn_to(self, model: Model | None) -> None:
-        """What was found for one model says nothing about the next."""
-        if (model and model.name) != (self._model and self._model.name):
-            self._model, self._losses = model, Losses()
-            self._rows, self._unloadable, self._excuses = {}, {}, {}
-
-    def _row(self, clause: Clause, entry: str, saved: casefile.Saved | None) -> Row:
-        began, model = time.monotonic(), self._model
-        row = replace(
-            blank_row(self.session.target.name, entry, clause), model=model.name if model else None
-        )
+    def _row(self, op: Op, clause: Clause, entry: str, saved: casefile.Saved | None) -> Row:
+        began, row = time.monotonic(), blank_row(self.session.target.name, entry, clause)
+        row = replace(row, model=op.subject.name, settings=op.subject.settings)
         tally = Tally(exhaustive=bool(self.options.write_known or self.inputs))
         # Neither the warning filters nor the NumPy settings of a host project have a say.
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
-            row = self._check(Job(registry.op(clause.op), clause, row, model, saved, tally))
+            row = self._check(Job(op, clause, row, saved, tally))
         return replace(row, seconds=round(time.monotonic() - began, 3))
 
     def _check(self, job: Job) -> Row:
@@ -152,14 +146,9 @@ class Checker:
         description = self.session.start()
         main = description.offer(job.key._replace(facet=MAIN))
         offer = description.offer(job.key)
-        if job.model and (offer or main):
-            job.op = job.model.op(job.op.name)
-            job.row = replace(job.row, settings=job.model.settings(job.op.name))
-            if not (own := [clause for clause in job.op.clauses if clause.id == job.clause.id]):
-                return "not-applicable", "it does not apply to this model"
-            job.clause = own[0]
-            job.row = replace(job.row, level=job.clause.level, sentence=job.clause.sentence)
-            self.session.use_model(job.model.spec)
+        if job.op.subject.obstacle and (offer or main):
+            raise job.op.subject.obstacle
+        self.session.use_model(job.op.subject.spec)
         if offer is None and main:
             self._load(main.key)
             return "not-applicable", f"it has no {job.key.facet!r} facet"
@@ -237,6 +226,8 @@ class Checker:
                 self.notices.append(f"{known.clause} no longer fails{about} as in {known.finding}")
         if tally.new:
             row = self._broken(job, tally.new)
+            if must and job.op.subject.guess and tally.new.violation.kind in ("wrong", "raised"):
+                return replace(row, verdict="error", message=_guessed(job.op))
             if must or not obstacle:
                 return replace(row, verdict="fail" if must else "warn")
         if own := next((known for known in job.stale if not known.bundled), None):
@@ -279,7 +270,7 @@ class Checker:
             return None
 
         if (where := (key.op, key.entry, offer.package)) not in self._excuses:
-            about = (job.row.backend, description, offer, job.model.model_type if job.model else "")
+            about = (job.row.backend, description, offer, op.subject.model_type)
             known = [known for known in self.ledger.known if known.concerns(*about)]
             self._excuses[where] = Excuses(known, caller_of)
         return self._excuses[where]
@@ -294,7 +285,7 @@ class Checker:
             # With --clause or -k, the clause that would report it may not be part of the run.
             own = own_clauses(job.op)
             chosen = (c for c in own if self.chosen is None or (c.id, key.entry) in self.chosen)
-            return any(self.row(c, key.entry, job.model).verdict == "fail" for c in chosen)
+            return any(self.row(c, key.entry, job.op).verdict == "fail" for c in chosen)
 
         self._load(key)
         caller = Caller(self.session, job.op, job.clause, key, self._losses, excuses, known_to_fail)
@@ -312,6 +303,13 @@ class Checker:
         except OSError as error:
             return replace(row, notes=[*row.notes, f"not saved: {error}"])
         return replace(row, failure=replace(row.failure, case_file=name))
+
+
+def _guessed(op: Op) -> str:
+    return (
+        f"the backend disagrees with the reference for {op.subject.name}, which may be because "
+        f"Portproof had to guess {op.subject.guess}"
+    )
 
 
 def _unsupported(row: Row, skip: Skip, message: str) -> Row:

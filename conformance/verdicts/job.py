@@ -12,7 +12,6 @@ from portproof.conformance.files import casefile
 from portproof.conformance.known import Known, writing
 from portproof.conformance.known.symptoms import FailingSet
 from portproof.conformance.verdicts.caller import Caller
-from portproof.conformance.verdicts.model import Model
 from portproof.conformance.verdicts.tally import Breach, Tally
 from portproof.reports.format.model import Row
 
@@ -22,7 +21,6 @@ class Job:
     op: Op
     clause: Clause
     row: Row
-    model: Model | None
     #: For a replay: the one case to try.
     saved: casefile.Saved | None
     tally: Tally
@@ -39,7 +37,7 @@ class Job:
         row = self.row
         places = {
             "backend": None if target.anywhere == row.backend else target.anywhere,
-            "model": self.model.target if self.model else None,
+            "model": self.op.subject.target,
             "op_file": self.op.file,
         }
         found = {name: place for name, place in places.items() if place}
@@ -55,7 +53,7 @@ class Job:
                 "reason": smallest.violation.message,
                 "case_file": self.save_case(folder, smallest, target),
                 "failing": FailingSet.of(tally.found[kind], tally.ended_at).text(),
-                "model_type": self.model.model_type if self.model else None,
+                "model_type": self.op.subject.model_type or None,
             }
             for kind, smallest in tally.smallest.items()
         ]

@@ -36,7 +36,7 @@ class Options(Flags):
         worker = WorkerOptions(
             self.device,
             self.timeout,
-            ops=registry.names(per_model=True),
+            ops=registry.all_names(),
             start_timeout=self.start_timeout,
             wrapper=shlex.split(self.wrapper or ""),
             memory=None if self.memory is None else int(self.memory * 2**30),

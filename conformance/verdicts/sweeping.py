@@ -147,7 +147,7 @@ class Sweeper:
             if isinstance(outcome, Trouble):
                 if outcome.kind == "large":
                     return self._alone(caller, number, index, case)
-                if self.op.per_model:  # Raises `Skipped` if the publisher refuses it too.
+                if not self.clause.compares:  # Raises `Skipped` if the reference has no answer.
                     self.op.reference(**case)
                 raise caller.blame(outcome, last=last)
             caller.judge(case, outcome := self.clause.read(outcome))

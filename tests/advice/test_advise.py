@@ -176,6 +176,9 @@ def test_a_model_is_a_type_a_folder_or_a_cached_hub_id(tmp_path, monkeypatch):
     (folder / "config.json").write_text('{"model_type": "gemma3"}')
     assert model_types(["whisper", str(folder), "org/name"]) == ["whisper", "gemma3"]
     assert model_types(["whisper", "all"]) == []
+    assert model_types(["llavanext"]) == ["llava_next"]
+    with pytest.raises(UsageError, match="did you mean llava_next"):
+        model_types(["llava_nxet"])
     with pytest.raises(UsageError, match="fetches nothing"):
         model_types(["org/other"])
 

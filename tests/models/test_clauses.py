@@ -85,15 +85,6 @@ def test_real_pixels_have_the_last_word():
     assert not breaches("matches-processor", lambda **size: 0, real=patches)
 
 
-def test_class_defaults_give_a_warning_that_says_so():
-    standard = Formula("image")
-    standard.published = False
-    op = token_op(registry.op("image_tokens").reference, standard)
-    assert {clause.level for clause in op.clauses} == {"should"}
-    found = breaches("matches-processor", lambda **size: 0, standard)
-    assert found and all("may come from class defaults" in message for message in found)
-
-
 def test_an_accident_is_no_refusal():
     assert breaches("answers-or-refuses", raising("IndexError: list index out of range"))
     assert not breaches("answers-or-refuses", raising("ValueError: too thin"))

@@ -12,14 +12,13 @@ from portproof.conformance.models import naming, publisher
 CONFIG = '{"model_type": "qwen2_vl"}'
 
 
-class Knows:
-    def ask(self, command):
-        assert command == "known"
-        return ["qwen2_vl", "blip-2"]
+def known():
+    return ["qwen2_vl", "blip-2"]
 
 
 def find(text, remote_code=False):
-    return naming.find(str(text), Knows(), remote_code)
+    named = naming.resolve(str(text), known, fetch=None)
+    return naming.load(named, known, remote_code), named.target
 
 
 @pytest.mark.parametrize(
@@ -63,6 +62,14 @@ def test_what_names_nothing(text, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(UsageError, match="--model"):
         find(text)
+
+
+def test_an_adapters_folder_is_not_taken_for_a_model_type(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "blip2").mkdir()
+    (tmp_path / "blip2/adapter_config.json").write_text('{"base_model_name_or_path": "org/base"}')
+    with pytest.raises(UsageError, match="name the model that it adapts, org/base"):
+        find("blip2")
 
 
 def test_each_published_setting_says_where_it_came_from():

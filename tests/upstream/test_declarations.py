@@ -16,7 +16,7 @@ BACKENDS = ["vllm", "sglang", "transformers", "faster-whisper", "moshi", "openvi
 def test_each_entry_is_of_an_op(name):
     for entry in bundled(name).entries:
         op = registry.op(entry.op)
-        helping = {"real", "context"} if op.per_model else {"many"}
+        helping = {"real", "context"} if op.name in registry.MODEL_OPS else {"many"}
         assert entry.facet in {"", *helping, *(clause.facet for clause in op.clauses)}
 
 

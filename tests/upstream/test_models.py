@@ -5,7 +5,9 @@ import json
 import pytest
 from helpers import check, portproof, write_port
 
-from portproof.conformance.models import Models
+from portproof.conformance.models import naming
+from portproof.conformance.models.chosen import Models
+from portproof.conformance.models.standard import Processor
 from portproof.conformance.verdicts.options import Options
 from portproof.reference.gemma3_image_tokens import gemma3_image_tokens
 from portproof.reference.llava_next_image_tokens import llava_next_image_tokens
@@ -114,7 +116,8 @@ def models():
     ],
 )
 def test_the_golden_references_agree_with_the_processors(models, model, op, options, golden, least):
-    standard = models.get(model).standard(op)
+    chosen, modality = models.get(model), op.removesuffix("_tokens")
+    standard = Processor(modality, chosen.publisher, chosen.spec, chosen.require(modality))
     inputs = standard.inputs("quick")
     sizes = [size for size in [*inputs.fixed, *inputs.edges[::12]] if min(size) >= least]
     assert len(sizes) > 15
@@ -123,8 +126,14 @@ def test_the_golden_references_agree_with_the_processors(models, model, op, opti
 
 
 def test_a_family_that_cannot_be_built_says_why(models):
-    with pytest.raises(Exception, match="replaces no placeholder"):
-        models.get("mllama").op("image_tokens")
+    assert "replaces no placeholder" in str(
+        models.get("mllama").ops["image_tokens"].subject.obstacle
+    )
+
+
+def test_the_bundled_model_types_are_those_of_the_pinned_transformers(models):
+    known = models.get("whisper").publisher.ask("known")
+    assert naming.pinned_types() == sorted(known), "put these in model_types.txt"
 
 
 def test_transformers_estimates_placeholders_and_encoders(tmp_path):

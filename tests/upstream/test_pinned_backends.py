@@ -7,7 +7,7 @@ from helpers import check
 
 from portproof.adapters.backend import bundled
 from portproof.adapters.process.host.versions import in_range
-from portproof.conformance.discovery.registry import PER_MODEL
+from portproof.conformance.discovery.registry import MODEL_OPS
 from portproof.conformance.known import findings_page
 from portproof.reports.scores import outcome
 from portproof.reports.store import read_run
@@ -72,7 +72,7 @@ def test_every_entry_really_ran(run, backend):
     assert {row.op for row in rows} == set(OPS[backend].split())
     assert all(row.cases and row.symbol and row.ran_on in ("cpu", "emulated") for row in rows)
     entries = {(entry.op, entry.name, entry.package) for entry in bundled(backend).entries}
-    entries = {entry for entry in entries if entry[0] not in PER_MODEL}
+    entries = {entry for entry in entries if entry[0] not in MODEL_OPS}
     assert {(row.op, row.entry, row.package) for row in rows} == entries
 
 

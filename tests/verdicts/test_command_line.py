@@ -143,7 +143,7 @@ def test_the_same_seed_draws_the_same_cases_in_ci_or_not(tmp_path):
 
 def test_list_names_every_op_and_backend(tmp_path):
     listed = json.loads(portproof("list", "--json", cwd=tmp_path).text)
-    assert sorted(op["name"] for op in listed["ops"]) == list(registry.names(per_model=True))
+    assert sorted(op["name"] for op in listed["ops"]) == list(registry.all_names())
     golden = [op for op in listed["ops"] if op["name"] in registry.names()]
     assert all({"numpy", "torch"} <= set(op["backends"]) for op in golden)
     assert "tiles-the-clip" in portproof("list", "--op", "chunk_spans", cwd=tmp_path).text

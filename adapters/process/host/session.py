@@ -120,9 +120,9 @@ class Session:
     def running(self) -> bool:
         return self._process is not None
 
-    def use_model(self, spec: Mapping[str, Any]) -> None:
-        """Have the functions that are loaded from now on answer for this model."""
-        if spec != self._model:
+    def use_model(self, spec: Mapping[str, Any] | None) -> None:
+        """Have the functions that are loaded from now on answer for this model, if one is given."""
+        if spec is not None and spec != self._model:
             self._model = spec
             self._loaded.clear()
 

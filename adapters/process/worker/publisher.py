@@ -87,7 +87,7 @@ def count(
         except MemoryError:
             raise
         except Exception as error:
-            outcome = {"raised": reason(error), "on_purpose": _on_purpose(error)}
+            outcome = {"raised": reason(error), "refused": _on_purpose(error)}
         outcomes.append(outcome)
     return outcomes
 
