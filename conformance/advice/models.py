@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from portproof.conformance.errors import UsageError
+from portproof.conformance.known.catalogue import bundled
 from portproof.conformance.models import naming
 
 
@@ -14,8 +15,14 @@ def model_types(models: Sequence[str]) -> list[str]:
     """Empty for every model."""
     if any(model.strip().lower() == naming.ALL for model in models):
         return []
-    named = (naming.resolve(model, naming.pinned_types, _cached) for model in models)
+    named = (naming.resolve(model, _known, _cached) for model in models)
     return list(dict.fromkeys(one.model_type for one in named))
+
+
+def _known() -> list[str]:
+    """A finding may be about a family that transformers lacks."""
+    on_file = (kind for finding in bundled()[0] for kind in finding.model_types)
+    return [*naming.pinned_types(), *on_file]
 
 
 def _cached(repository: str) -> Path:
