@@ -43,3 +43,17 @@ def test_a_misspelt_device(tmp_path):
     ran = check("--device", "cuda:one", cwd=tmp_path)
     assert ran.code == 2
     assert "cuda:N" in ran.text
+
+
+def test_auto_does_not_pass_over_a_gpu_that_torch_cannot_use(tmp_path, mock):
+    (tmp_path / "torch.py").write_text(
+        "import types\n__version__ = '0+cpu'\ncuda = types.SimpleNamespace(is_available=bool)\n"
+    )
+    (tmp_path / "port.py").write_text(
+        "from portproof.reference.chunk_spans import chunk_spans\nARRAYS = 'device'\n"
+    )
+    ran = check(*FLAGS, cwd=tmp_path, env=mock)
+    assert (ran.code, ran.with_verdict("pass")) == (3, []), ran.text
+    assert "torch 0+cpu cannot use the GPU" in ran.text
+    assert "--device cpu" in ran.text
+    assert check(*FLAGS, cwd=tmp_path, env={**mock, "CUDA_VISIBLE_DEVICES": ""}).code == 0

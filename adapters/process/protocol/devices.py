@@ -8,6 +8,13 @@ import os
 
 from portproof.adapters.signals import CannotCheck
 
+#: The driver's errors where it is only a stub, has no device, or has none of that number.
+_NONE_THERE = (34, 100, 101)
+
+
+class _NoGpu(CannotCheck):
+    """There is none, as against one that does not work."""
+
 
 @functools.cache
 def hide_other_gpus(asked: str) -> None:
@@ -22,30 +29,41 @@ def hide_other_gpus(asked: str) -> None:
 
 
 def choose_device(asked: str, needs_torch: bool) -> tuple[str, str | None]:
-    """The device to use, and the GPU's name if it is one."""
-    if asked != "cpu":
-        try:
-            name = _driver_gpu()
-            if needs_torch:
-                _require_torch_gpu()
-            return "cuda", name
-        except CannotCheck as error:
-            if asked != "auto":
-                raise CannotCheck(f"--device {asked} found no GPU: {error}") from None
-    return "cpu", None
+    """The device to use, and the GPU's name if it is one.
+
+    "auto" takes the CPU only where there is no GPU. One that cannot be used is an obstacle, or a
+    broken runner would pass without having run a kernel.
+    """
+    if asked == "cpu":
+        return "cpu", None
+    try:
+        name = _driver_gpu()
+        if needs_torch:
+            _require_torch_gpu()
+    except _NoGpu as error:
+        if asked == "auto":
+            return "cpu", None
+        raise CannotCheck(f"--device {asked} found no GPU: {error}") from None
+    except CannotCheck as error:
+        instead = ", or pass --device cpu to check without it" * (asked == "auto")
+        words = f"--device {asked} found a GPU that cannot be used: {error}{instead}"
+        raise CannotCheck(words) from None
+    return "cuda", name
 
 
 def _driver_gpu() -> str:
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
-        raise CannotCheck(
+        raise _NoGpu(
             "NVIDIA's driver (libcuda.so.1) is not installed. Install it on a machine with a GPU, "
             "or start the container with `--gpus all`"
         ) from None
     device, name = ctypes.c_int(), ctypes.create_string_buffer(256)
     if status := driver.cuInit(0) or driver.cuDeviceGet(ctypes.byref(device), 0):
-        raise CannotCheck(
+        if status not in _NONE_THERE:
+            raise CannotCheck(f"the driver gives CUDA error {status}. Look at `nvidia-smi`")
+        raise _NoGpu(
             f"the driver sees no device (CUDA error {status}). "
             "Look at `nvidia-smi` and CUDA_VISIBLE_DEVICES"
         )
