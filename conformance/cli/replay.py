@@ -93,10 +93,10 @@ def command(
         return 3
     terminal.show(terminal.explain(row, options, None) for row in rows)
     for complaint in session.complaints:
-        typer.secho(printable(complaint), fg="red", err=True)
+        typer.secho(printable(complaint.text), fg="red", err=True)
     if checker.mistakes:
         return 2
-    if any(row.failure for row in rows):
+    if any(row.failure for row in rows) or any(c.is_finding for c in session.complaints):
         return 1
     return 0 if all(row.verdict == "pass" for row in rows) and not session.complaints else 3
 

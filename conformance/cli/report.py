@@ -69,6 +69,8 @@ def command(
     for line in status.case_sets([check.run for check in runs.checks]):
         typer.secho(f"different cases in {one_line(line)}", fg="yellow")
     typer.echo(f"wrote {one_line(str(out / 'index.html'))}, summary.md, junit.xml and badge.svg")
+    for failure in status.failures(runs):
+        typer.secho(f"failed: {one_line(failure)}", fg="red", err=True)
     for gap in status.gaps(runs):
         typer.secho(f"not checked: {one_line(gap)}", fg="yellow", err=True)
     if exit_code:

@@ -187,7 +187,7 @@ class Driver:
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         if self.recorder:
-            self.recorder.problems += getattr(node, "workeroutput", {}).get("portproof", ())
+            self.recorder.complain(getattr(node, "workeroutput", {}).get("portproof", ()))
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         # pytest and pytest-xdist stop early by raising subclasses of it.
@@ -207,7 +207,7 @@ class Driver:
     def _finish(self, *, stopped: bool) -> int:
         if self.recorder is None:
             return 130 if self._interrupted else 3
-        self.recorder.problems += self.runner.close(gently=not self._interrupted)
+        self.recorder.complain(self.runner.close(gently=not self._interrupted))
         if self.runner.tasks and not self.recorder.expected and not stopped:
             self.recorder.problems.append(
                 "no clause was selected: pass --pyargs portproof.conformance, and look at any -k"

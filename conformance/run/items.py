@@ -87,13 +87,13 @@ class Runner:
         op = self.subjects.op(task.op, task.model)
         return checker.row(op.clause(task.clause), task.entry, op)
 
-    def close(self, *, gently: bool) -> list[str]:
-        """End the workers. Returns what any wrapper had against them."""
+    def close(self, *, gently: bool) -> list[tuple[str, bool]]:
+        """End the workers. Returns what any wrapper had against them, and which are findings."""
         self.subjects.close()
         for checker in self.checkers.values():
             checker.session.close(gently=gently)
         return [
-            f"under {name}, {complaint}"
+            (f"with {name}, {complaint.text}", complaint.is_finding)
             for name, checker in self.checkers.items()
             for complaint in checker.session.complaints
         ]

@@ -35,6 +35,7 @@ class Recorder:
         self.expected: list[Task] = []
         self.rows: dict[Task, Row] = {}
         self.problems: list[str] = []
+        self.failures: list[str] = []
         #: Those found in the code of a user's own op, which make the exit code 2.
         self.mistakes: dict[str, None] = {}
         #: See `Plan.demands`, and by backend the least share of its cases that it must answer.
@@ -72,6 +73,11 @@ class Recorder:
         if time.monotonic() - self._saved > _SAVE_EVERY:
             self._save(self._run())
 
+    def complain(self, complaints: Iterable[tuple[str, bool]]) -> None:
+        """Take what a wrapper had against the workers."""
+        for text, is_finding in complaints:
+            (self.failures if is_finding else self.problems).append(text)
+
     def finish(self, *, interrupted: bool, stopped: bool) -> Run:
         """`stopped` is for a run that pytest ended early, as with -x."""
         complete = not (interrupted or stopped)
@@ -102,6 +108,7 @@ class Recorder:
             findings=self._findings(rows),
             inputs=self.affected.record() if self.affected else None,
             problems=list(dict.fromkeys(self.problems)),
+            failures=list(dict.fromkeys(self.failures)),
             seconds=round(time.monotonic() - self._began, 2),
         )
 

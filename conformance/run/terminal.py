@@ -108,6 +108,8 @@ def summary(run: Run, folder: Path) -> Iterator[RenderableType]:
     notices = (f"{b.name}: {notice}" for b in run.backends for notice in b.notices)
     for note in dict.fromkeys([*notes, *notices]):
         yield Text.assemble(("note ", "cyan"), one_line(note))
+    for failure in run.failures:
+        yield Text.assemble(("FAIL ", STYLES["fail"]), printable(failure))
     for gap in gaps(run):
         yield Text.assemble(("could not check: ", STYLES["error"]), printable(gap))
     counts: Counter[str] = Counter(row.verdict for row in run.results)

@@ -215,3 +215,5 @@ class Run:
     pictures: dict[str, str] = field(default_factory=dict)
     #: Set when the run checked the user's own inputs, and no others.
     inputs: InputsRecord | None = None
+    #: Failures that belong to no one clause: what a `--wrapper`, such as a sanitizer, found.
+    failures: list[str] = field(default_factory=list)

@@ -182,6 +182,9 @@ def compare(old: Sequence[Run], new: Sequence[Run]) -> Diff:
                 changes.append(Change(judged[0], label, entry, clause, verdicts, judged[1]))
             elif _checked(rows[1]):
                 unchanged += 1
+    was = "fail" if any(run.failures for run in old) else "no finding"
+    for failure in (failure for run in new for failure in run.failures):
+        changes.append(Change("broke", "--wrapper", "", "", f"{was} → fail", one_line(failure)))
     gaps = ["old: the run is incomplete" for run in old if not run.complete]
     gaps += [f"old: {p}" for run in old if not run.complete for p in run.problems]
     gaps += [f"new: {gap}" for run in new for gap in outcome.gaps(run)]

@@ -158,6 +158,7 @@ def merge(shards: Sequence[Run]) -> Run:
         shard=None,
         inputs=_inputs([shard.inputs for shard in shards if shard.inputs], problems),
         problems=problems,
+        failures=_unique(failure for shard in shards for failure in shard.failures),
         seconds=sum(shard.seconds for shard in shards),
     )
     return replace(run, exit_code=outcome.exit_code(run))

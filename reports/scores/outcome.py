@@ -28,8 +28,9 @@ def gaps(run: Run) -> list[str]:
 
 
 def exit_code(run: Run) -> int:
-    """1 for a failed clause or an affected input, else 3 for what could not be checked, else 0."""
-    if any(fails(row, run.strict) for row in run.results) or (run.inputs and run.inputs.affected):
+    """1 for a failure or an affected input, else 3 for what could not be checked, else 0."""
+    affected = run.inputs and run.inputs.affected
+    if run.failures or affected or any(fails(row, run.strict) for row in run.results):
         return 1
     if gaps(run) or any(row.verdict == "error" for row in run.results):
         return 3

@@ -26,6 +26,11 @@ def gaps(runs: Runs) -> list[str]:
     return [f"{name}: {gap}" if len(named) > 1 else gap for name, found in named for gap in found]
 
 
+def failures(runs: Runs) -> list[str]:
+    """Those that belong to no one clause."""
+    return [failure for check in runs.checks for failure in check.run.failures]
+
+
 def complete(runs: Runs) -> bool:
     return all(c.run.complete for c in runs.checks) and all(b.complete for b in runs.benches)
 

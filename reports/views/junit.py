@@ -92,6 +92,10 @@ def render(runs: Runs, matrix: Matrix) -> str:
     suites = [(column.label, list(_clauses(column))) for column in matrix.columns]
     suites.append(("inputs", [_inputs(c.run.inputs) for c in runs.checks if c.run.inputs]))
     suites += [(f"benchmark {n}", list(_workloads(run))) for n, run in enumerate(runs.benches, 1)]
+    found = enumerate(status.failures(runs), 1)
+    suites.append(
+        ("wrapper", [_case("wrapper", f"finding {n}", "failure", f, f) for n, f in found])
+    )
     gaps = status.gaps(runs)
     red = (c.find(t) is not None for _, cs in suites for c in cs for t in ("failure", "error"))
     if status.exit_code(runs) and not gaps and not any(red):

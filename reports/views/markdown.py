@@ -173,6 +173,7 @@ def _times(runs: Runs) -> Iterator[str]:
 
 def _report(runs: Runs, matrix: Matrix) -> Iterator[str]:
     yield from (f"## Portproof: {badge.verdict(runs, matrix)[0]}", "")
+    yield from _quote("The wrapper found errors", status.failures(runs))
     yield from _quote("Not everything was checked", status.gaps(runs))
     different = status.case_sets([check.run for check in runs.checks])
     yield from _quote("These runs used different cases", different)

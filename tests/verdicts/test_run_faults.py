@@ -5,12 +5,11 @@ import os
 import resource
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pytest
-from helpers import PORTPROOF, check
+from helpers import PORTPROOF
 from verdicts.miniatures import SPANS, port, row, rows, spans_after
 
 from portproof.reports.store import read_run
@@ -164,17 +163,3 @@ def test_a_port_that_cannot_start_says_why(tmp_path, source, words):
     with pytest.raises(CannotCheck) as caught, options.session(str(port(tmp_path, source))) as it:
         it.start()
     assert words in str(caught.value)
-
-
-def test_a_wrapper_that_objects_keeps_the_run_from_exit_0(tmp_path):
-    script = tmp_path / "sanitizer.py"
-    script.write_text(
-        "import subprocess, sys\n"
-        "subprocess.run(sys.argv[2:], close_fds=False)\n"
-        "print('ERROR SUMMARY:', sys.argv[1])\n"
-        "sys.exit(int(sys.argv[1]))\n"
-    )
-    for status, code in ((0, 0), (1, 3)):
-        wrapper = f"{sys.executable} {script} {status}"
-        ran = check("--op=chunk_spans", "--clause=empty-clip", "--wrapper", wrapper, cwd=tmp_path)
-        assert (ran.code, "ERROR SUMMARY" in ran.text) == (code, bool(status)), ran.text

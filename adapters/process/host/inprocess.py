@@ -21,6 +21,8 @@ from portproof.adapters.process.worker.server import Server
 class _Here:
     """Stands in for the process. Messages are still encoded, so the backend gets copies."""
 
+    complaint = None
+
     def __init__(self) -> None:
         self.server = Server(memoryview(bytearray(16)).cast("q"))
         self.server.uncaught = (KeyboardInterrupt,)
@@ -34,8 +36,8 @@ class _Here:
     def kill(self) -> None:
         """There is nothing to kill."""
 
-    def stop(self, patience: float) -> tuple[int, str]:
-        return 0, ""
+    def stop(self, patience: float) -> None:
+        """Nor is there a wrapper to wait for."""
 
 
 class InProcess(Session):

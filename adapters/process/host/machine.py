@@ -64,6 +64,13 @@ def kill_marked(marker: str) -> None:
                 os.kill(pid, signal.SIGKILL)
 
 
+def signal_marked(marker: str, pid: int, number: int) -> None:
+    """Signal one process, if it is marked. A worker in a sandbox reports a pid of its own."""
+    if pid in _marked(f"{MARKER}={marker}".encode()):
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(pid, number)
+
+
 def _marked(marker: bytes) -> list[int]:
     found = []
     for path in Path("/proc").glob("[0-9]*"):

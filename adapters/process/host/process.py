@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import codecs
 import functools
 import mmap
 import os
@@ -19,9 +20,11 @@ from typing import Any, NoReturn
 
 import portproof
 from portproof.adapters.process.host import machine
+from portproof.adapters.process.host.wrapper import Complaint, Wrapper
 from portproof.adapters.process.protocol import wire
 from portproof.adapters.process.protocol.cache import cache_dir
 from portproof.adapters.process.protocol.messages import Trouble
+from portproof.adapters.process.protocol.secrets import masked
 
 # Only the `portproof` package is registered. Putting its parent folder on the path would offer
 # the backend the host's other packages, and running a file would offer it `adapters/numpy.py`.
@@ -46,6 +49,8 @@ _NO_TELEMETRY = {
 }
 _POLL_SECONDS = 0.05
 _KEPT_OUTPUT = 6000
+#: The seconds that a wrapper gets to give its verdict on a worker that was lost.
+_LAST_WORDS = 60.0
 
 
 class Process:
@@ -61,8 +66,12 @@ class Process:
         folder: str | None = None,
     ) -> None:
         self._memory, self._marker = memory, run_id + uuid.uuid4().hex
-        #: The end of what the worker has printed, and where the current request's part begins.
-        self._output, self._mark = bytearray(), 0
+        self._wrapper = Wrapper(wrapper) if wrapper else None
+        #: What the wrapper has against the worker, once that has ended.
+        self.complaint: Complaint | None = None
+        #: The end of what the worker has printed during the current request.
+        self._output = ""
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         #: Replies to `post` that are still to be read.
         self._owed = 0
         their_requests, self._requests = os.pipe()
@@ -108,7 +117,7 @@ class Process:
         self._counters[:8] = bytes(8)
         self._seen, self._next_poll = self._counters[:], time.monotonic() + _POLL_SECONDS
         self._drain()
-        self._mark = len(self._output)
+        self._output = ""
         pieces = wire.encode([command, payload])
         fill = functools.partial(self._move, self._replies)
         try:
@@ -130,15 +139,13 @@ class Process:
             os.writev(self._requests, wire.encode([command, {}]))
             self._owed += 1
 
-    def stop(self, patience: float) -> tuple[int | None, str]:
-        """Let the worker end by itself. Its exit status, if it did, and its last output."""
-        if not self._ours:
-            return 0, ""
-        os.close(self._ours.pop(0))
+    def stop(self, patience: float) -> None:
+        """End the worker. Under a wrapper it ends by itself, so that the wrapper has its say."""
         try:
-            status = self._wait(patience)
-            self._mark = 0
-            return status, self._said()
+            if self._ours and self._wrapper:
+                os.close(self._ours.pop(0))
+                status = self._wait(patience)
+                self.complaint = self._wrapper.complaint(status, lost=False, output=self._said())
         finally:
             self.kill()
 
@@ -202,7 +209,18 @@ class Process:
 
     def _give_up(self, kind: Any, message: str) -> NoReturn:
         index, said = int.from_bytes(self._counters[:8], sys.byteorder), self._said()
-        self.kill()
+        try:
+            if self._wrapper:
+                # The interpreter alone. valgrind is the same process, and reports on SIGTERM.
+                is_apart = self.pid != self._process.pid
+                machine.signal_marked(
+                    self._marker, self.pid, signal.SIGKILL if is_apart else signal.SIGTERM
+                )
+                status = self._wait(_LAST_WORDS if is_apart else _LAST_WORDS / 10)
+                self._drain()
+                self.complaint = self._wrapper.complaint(status, lost=True, output="")
+        finally:
+            self.kill()
         raise Trouble(kind, message, said or None, index)
 
     def _wait(self, seconds: float) -> int | None:
@@ -218,17 +236,17 @@ class Process:
             chunk = os.read(self._chatter, 1 << 20)
         except BlockingIOError:
             return True
-        self._output += chunk
-        if (extra := len(self._output) - _KEPT_OUTPUT) > 0:
-            del self._output[:extra]
-            self._mark = max(0, self._mark - extra)
+        if self._wrapper:
+            self._wrapper.read(chunk)
+        # Masked before it is cut, since half a secret would not be recognised.
+        self._output = masked(self._output + self._decoder.decode(chunk))[-_KEPT_OUTPUT:]
         return bool(chunk)
 
     def _said(self) -> str:
         """What the worker printed during this request, without the frames of its own code."""
         self._drain()
         own = os.path.join(portproof.__path__[0], "adapters", "process", "worker")
-        lines = self._output[self._mark :].decode(errors="replace").splitlines()
+        lines = self._output.splitlines()
         return "\n".join(
             line for line in lines if own not in line and 'File "<string>"' not in line
         ).strip()

@@ -11,6 +11,7 @@ from portproof.adapters.process.host import environments, machine
 from portproof.adapters.process.host.process import Process
 from portproof.adapters.process.host.target import Target, not_a_module
 from portproof.adapters.process.host.versions import in_range
+from portproof.adapters.process.host.wrapper import Complaint
 from portproof.adapters.process.protocol.messages import (
     Answer,
     Capped,
@@ -69,8 +70,10 @@ class Session:
 
     def __init__(self, target: Target, options: WorkerOptions) -> None:
         self.target, self.options = target, options
-        #: What the wrapper had to say, whenever it exited with a failure.
-        self.complaints: list[str] = []
+        #: What the wrapper had against each worker that has ended.
+        self.complaints: list[Complaint] = []
+        #: Whether the running worker has been asked to load any of the backend's code.
+        self._used = False
         self._process: Process | None = None
         self._description: Description | None = None
         self._loaded: dict[Key, Loaded] = {}
@@ -149,6 +152,7 @@ class Session:
         package = description.packages.get(offer.package or "")
         if package is None and offer.package not in (None, "portproof"):
             raise NotOffered(f"{offer.package} is not installed")
+        self._used = True
         try:
             if self._model is not None and self._told != self._model:
                 self._told = None
@@ -223,13 +227,15 @@ class Session:
     def close(self, *, gently: bool = True) -> None:
         process, self._process, self._told = self._process, None, None
         self._loaded.clear()
-        if process and gently and self.options.wrapper:
-            status, said = process.stop(self.options.start_timeout)
-            if status != 0:
-                ending = "did not end" if status is None else f"exited with status {status}"
-                self.complaints.append(f"{self.options.wrapper[0]} {ending}\n{said}".strip())
-        elif process:
+        used, self._used = self._used, False
+        if process is None:
+            return
+        if gently:
+            process.stop(self.options.start_timeout)
+        else:
             process.kill()
+        if process.complaint and (used or process.complaint.is_finding):
+            self.complaints.append(process.complaint)
 
     def _interpreter(self) -> tuple[str, str]:
         return environments.interpreter(self.target, self.options.progress)
@@ -261,7 +267,7 @@ class Session:
         if message["ended"] in ("declined", "capped"):
             return (Capped if message["ended"] == "capped" else Declined)(message["message"])
         if message["fatal"]:
-            self.close(gently=False)
+            self.close()
         place = message.get("place")
         return Trouble(message["ended"], message["message"], message.get("detail"), place=place)
 

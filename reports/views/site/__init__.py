@@ -120,6 +120,7 @@ def render(
         runs=runs,
         data=data,
         gaps=status.gaps(runs),
+        wrapper_findings=status.failures(runs),
         case_sets=status.case_sets(checks),
         total_cases=sum(row.cases for run in checks for row in run.results),
         latest=max(started, default="")[:10],
