@@ -92,7 +92,7 @@ def build(model: Model, spelled: Iterable[str] = ()) -> Built:
         folder = Path(name)
         files = {CONFIG: {}, PREPROCESSOR: {}, **model.files}
         if not model.folder:
-            files[CONFIG] = _merged({"model_type": model.model_type, **how.config}, files[CONFIG])
+            files[CONFIG] = merged({"model_type": model.model_type, **how.config}, files[CONFIG])
         for file, contents in files.items():
             (folder / file).write_text(json.dumps(contents))
         config = _load("AutoConfig", folder)
@@ -148,8 +148,8 @@ def _fit(config: Any, images: Any) -> None:
                 setattr(tower, name, value if isinstance(had, int) else [value] * len(had))
 
 
-def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    both = {k: _merged(base[k], v) for k, v in over.items() if isinstance(base.get(k), Mapping)}
+def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    both = {k: merged(base[k], v) for k, v in over.items() if isinstance(base.get(k), Mapping)}
     return {**base, **over, **both}
 
 
