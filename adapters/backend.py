@@ -57,7 +57,7 @@ class Entry:
     facet: str = MAIN
     #: Where upstream keeps the code, as "module:attribute.path". The first that resolves is used.
     symbols: tuple[str, ...] = ()
-    #: The distribution that owns the code. When it is not installed, the entry is `unsupported`.
+    #: The distribution that owns the code. None for a port's own function.
     package: str | None = None
     #: Releases of `package` known to lack the code. In any other, a missing symbol is an `error`.
     absent: str | None = None
@@ -118,6 +118,8 @@ class Backend:
     use_model: Callable[[Mapping[str, Any]], None] | None = None
     #: Slow modules that those entries need. The worker imports them while the publisher starts.
     model_imports: Sequence[str] = ()
+    #: The bundled backends that run on top of this one, and whose ops a user may look for here.
+    plugins: Sequence[str] = ()
 
     def entry(
         self,
@@ -125,7 +127,6 @@ class Backend:
         name: str = DEFAULT_ENTRY,
         *symbols: str,
         facet: str = MAIN,
-        package: str | None = None,
         absent: str | None = None,
         arrays: Arrays = "numpy",
         unsupported: Decliner | None = None,
@@ -135,7 +136,7 @@ class Backend:
         """Register the decorated loader as an entry. See `Entry` for the arguments."""
 
         def register(load: L) -> L:
-            owner = package or ("portproof" if self.ours else self.package)
+            owner = "portproof" if self.ours else self.package
             if not self.ours:
                 declared["supplies"] = {**EVERY_ADAPTER_SUPPLIES, **declared.get("supplies", {})}
             given = (facet, symbols, owner, absent, arrays, unsupported, limit)
@@ -179,3 +180,14 @@ def bundled(name: str) -> Backend:
             importlib.import_module(f"{module.__name__}.{part.name}")
     backend: Backend = module.BACKEND
     return backend
+
+
+def offered_instead(name: str | None, *ops: str) -> str:
+    """For a bundled backend that lacks these ops: the words that say which of its plugins has one.
+
+    They are such as "; the nemo backend does", or empty.
+    """
+    plugins = bundled(name).plugins if name else ()
+    found = [p for p in plugins if any(entry.op in ops for entry in bundled(p).entries)]
+    verb = "backend does" if len(found) == 1 else "backends do"
+    return f"; the {' and '.join(found)} {verb}" if found else ""

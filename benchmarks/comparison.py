@@ -17,13 +17,13 @@ from portproof.adapters.backend import bundled_names
 from portproof.reports import store
 from portproof.reports.scores import outcome
 
-#: Beside each backend's default: the releases on either side of a finding, and the newest.
+#: Beside each backend's default: the releases on either side of a finding.
 RELEASES = (
     "transformers==4.26.1",
     "transformers==4.46.3",
     "transformers==4.47.0",
+    "vllm==0.30.0",
     "vllm==0.33.0",
-    "vllm==0.36.0",
 )
 #: The backends whose token counts are compared with every model family's processor.
 WITH_MODELS = ("transformers", "vllm")

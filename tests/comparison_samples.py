@@ -50,14 +50,18 @@ FINDINGS = [
 
 
 def release(version, *rows, device="cpu", **more):
-    """A run of the stack `madeup`, whose backend also runs the code of `madeup-plugin`."""
+    """A run of the stack `madeup`, and of the backend `plugin` for rows of `madeup-plugin`."""
     name = f"madeup=={version}"
     packages = {"madeup": Package(version), "madeup-plugin": Package("7.0")}
     gpu = GPU if device == "cuda" else None
     record = BackendRecord(name, "upstream", "madeup", device=device, gpu=gpu, packages=packages)
-    rows = [replace(one, backend=name, package=one.package or "madeup") for one in rows]
+    plugins = [replace(record, name="plugin", family="plugin")] * any(r.package for r in rows)
+    rows = [
+        replace(one, backend="plugin" if one.package else name, package=one.package or "madeup")
+        for one in rows
+    ]
     fields = {"findings": FINDINGS, "groups": {"Made-up ops": OPS}} | more
-    return run(*rows, backends=[record], clause_counts=dict.fromkeys(OPS, 1), **fields)
+    return run(*rows, backends=[record, *plugins], clause_counts=dict.fromkeys(OPS, 1), **fields)
 
 
 def known(op, id, **more):

@@ -73,3 +73,12 @@ def write_port(folder, source, name="port.py"):
     path = Path(folder) / name
     path.write_text(textwrap.dedent(source))
     return path
+
+
+def holds(now, then):
+    """Whether all that `then` has is in `now`, which may have more keys."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then

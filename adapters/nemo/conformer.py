@@ -6,16 +6,15 @@ from typing import Any
 
 from portproof.adapters.backend import Function
 from portproof.adapters.helpers.blanks import too_long
+from portproof.adapters.nemo import BACKEND
+from portproof.adapters.nemo.salm import ESTIMATE, tiny_perception
 from portproof.adapters.signals import ran_on
-from portproof.adapters.vllm import BACKEND
-from portproof.adapters.vllm.salm import ESTIMATE, tiny_perception
 
-_NEMO: dict[str, Any] = {"package": "nemo-toolkit", "absent": "<3"}
 _PERCEPTION = "nemo.collections.speechlm2.modules:AudioPerceptionModule"
 
 
 @BACKEND.entry(
-    "conformer_tokens", "encoder", _PERCEPTION, cap=too_long, limit=100, timed=False, **_NEMO
+    "conformer_tokens", "encoder", _PERCEPTION, cap=too_long, limit=100, timed=False, absent="<3"
 )
 def _encoder(_: Any, device: str) -> Function:
     import torch
@@ -34,7 +33,7 @@ def _encoder(_: Any, device: str) -> Function:
 
 
 @BACKEND.entry(
-    "conformer_tokens", "estimator", ESTIMATE, note="it takes none of the settings", **_NEMO
+    "conformer_tokens", "estimator", ESTIMATE, note="it takes none of the settings", absent="<3"
 )
 def _estimator(estimate: Any, device: str) -> Function:
     return lambda num_samples, hop_samples, subsampling_factor, causal: estimate(num_samples)

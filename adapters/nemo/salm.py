@@ -8,10 +8,10 @@ from typing import Any
 
 from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers.blanks import RATE, too_long
+from portproof.adapters.nemo import BACKEND
 from portproof.adapters.signals import ran_on
-from portproof.adapters.vllm import BACKEND
 
-_entry = functools.partial(BACKEND.entry, package="nemo-toolkit", absent="<3")
+_entry = functools.partial(BACKEND.entry, absent="<3")
 _CHUNKING = "nemo.collections.speechlm2.parts.encoder_chunking"
 _ENCODE = f"{_CHUNKING}:encode_audio_with_optional_chunking"
 _INFO = "nemo.collections.speechlm2.vllm.salm.audio:NeMoSpeechLMProcessingInfo"

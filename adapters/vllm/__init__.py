@@ -1,4 +1,4 @@
-"""vLLM's official wheels, with vLLM-Omni and NeMo's vLLM plugin. They all run without a GPU."""
+"""vLLM's official wheel, which runs without a GPU."""
 
 from __future__ import annotations
 
@@ -7,23 +7,15 @@ import os
 from portproof.adapters.backend import Backend, Pins
 from portproof.adapters.huggingface.offline import stay_offline
 
-DEFAULT_VERSION = "0.30.0"
-NEMO = ("nemo-toolkit[asr]==3.0.0", "peft<=0.18.0")
+DEFAULT_VERSION = "0.36.0"
 
 
 def pins(version: str | None) -> Pins:
-    """vLLM-Omni is tied to one release of vLLM. NeMo's plugin installs beside that and later."""
+    """The torch of some releases before 0.30 has no wheels for Python 3.13."""
     from packaging.version import Version
 
     wanted = Version(version or DEFAULT_VERSION)
-    requirements = [f"vllm=={wanted}"]
-    if wanted >= Version(DEFAULT_VERSION):
-        requirements += NEMO
-    if wanted == Version(DEFAULT_VERSION):
-        requirements.append(f"vllm-omni=={DEFAULT_VERSION}")
-    # vLLM-Omni stops at Python 3.13, and the torch of some older releases at 3.12.
-    newest_python = (3, 13) if wanted >= Version(DEFAULT_VERSION) else (3, 12)
-    return Pins(requirements, newest_python=newest_python)
+    return Pins([f"vllm=={wanted}"], newest_python=(3, 13 if wanted >= Version("0.30") else 12))
 
 
 def start(device: str, source: str | None) -> None:
@@ -35,9 +27,10 @@ def start(device: str, source: str | None) -> None:
 
 
 BACKEND = Backend(
-    summary="vLLM, with vLLM-Omni and NeMo's plugin",
+    summary="vLLM",
     package="vllm",
     pins=pins,
-    records=("vllm-omni", "nemo-toolkit", "transformers", "torch", "triton", "numpy"),
+    records=("transformers", "torch", "triton", "numpy"),
     start=start,
+    plugins=("vllm-omni", "nemo"),
 )

@@ -8,13 +8,12 @@ from typing import Any
 from portproof.adapters.backend import Function
 from portproof.adapters.helpers.delays import not_a_staircase
 from portproof.adapters.helpers.supplies import one_by_one
-from portproof.adapters.vllm import BACKEND
+from portproof.adapters.vllm_omni import BACKEND
 
 _FOLDER = "vllm_omni.model_executor"
 _APPLY = f"{_FOLDER}.models.higgs_audio_v3.higgs_audio_v3_tokenizer:apply_delay_pattern"
 _REVERT = f"{_FOLDER}.stage_input_processors.higgs_audio_v2:_revert_delay_pattern"
 _OMNI: dict[str, Any] = {
-    "package": "vllm-omni",
     "arrays": "torch",
     "supplies": one_by_one("the adapter passes one request at a time"),
 }

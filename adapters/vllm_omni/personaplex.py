@@ -7,7 +7,7 @@ from typing import Any
 
 from portproof.adapters.backend import Function, Prepared, resolve
 from portproof.adapters.helpers.supplies import blocks_graphs
-from portproof.adapters.vllm import BACKEND
+from portproof.adapters.vllm_omni import BACKEND
 
 _FOLDER = "vllm_omni.model_executor.models.personaplex"
 _EMBEDDINGS = f"{_FOLDER}.personaplex_embeddings:PersonaPlexInputEmbeddings"
@@ -35,7 +35,7 @@ def _holding(embeddings: Any, text_table: Any, audio_tables: Any) -> Any:
     return module.requires_grad_(False)
 
 
-@BACKEND.entry("embed_codes", "default", _EMBEDDINGS, package="vllm-omni", arrays="torch")
+@BACKEND.entry("embed_codes", "default", _EMBEDDINGS, arrays="torch")
 def _embed_codes(embeddings: Any, device: str) -> Prepared:
     resolve(_CONFIG)
 
@@ -50,7 +50,6 @@ def _embed_codes(embeddings: Any, device: str) -> Prepared:
     "load_code_tables",
     "default",
     f"{_EMBEDDINGS}.load_weights",
-    package="vllm-omni",
     arrays="torch",
     supplies=blocks_graphs("the adapter builds a module in each call"),
 )

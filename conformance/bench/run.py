@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from portproof.adapters.backend import DEFAULT_ENTRY
+from portproof.adapters.backend import DEFAULT_ENTRY, offered_instead
 from portproof.adapters.process.host.session import Session
 from portproof.adapters.process.protocol.messages import Key
 from portproof.adapters.signals import CannotCheck
@@ -159,6 +159,7 @@ class Bench:
                 for trial, names in zip(trials, offered, strict=True):
                     if (entry := trial.key.entry) not in names:
                         what = workload.op if not names or entry == DEFAULT_ENTRY else entry
+                        what += offered_instead(runners[trial.backend].description.family, what)
                         trial.refusal = "not-offered", f"{trial.backend} does not offer {what}"
                 yield Match(trials[0], trials[1])
 

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from portproof.adapters.backend import offered_instead
 from portproof.adapters.process.host.session import DEFAULT_START_TIMEOUT, DEFAULT_TIMEOUT
 from portproof.conformance.cli import flags
 from portproof.conformance.errors import UsageError
+from portproof.reports.format.renamed import backend_now
 
 if TYPE_CHECKING:
     from portproof.adapters.process.host.session import Session
@@ -105,7 +107,8 @@ def _saved_backend(saved: Saved) -> str | None:
     """The backend as it was typed, if that still names a file, and otherwise by its full path."""
     if saved.backend and os.path.isfile(saved.backend):
         return saved.backend
-    return saved.places.get("backend", saved.backend)
+    backend = saved.places.get("backend", saved.backend)
+    return backend and backend_now(backend, saved.op.name)
 
 
 def _entries(session: Session, saved: Saved, entry: str | None) -> list[str]:
@@ -117,7 +120,9 @@ def _entries(session: Session, saved: Saved, entry: str | None) -> list[str]:
         key.entry for key in keys if (key.op, key.facet) == (saved.op.name, saved.clause.facet)
     ]
     if not names:
-        raise CannotCheck(f"it does not offer {saved.op.name} {saved.clause.facet}".strip())
+        what = f"{saved.op.name} {saved.clause.facet}".strip()
+        instead = offered_instead(session.start().family, saved.op.name)
+        raise CannotCheck(f"it does not offer {what}{instead}")
     if entry is not None and entry not in names:
         raise unknown("entry", entry, names)
     return [entry or saved.entry] if (entry or saved.entry) in names else names

@@ -28,6 +28,7 @@ from portproof.conformance.known.regions import compile_region
 from portproof.conformance.known.symptoms import KINDS, FailingSet, Symptom, fingerprint
 from portproof.fixtures.case import Case
 from portproof.reports.format.model import Finding
+from portproof.reports.format.renamed import backend_now
 from portproof.reports.store import ResultsError, from_json
 
 FORMAT = 1
@@ -69,7 +70,8 @@ class Known:
         if self.models and not any(fnmatch.fnmatchcase(model_type, m) for m in self.models):
             return False
         names = (None, name, name.partition("@")[0], short_name(name), description.family)
-        if self.backend not in names or (self.bundled and offer.package is None):
+        meant = {self.backend, self.backend and backend_now(self.backend, self.op)}
+        if meant.isdisjoint(names) or (self.bundled and offer.package is None):
             return False
         package = description.packages.get(self.package or offer.package or "")
         return not self.versions or bool(package and in_range(package["version"], self.versions))

@@ -6,7 +6,7 @@ import fnmatch
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, MANY
+from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, MANY, offered_instead
 from portproof.adapters.process.protocol.messages import Description, Offer
 from portproof.adapters.process.protocol.names import key_of
 from portproof.conformance.authoring.clause import Op
@@ -42,16 +42,18 @@ def of_run(
         offered = {name for name, op in chosen.items() if entries(description, op)}
         offered_by_any |= offered
         missing = [
-            f"{backend} does not offer {name}"
+            f"{backend} does not offer {name}{offered_instead(description.family, name)}"
             for name in subjects.named
             if not _offers(description.entries, chosen[name])
         ]
         for glob in filter(registry.is_glob, subjects.options.ops):
             if not fnmatch.filter(offered, glob):
-                missing.append(f"{backend} offers no op that matches {glob}")
+                instead = offered_instead(description.family, *fnmatch.filter(chosen, glob))
+                missing.append(f"{backend} offers no op that matches {glob}{instead}")
         if not missing and not any(task.op in offered for task in own):
             some = f": {listed(list(chosen))}" if subjects.inputs or subjects.options.models else ""
-            missing.append(f"{backend} offers none of the ops{some}")
+            instead = offered_instead(description.family, *(task.op for task in own))
+            missing.append(f"{backend} offers none of the ops{some}{instead}")
         missing += (f"{backend} {words}" for words in _of_port(description, subjects))
         problems += missing
         if missing:

@@ -9,7 +9,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from portproof.reports.format.model import BackendRecord, Finding, Row, Run
+from packaging.utils import canonicalize_name
+
+from portproof.reports.format.model import BackendRecord, Finding, Package, Row, Run
+from portproof.reports.format.renamed import by_backend
 from portproof.reports.scores.outcome import CHECKED, fails
 
 State = Literal[
@@ -183,13 +186,22 @@ class Column:
         labels = (package.label for package in self.backend.packages.values())
         return "; ".join(dict.fromkeys(filter(None, labels)))
 
+    @cached_property
+    def package(self) -> str:
+        """The distribution whose code an upstream backend runs, such as nemo-toolkit for `nemo`."""
+        owners = (row.package for cell in self.cells.values() for row in cell.rows)
+        owner = next(filter(None, owners), None) if self.backend.kind == "upstream" else None
+        return canonicalize_name(owner or self.family)
+
+    @property
+    def installed(self) -> Package | None:
+        """That package, as the run found it. Our own ports are not the package of their name."""
+        found = {canonicalize_name(name): one for name, one in self.backend.packages.items()}
+        return found.get(self.package) if self.backend.kind != "ours" else None
+
     @property
     def version(self) -> str:
-        """Of the package that the backend is named after. Our own ports are not that package."""
-        packages = self.backend.packages
-        family = self.family.replace("_", "-")
-        named = [p for name, p in packages.items() if name.replace("_", "-") == family]
-        return named[0].version if named and self.backend.kind != "ours" else ""
+        return self.installed.version if self.installed else ""
 
 
 @dataclass(frozen=True)
@@ -241,13 +253,12 @@ def cell_of(rows: Sequence[Row], run: Run) -> Cell:
 
 
 def _columns(run: Run, number: int) -> Iterable[Column]:
-    rows: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
-    for row in run.results:
-        rows[row.backend][row.op if row.model is None else f"model:{row.model}"].append(row)
-    records = {record.name: record for record in run.backends}
-    for name in dict.fromkeys([*records, *rows]):
-        cells = {key: cell_of(same, run) for key, same in rows[name].items()}
-        yield Column(records.get(name) or BackendRecord(name, "port"), run, number, name, cells)
+    for record, own in by_backend(run):
+        rows: dict[str, list[Row]] = defaultdict(list)
+        for row in own:
+            rows[row.op if row.model is None else f"model:{row.model}"].append(row)
+        cells = {key: cell_of(same, run) for key, same in rows.items()}
+        yield Column(record, run, number, record.name, cells)
 
 
 def _tell_apart(columns: Sequence[Column]) -> None:

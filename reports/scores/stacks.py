@@ -1,7 +1,7 @@
 """Verdicts and findings sorted by who answers for them.
 
-One backend can run the code of several packages: `vllm` also runs nemo-toolkit's plugin. A *stack*
-is one such package, or one port, and a *release* is one version of it. Scores are a release's.
+A *stack* is the package that a backend runs, or one port, and a *release* is one version of it.
+Scores are a release's.
 """
 
 from __future__ import annotations
@@ -21,7 +21,6 @@ from portproof.reports.scores.matrix import (
     Column,
     Matrix,
     State,
-    cell_of,
     declines,
     natural,
     ran,
@@ -131,8 +130,6 @@ class Release:
     #: How the code that ran differs from the release, such as "source tree, not built".
     caveat: str = ""
     columns: list[Column] = field(default_factory=list)
-    #: The cells of those columns, cut down to the entries that are this release's code.
-    cells: list[tuple[Column, Cell]] = field(default_factory=list)
     #: Its own findings: those that its rows name, and those on file for its version.
     findings: list[Finding] = field(default_factory=list)
     #: Findings that its rows name, but that lie in another package.
@@ -143,6 +140,10 @@ class Release:
     @property
     def label(self) -> str:
         return self.name if self.version in self.name else f"{self.name} {self.version}"
+
+    @cached_property
+    def cells(self) -> list[tuple[Column, Cell]]:
+        return [(column, cell) for column in self.columns for cell in column.cells.values()]
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -268,44 +269,18 @@ def named_by(row: Row, matrix: Matrix) -> Iterator[Finding]:
         yield matrix.findings.get(id) or Finding(id, row.message or id)
 
 
-def _by_package(column: Column, cell: Cell) -> dict[str, list[Row]]:
-    """A row that did not run may name no package, but another row of its entry does."""
-    owners = {(row.op, row.entry): row.package for row in cell.rows if row.package}
-    found: dict[str, list[Row]] = defaultdict(list)
-    for row in cell.rows:
-        found[canonicalize_name(owners.get((row.op, row.entry), column.family))].append(row)
-    return dict(found)
-
-
 def _releases(columns: Sequence[Column]) -> list[Release]:
     found: dict[object, Release] = {}
-
-    def release(column: Column, package: str) -> Release:
-        if column.backend.kind == "upstream":
-            records = {canonicalize_name(n): p for n, p in column.backend.packages.items()}
-            record = records.get(canonicalize_name(package))
-            made = Release(package, record.version if record else "", "upstream")
-            made.caveat = record.label or "" if record else ""
-            key: object = (package, made.version, made.caveat, record and record.commit)
-            if not records:  # It did not start, so its name is all that tells its version.
-                made.version = column.backend.name.partition("==")[2]
-                key = column.label
-        else:
-            made = Release(column.label, column.version, column.backend.kind, column.caveat)
-            key = (column.backend.kind, column.label)
-        kept = found.setdefault(key, made)
-        if not kept.columns or kept.columns[-1] is not column:
-            kept.columns.append(column)
-        return kept
-
     for column in columns:
-        main = release(column, canonicalize_name(column.family))
-        for cell in column.cells.values():
-            if column.backend.kind != "upstream":
-                main.cells.append((column, cell))
-                continue
-            for package, rows in _by_package(column, cell).items():
-                release(column, package).cells.append((column, cell_of(rows, column.run)))
+        key: object = (column.backend.kind, column.label)
+        if column.backend.kind != "upstream":
+            made = Release(column.label, column.version, column.backend.kind, column.caveat)
+        elif package := column.installed:
+            made = Release(column.package, package.version, "upstream", package.label or "")
+            key = (made.name, made.version, made.caveat, package.commit)
+        else:  # It did not start, so its name is all that tells its version.
+            made = Release(column.package, column.backend.name.partition("==")[2], "upstream")
+        found.setdefault(key, made).columns.append(column)
     return list(found.values())
 
 

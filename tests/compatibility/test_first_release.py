@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import check, portproof, run, write_port
+from helpers import check, holds, portproof, run, write_port
 
 from portproof.reports.store import read_bench, read_run, to_json
 
@@ -18,15 +18,6 @@ NAMES = json.loads((STORED / "names.json").read_text())
 @pytest.fixture
 def project(tmp_path):
     return shutil.copytree(STORED, tmp_path / "project")
-
-
-def holds(now, then):
-    """Whether all that `then` has is in `now`, which may have more keys."""
-    if isinstance(then, dict):
-        return all(key in now and holds(now[key], value) for key, value in then.items())
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(holds, now, then))
-    return now == then
 
 
 def test_every_command_has_its_flags():

@@ -4,12 +4,22 @@ from fnmatch import fnmatch
 
 import pytest
 from helpers import ROOT
+from packaging.requirements import Requirement
 
-from portproof.adapters.backend import EVERY_ADAPTER_SUPPLIES, bundled
+from portproof.adapters.backend import EVERY_ADAPTER_SUPPLIES, bundled, offered_instead
 from portproof.conformance.cli import catalogue
 from portproof.conformance.discovery import registry
 
-BACKENDS = ["vllm", "sglang", "transformers", "faster-whisper", "moshi", "openvino"]
+BACKENDS = [
+    "vllm",
+    "vllm-omni",
+    "nemo",
+    "sglang",
+    "transformers",
+    "faster-whisper",
+    "moshi",
+    "openvino",
+]
 
 
 @pytest.mark.parametrize("name", BACKENDS)
@@ -28,13 +38,22 @@ def test_the_table_of_entries_is_current():
 @pytest.mark.parametrize("name", BACKENDS)
 def test_a_version_is_pinned_as_asked(name):
     pins = bundled(name).pins("1.2.3")
-    assert f"{name}==1.2.3" in [*pins.requirements, *pins.without_deps]
+    pinned = {
+        (r.name, str(r.specifier))
+        for r in map(Requirement, [*pins.requirements, *pins.without_deps])
+    }
+    assert (bundled(name).package, "==1.2.3") in pinned
 
 
-def test_omni_comes_only_with_its_own_release_of_vllm():
-    default, later = (" ".join(bundled("vllm").pins(v).requirements) for v in (None, "0.33.0"))
-    assert "vllm-omni==0.30.0" in default and "nemo" in default
-    assert "omni" not in later and "nemo" in later
+def test_vllm_comes_alone_and_omni_with_its_own_release_of_it():
+    assert bundled("vllm").pins("0.30.0").requirements == ["vllm==0.30.0"]
+    assert bundled("vllm-omni").pins("0.28.1").requirements == ["vllm==0.28.0", "vllm-omni==0.28.1"]
+
+
+def test_asking_vllm_for_a_plugins_op_names_the_backend():
+    assert offered_instead("vllm", "salm_tokens") == "; the nemo backend does"
+    assert offered_instead("vllm", "embed_codes") == "; the vllm-omni backend does"
+    assert offered_instead("vllm", "gather_tree") == offered_instead(None, "salm_tokens") == ""
 
 
 def entries(name, op, entry="*"):

@@ -17,14 +17,14 @@ pytestmark = pytest.mark.upstream
 #: Written out, so that a binding that vanishes is missed.
 OPS = {
     "vllm": """
-        accept_draft_ids accept_draft_logits beam_score chunk_spans embed_codes gemma3_image_tokens
-        image_attention_mask llava_next_image_tokens llava_onevision_image_tokens load_code_tables
-        merge_multimodal phi4_audio_tokens quiet_spans qwen2_audio_tokens qwen3_audio_tokens
-        salm_samples_for_tokens salm_tokens whisper_frames
-        beam_step clip_times conformer_tokens delay_codes undelay_codes
+        accept_draft_ids accept_draft_logits beam_score gemma3_image_tokens image_attention_mask
+        llava_next_image_tokens llava_onevision_image_tokens merge_multimodal phi4_audio_tokens
+        quiet_spans qwen2_audio_tokens qwen3_audio_tokens whisper_frames beam_step clip_times
         expand_placeholders mrope_positions qwen_image_grid qwen_video_frames qwen_video_grid
         qwen_video_times prefill_slices unsplit_chunk
     """,
+    "vllm-omni": "delay_codes embed_codes load_code_tables undelay_codes",
+    "nemo": "chunk_spans conformer_tokens salm_samples_for_tokens salm_tokens",
     "sglang": """
         accept_draft_ids accept_draft_logits beam_score expand_placeholders llava_next_image_tokens
         llava_onevision_image_tokens merge_multimodal mrope_positions prefill_slices quiet_spans

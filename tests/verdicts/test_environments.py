@@ -55,6 +55,13 @@ def test_it_is_built_once():
     assert (any("building" in line for line in first), second) == (True, [])
 
 
+@pytest.mark.parametrize("name", ["UV_TORCH_BACKEND", "UV_DEFAULT_INDEX"])
+def test_another_source_of_wheels_gets_another_environment(name, monkeypatch, tmp_path):
+    first = build()
+    monkeypatch.setenv(name, "cpu" if "TORCH" in name else str(tmp_path))
+    assert build() != first
+
+
 def test_pins_may_ask_for_an_older_python(monkeypatch):
     monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
     assert works(environments.build("toy", replace(PINS, newest_python=(3, 99)), print))

@@ -23,6 +23,11 @@ from portproof.adapters.signals import CannotCheck
 #: Takes a line that says what is going on.
 Progress = Callable[[str], None]
 _READY = "portproof-ready"
+#: The variables that decide which wheels uv finds for the same pins.
+_SOURCES = (
+    *("UV_TORCH_BACKEND", "UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"),
+    *("UV_INDEX_STRATEGY", "UV_FIND_LINKS"),
+)
 
 
 def interpreter(target: Target, progress: Progress) -> tuple[str, str]:
@@ -48,7 +53,8 @@ def build(name: str, pins: Pins, progress: Progress) -> str:
     base = os.path.realpath(sys.executable)
     if pins.newest_python and sys.version_info[:2] > pins.newest_python:
         base = ".".join(map(str, pins.newest_python))
-    identity = repr([base, list(pins.requirements), list(pins.without_deps)])
+    sources = [(name, os.environ[name]) for name in _SOURCES if os.environ.get(name)]
+    identity = repr([base, list(pins.requirements), list(pins.without_deps), *sources])
     folder = cache_dir() / "envs" / f"{name}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
     python = folder / "bin" / "python"
     if (folder / _READY).exists() and python.exists():
@@ -70,7 +76,7 @@ def build(name: str, pins: Pins, progress: Progress) -> str:
                 advice = "Without a network, name one that exists with --python. "
                 for step in steps:  # Away from the uv settings of the user's project.
                     run_uv(step, folder.parent, lock.fileno(), what, progress, advice)
-                (folder / _READY).write_text(identity)
+                (folder / _READY).write_text(repr(pins))  # An index's address may hold a password.
     except OSError as error:
         raise CannotCheck(
             f"{name}'s environment could not be built in {folder}: {error}"

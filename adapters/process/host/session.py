@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from portproof.adapters.backend import bundled
+from portproof.adapters.backend import bundled, offered_instead
 from portproof.adapters.process.host import environments, machine
 from portproof.adapters.process.host.process import Process
 from portproof.adapters.process.host.target import Target, not_a_module
@@ -148,10 +148,9 @@ class Session:
         if key in self._loaded:
             return self._loaded[key]
         if (offer := description.offer(key)) is None:
-            raise NotOffered(f"{self.target.name} does not offer {key.op}")
+            instead = offered_instead(description.family, key.op)
+            raise NotOffered(f"{self.target.name} does not offer {key.op}{instead}")
         package = description.packages.get(offer.package or "")
-        if package is None and offer.package not in (None, "portproof"):
-            raise NotOffered(f"{offer.package} is not installed")
         self._used = True
         try:
             if self._model is not None and self._told != self._model:

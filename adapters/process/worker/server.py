@@ -185,8 +185,7 @@ def _start_bundled(
     tensors = any(entry.arrays != "numpy" for entry in backend.entries)
     server.device, server.state["gpu"] = choose_device(device, tensors)
     described = backend.start(server.device, source) if backend.start else None
-    owners = [entry.package for entry in backend.entries if entry.package]
-    names = dict.fromkeys([backend.package, *owners, *backend.records])
+    names = [backend.package, *backend.records]
     found = {name: package for name in names if (package := packages.describe(name))}
     found.update({name: dict(package) for name, package in (described or {}).items()})
     if backend.package not in (*found, "portproof"):

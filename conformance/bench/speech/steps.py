@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from portproof.adapters.backend import MAIN
+from portproof.adapters.backend import MAIN, offered_instead
 from portproof.adapters.process.host.session import Session
 from portproof.adapters.process.protocol.messages import Declined, Key, NotOffered, Trouble
 from portproof.adapters.signals import CannotCheck
@@ -23,6 +23,7 @@ class Step:
         entries = [key.entry for key in keys if (key.op, key.facet) == (op, MAIN)]
         if not entries:
             hint = "; name one that does with --merge" if op.startswith("merge_") else ""
+            hint += offered_instead(session.start().family, op)
             raise CannotCheck(f"{name} does not offer {op}{hint}")
         if entry is not None and entry not in entries:
             raise unknown(f"entry of {op}", entry, entries)

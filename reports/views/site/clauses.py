@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from packaging.utils import canonicalize_name
-
 from portproof.reports.format.model import Row
 from portproof.reports.scores import describe
-from portproof.reports.scores.matrix import Cell, Column, State
+from portproof.reports.scores.matrix import State
 
 
 def standing(row: Row) -> tuple[State, str]:
@@ -34,11 +32,3 @@ def alike(rows: Sequence[Row]) -> dict[tuple[State, str, str], list[Row]]:
             remarks = " ".join(filter(None, [row.message, *row.notes]))
             found[(*standing(row), remarks)].append(row)
     return dict(found)
-
-
-def guests(column: Column, cell: Cell) -> list[str]:
-    """The packages whose code the cell ran, other than the one that its backend is named after."""
-    if column.backend.kind != "upstream":
-        return []
-    packages = {canonicalize_name(row.package) for row in cell.rows if row.package}
-    return sorted(packages - {canonicalize_name(column.family)})
