@@ -10,7 +10,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from portproof.conformance.advice.packages import Package
+from portproof.conformance.files.packages import Package
 from portproof.reports.format.finding import (
     Finding,
     Trade,

@@ -32,9 +32,10 @@ def command(
     ] = False,
 ) -> int:
     """List the known defects of your versions, and what to pin. Exits 1 on a reachable one."""
-    from portproof.conformance.advice import formats, packages
+    from portproof.conformance.advice import formats
     from portproof.conformance.advice.advise import advise
     from portproof.conformance.advice.models import model_types
+    from portproof.conformance.files import packages
     from portproof.conformance.known.catalogue import bundled
 
     if json and markdown:

@@ -9,11 +9,12 @@ from dataclasses import replace
 import pytest
 from helpers import portproof
 
-from portproof.conformance.advice import formats, packages
+from portproof.conformance.advice import formats
 from portproof.conformance.advice.advise import advise
 from portproof.conformance.advice.models import model_types
-from portproof.conformance.advice.packages import Package
 from portproof.conformance.errors import UsageError
+from portproof.conformance.files import packages
+from portproof.conformance.files.packages import Package
 from portproof.reports.format.finding import Finding, nearest_without, to_pin
 
 UV_LOCK = """version = 1
