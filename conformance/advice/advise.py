@@ -1,15 +1,16 @@
-"""Holds a list of packages against the findings."""
+"""Compares a list of packages with the findings."""
 
 from __future__ import annotations
 
 import difflib
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from portproof.conformance.errors import unknown
 from portproof.conformance.files.packages import Package
 from portproof.reports.format.finding import (
     Finding,
@@ -32,15 +33,24 @@ class Advised:
     #: Whether the findings that matter were looked for in this very release.
     tested: bool
     tested_releases: list[str]
-    #: Those that reach it, the reachable ones first.
+    #: Those that reach it and are not ignored, the reachable ones first.
     findings: list[Finding] = field(default_factory=list)
     pin: str | None = None
     #: Only when there is no pin.
     trade: Trade | None = None
+    #: The ids of the findings that reach it, but that `--ignore` waives.
+    ignored: list[str] = field(default_factory=list)
+    #: The ids of the reachable defects that the file of `--against` has too.
+    inherited: list[str] = field(default_factory=list)
 
     @property
     def reachable(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.reachable]
+
+    @property
+    def counted(self) -> list[Finding]:
+        """The defects that make the exit code 1."""
+        return [finding for finding in self.reachable if finding.id not in self.inherited]
 
     @property
     def remaining(self) -> list[Finding]:
@@ -49,65 +59,173 @@ class Advised:
 
 
 @dataclass(frozen=True)
+class Baseline:
+    """The file of `--against`."""
+
+    source: str
+    packages: Sequence[Package]
+
+
+@dataclass(frozen=True)
 class Advice:
     source: str
     #: Empty for every model.
     model_types: list[str]
-    packages: list[Advised]
-    notices: list[str]
+    packages: list[Advised] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    #: What keeps the findings from vouching for the file.
+    gaps: list[str] = field(default_factory=list)
+    against: str | None = None
+    #: The reachable defects of that file which this one does not have.
+    fixed: list[Finding] = field(default_factory=list)
 
     @property
     def exit_code(self) -> int:
-        return int(any(package.reachable for package in self.packages))
+        return 1 if any(package.counted for package in self.packages) else 3 if self.gaps else 0
 
 
 def advise(
-    source: str, packages: Sequence[Package], findings: Sequence[Finding], types: Sequence[str]
+    source: str,
+    packages: Sequence[Package],
+    findings: Sequence[Finding],
+    types: Sequence[str],
+    ignored: Collection[str] = (),
+    baseline: Baseline | None = None,
 ) -> Advice:
+    ids = [finding.id for finding in findings]
+    for id in (id for id in ignored if id not in ids):
+        raise unknown("finding", id, ids)
     by_package: dict[str, list[Finding]] = {}
     for finding in findings:
         by_package.setdefault(canonicalize_name(finding.package or ""), []).append(finding)
-    advice = Advice(source, list(types), [], [])
+    advice = Advice(source, list(types), against=baseline.source if baseline else None)
+    before = baseline.packages if baseline else ()
+    for name, own in by_package.items():
+        judge = _Judge(own, ignored, advice)
+        judge.all([p for p in packages if p.name == name], [p for p in before if p.name == name])
     for package in packages:
-        if package.name in by_package:
-            advice.packages.append(_judge(package, by_package[package.name], advice))
+        like = [name for name in by_package if name in package.name != name and package.unnamed]
+        if like and package.name not in by_package and not _is_among(package, before):
+            advice.gaps.append(
+                f"The URL or folder that ends in {package.name} does not say which package it "
+                f"holds. Write its name before it, as in `{like[0]} @ URL`."
+            )
     if not advice.packages:
-        advice.notices.append(
+        advice.gaps.append(
             f"There are findings only for {listed(sorted(by_package), 20)}, "
             f"and none of these is among the {plural(len(packages), 'package')} to be judged."
         )
-    named = sorted({plain_type(name) for finding in findings for name in finding.model_types})
-    for name in (name for name in types if plain_type(name) not in named):
-        near = difflib.get_close_matches(plain_type(name), named, n=1)
-        advice.notices.append(
-            f"No finding names the model type {name!r}, which does not mean that it was checked."
-            + (f" Did you mean {near[0]!r}?" if near else "")
-        )
+    elif "transformers" not in (names := {package.name for package in packages}):
+        for name in sorted(names & {"vllm", "sglang"}):
+            advice.notices.append(
+                f"{name} installs transformers, which this file does not list. A lockfile does."
+            )
+    advice.gaps.extend(_unnamed_types(types, findings))
     return advice
 
 
-def _judge(package: Package, findings: Sequence[Finding], advice: Advice) -> Advised:
-    types = advice.model_types
-    ours = [one for one in findings if not types or any(map(one.concerns, types))]
-    releases = tested_releases(ours or findings)
-    version = _version(package, releases, advice.notices)
-    if version is None:
-        return Advised(package.name, None, False, releases)
-    tested = any(one.tested(version) for one in ours or findings)
-    if not tested:
-        advice.notices.append(
-            f"{package.name} {version} was not tested. It is judged by the ranges of the findings, "
-            "and may have defects that are not listed."
+def _unnamed_types(types: Sequence[str], findings: Sequence[Finding]) -> Iterator[str]:
+    named = sorted({plain_type(name) for finding in findings for name in finding.model_types})
+    for name in (name for name in types if plain_type(name) not in named):
+        near = difflib.get_close_matches(plain_type(name), named, n=1)
+        yield (
+            f"No finding names the model type {name!r}, so they cannot vouch for it. "
+            + (f"Did you mean {near[0]!r}?" if near else "Run `portproof check` with this --model.")
         )
-    if later := [one.id for one in ours if one.reachable and _may_be_older(one, version)]:
-        advice.notices.append(
-            f"{package.name} {version} may also have what was only looked for in later releases, "
-            f"if it has that code at all: {listed(later, 20)}."
-        )
-    live = sorted((one for one in ours if one.affects(version)), key=lambda f: not f.reachable)
-    pin = to_pin(ours, version)
-    trade = None if pin else best_trade(ours, version)
-    return Advised(package.name, version, tested, releases, live, pin, trade)
+
+
+def _is_among(package: Package, others: Sequence[Package]) -> bool:
+    return any(package == other and package.place == other.place for other in others)
+
+
+class _Judge:
+    """Adds to the advice what the findings of one package say."""
+
+    def __init__(self, findings: Sequence[Finding], ignored: Collection[str], to: Advice) -> None:
+        types, self.advice = to.model_types, to
+        ours = [one for one in findings if not types or any(map(one.concerns, types))]
+        self.evidence = ours or findings
+        self.releases = tested_releases(self.evidence)
+        self.waived = [one for one in ours if one.id in ignored]
+        self.findings = [one for one in ours if one.id not in ignored]
+
+    def all(self, packages: Sequence[Package], before: Sequence[Package]) -> None:
+        old = list(filter(None, map(self._version, before)))
+        had = [one for one in self.findings if one.reachable and any(map(one.affects, old))]
+        judged = [self._one(package) for package in packages]
+        for package, advised in zip(packages, judged, strict=True):
+            inherited = [one.id for one in advised.reachable if one in had]
+            self.advice.packages.append(replace(advised, inherited=inherited))
+            # A doubt about a package that the change leaves alone is not one that it brings.
+            doubts = self.advice.notices if _is_among(package, before) else self.advice.gaps
+            doubts += (said := list(self._doubts(package, advised.version, old)))
+            if not said and not advised.tested:
+                self.advice.notices.append(
+                    f"{package.name} {advised.version} was not tested. It lies between releases "
+                    "that were, and is judged by the ranges of the findings."
+                )
+        if all(advised.version for advised in judged):
+            left = [one for advised in judged for one in advised.findings]
+            self.advice.fixed.extend(one for one in had if one not in left)
+
+    def _one(self, package: Package) -> Advised:
+        if (version := self._version(package)) is None:
+            return Advised(package.name, None, False, self.releases)
+        tested = not package.inexact and any(one.tested(version) for one in self.evidence)
+        live = [one for one in self.findings if one.affects(version)]
+        live.sort(key=lambda finding: not finding.reachable)
+        pin = to_pin(self.findings, version)
+        trade = None if pin else best_trade(self.findings, version)
+        ignored = [one.id for one in self.waived if one.affects(version)]
+        return Advised(package.name, version, tested, self.releases, live, pin, trade, ignored)
+
+    def _version(self, package: Package) -> str | None:
+        """The version to judge. An installer takes the newest that a range allows."""
+        if package.allowed is not None:
+            allowed = SpecifierSet(package.allowed)
+            ends = [part.version.removesuffix(".*") for part in allowed]
+            return max(allowed.filter([*self.releases, *ends]), key=Version, default=None)
+        try:
+            Version(package.version or "")
+        except InvalidVersion:
+            return None
+        return package.version
+
+    def _doubts(self, package: Package, version: str | None, old: Sequence[str]) -> Iterator[str]:
+        """Why the package may have defects that the findings do not show."""
+        name = package.name
+        if package.allowed is not None:
+            judged = f"so it is judged as {version}" if version else "and was not judged"
+            yield f"{name}{package.allowed} is not pinned, {judged}."
+        elif package.version and not version:
+            yield f"{name} was not judged: {package.version!r} is no version."
+        elif not version:
+            yield (
+                f"{name} was not judged: it comes from a URL or a folder, with no version. "
+                "Name the interpreter that has it installed."
+            )
+        if version is None:
+            return
+        release, span = Version(Version(version).public), list(map(Version, self.releases))
+        if package.inexact or (release.is_prerelease and release not in span):
+            yield f"{name} is judged as {version}, but its code need not be that of any release."
+        elif not span or not span[0] <= release <= span[-1]:
+            side = "older" if span and release < span[0] else "newer"
+            yield (
+                f"{name} {version} was not tested, and is {side} than every release that was. "
+                f"To test it, run `portproof check {name}=={version}`."
+            )
+        unsure = (one for one in self.findings if one.reachable and _may_be_older(one, version))
+        brought = [
+            one.id
+            for one in unsure
+            if not any(one.affects(other) or _may_be_older(one, other) for other in old)
+        ]
+        if brought:
+            yield (
+                f"{name} {version} may also have what was only looked for in later releases, "
+                f"if it has that code at all: {listed(brought, 20)}."
+            )
 
 
 def _may_be_older(finding: Finding, version: str) -> bool:
@@ -115,26 +233,3 @@ def _may_be_older(finding: Finding, version: str) -> bool:
     oldest = next(iter(tested_releases([finding])), None)
     is_older = oldest in finding.seen_in and Version(version) < Version(oldest or "0")
     return is_older and not finding.affects(version)
-
-
-def _version(package: Package, releases: Sequence[str], notices: list[str]) -> str | None:
-    """The version to judge. An installer takes the newest that a range allows."""
-    if package.version is not None:
-        try:
-            Version(package.version)
-        except InvalidVersion:
-            notices.append(f"{package.name} was not judged: {package.version!r} is no version.")
-            return None
-        return package.version
-    if package.allowed is None:
-        notices.append(
-            f"{package.name} was not judged: it comes from a URL or a folder, with no version. "
-            "Name the interpreter that has it installed."
-        )
-        return None
-    allowed = SpecifierSet(package.allowed)
-    ends = [part.version.removesuffix(".*") for part in allowed]
-    version = max(allowed.filter([*releases, *ends]), key=Version, default=None)
-    judged = f"so it is judged as {version}" if version else "and was not judged"
-    notices.append(f"{package.name}{package.allowed} is not pinned, {judged}.")
-    return version

@@ -20,15 +20,17 @@ def as_text(advice: Advice) -> str:
     lines = []
     for package in advice.packages:
         lines.append(f"{package.name} {one_line(package.version or '?')}: {_count(package)}")
-        for finding in package.reachable:
+        for finding in package.counted:
             lines += ["", _wrap(f"{finding.title} [{finding.id}]", 2)]
             lines += [_wrap(f"{name}: {text}", 4) for name, text in _facts(finding, package)]
-        if lesser := [finding for finding in package.findings if not finding.reachable]:
+        if lesser := [finding for finding in package.findings if finding not in package.counted]:
             lines += ["", "  Not counted:"]
         for finding in lesser:
-            lines.append(_wrap(f"{finding.title} [{finding.id}]: {_grade(finding)}", 4))
+            lines.append(_wrap(f"{finding.title} [{finding.id}]: {_excuse(finding)}", 4))
         lines += ["", *(_wrap(line, 2) for line in _closing(package, advice)), ""]
+    lines += [_wrap(f"fixed: {finding.title} [{finding.id}]", 0) for finding in advice.fixed]
     lines += [_wrap(f"note: {one_line(notice)}", 0) for notice in advice.notices]
+    lines += [_wrap(f"could not judge: {one_line(gap)}", 0) for gap in advice.gaps]
     return "\n".join([*lines, one_line(_totals(advice))]) + "\n"
 
 
@@ -38,16 +40,24 @@ def as_markdown(advice: Advice) -> str:
     lines = [f"## Findings that reach {code(advice.source)}", ""]
     if advice.model_types:
         lines += [f"For {listed([code(name) for name in advice.model_types], 20)}.", ""]
+    if advice.against:
+        lines += [f"Only what the change from {code(advice.against)} brings is counted.", ""]
+    for gap in advice.gaps:
+        lines += [f"> **Could not judge:** {code(gap, 1000)}", ""]
     lines += [line for notice in advice.notices for line in (f"> {code(notice, 1000)}", "")]
     for package in advice.packages:
         lines += [f"### {package.name} {code(package.version or '?')}: {_count(package)}", ""]
         lines += [line for sentence in _closing(package, advice) for line in (sentence, "")]
         for finding in package.findings:
-            grade = "" if finding.reachable else f": {_grade(finding)}, and not counted"
+            counted = finding in package.counted
+            grade = "" if counted else f": {_excuse(finding)}, and not counted"
             lines.append(f"- **{finding.title}** (`{finding.id}`){grade}")
-            if finding.reachable:
+            if counted:
                 lines += [f"  - {name}: {text}" for name, text in _facts(finding, package)]
         lines += [""] if package.findings else []
+    if advice.fixed:
+        fixed = (f"- {finding.title} (`{finding.id}`)" for finding in advice.fixed)
+        lines += ["### Fixed by the change", "", *fixed, ""]
     return "\n".join(lines)
 
 
@@ -59,6 +69,9 @@ def as_json(advice: Advice) -> str:
         "exit_code": advice.exit_code,
         "packages": [_record(package) for package in advice.packages],
         "notices": advice.notices,
+        "gaps": advice.gaps,
+        "against": advice.against,
+        "fixed": [finding.id for finding in advice.fixed],
     }
     return json.dumps(document, indent=1) + "\n"
 
@@ -82,10 +95,17 @@ def _count(package: Advised) -> str:
         return "not judged"
     found = len(package.reachable)
     count = plural(found, "reachable defect") if found else "no reachable defect is known"
+    if package.inherited:
+        count += f", {len(package.counted) or 'none'} of them new"
+    if package.ignored:
+        count += f", apart from {len(package.ignored)} ignored"
     return count if package.tested else f"{count}, but this release was not tested"
 
 
-def _grade(finding: Finding) -> str:
+def _excuse(finding: Finding) -> str:
+    """Why a finding that reaches a package is not counted."""
+    if finding.reachable:
+        return "there before the change"
     return GRADES[finding.grade] if finding.grade else "not graded"
 
 
@@ -108,30 +128,35 @@ def _closing(package: Advised, advice: Advice) -> Iterator[str]:
     left, found = len(package.remaining), len(package.reachable)
     if package.pin:
         ends = f"{found - left} of the {found}" if left else "them" if found > 1 else "it"
-        yield f"Pin {package.name}=={package.pin}: it was tested, and ends {ends}."
+        yield f"Pin {package.name}=={package.pin}: it was tested, and fixes {ends}."
     elif trade := package.trade:
         brings = f", but brings {listed(trade.brings, 20)}" if trade.brings else ""
         hint = "" if advice.model_types else " Add --model to weigh only your model's."
         yield (
-            f"No tested release does better in every way. {package.name}=={trade.version} ends "
+            f"No tested release does better in every way. {package.name}=={trade.version} fixes "
             f"{len(trade.ends)} of the {found}{brings}.{hint}"
         )
     elif found:
         yield "No tested release does better in every way, so use the workarounds."
     if package.pin and left:
         yield f"Use the workaround for {listed([one.id for one in package.remaining], 20)}."
+    if package.ignored:
+        yield f"Ignored: {listed(package.ignored, 50)}."
     yield f"Tested releases: {', '.join(package.tested_releases) or 'none'}."
 
 
 def _totals(advice: Advice) -> str:
     if not any(package.version for package in advice.packages):
         return f"Nothing was judged in {advice.source}."
-    found = sum(len(package.reachable) for package in advice.packages)
+    found = sum(len(package.counted) for package in advice.packages)
     scope = f" for {listed(advice.model_types)}" if advice.model_types else ""
-    count = plural(found, "reachable defect") if found else "No reachable defect is known"
+    noun = "new reachable defect" if advice.against else "reachable defect"
+    count = plural(found, noun) if found else f"No {noun} is known"
+    since = f", against {advice.against}" if advice.against else ""
     untested = [package.name for package in advice.packages if not package.tested]
     caveat = f" Not tested at that version: {listed(untested)}." if untested else ""
-    return f"{count}{scope} in {advice.source}.{caveat}"
+    verdict = "NOT JUDGED IN FULL. " if advice.exit_code == 3 else ""
+    return f"{verdict}{count}{scope} in {advice.source}{since}.{caveat}"
 
 
 def _wrap(text: str, indent: int) -> str:

@@ -26,6 +26,14 @@ def command(
             help="Only the findings about this model_type, or this folder's. May be repeated.",
         ),
     ] = None,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="OLD", help="Count only the defects that this other file lacks."),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Do not count this finding. May be repeated."),
+    ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")
@@ -33,7 +41,7 @@ def command(
 ) -> int:
     """List the known defects of your versions, and what to pin. Exits 1 on a reachable one."""
     from portproof.conformance.advice import formats
-    from portproof.conformance.advice.advise import advise
+    from portproof.conformance.advice.advise import Baseline, advise
     from portproof.conformance.advice.models import model_types
     from portproof.conformance.files import packages
     from portproof.conformance.known.catalogue import bundled
@@ -41,7 +49,8 @@ def command(
     if json and markdown:
         raise UsageError("give --json or --markdown, not both")
     types = model_types(models or [])
-    advice = advise(str(file), packages.read(file), bundled()[0], types)
+    baseline = Baseline(str(against), packages.read(against)) if against else None
+    advice = advise(str(file), packages.read(file), bundled()[0], types, ignore or (), baseline)
     render = formats.as_json if json else formats.as_markdown if markdown else formats.as_text
     typer.echo(render(advice), nl=False)
     return advice.exit_code

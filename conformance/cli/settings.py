@@ -80,6 +80,8 @@ def _sharing(key: str, value: Any) -> tuple[str, ...]:
         return (*_MODELLED, "wer") if isinstance(value, str) else _MODELLED
     if key == "models":
         return _MODELLED
+    if key == "ignore":
+        return ("advise",)
     return (*_SHARING, *_DESCRIBING) if key.replace("_", "-").startswith("op-file") else _SHARING
 
 

@@ -2,31 +2,40 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import shutil
 import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
 
 from portproof.conformance.errors import UsageError
-from portproof.conformance.files.userfiles import read_text, read_toml
+from portproof.conformance.files import requirements
+from portproof.conformance.files.userfiles import parse_toml, read_text
 from portproof.reports.text import one_line
 
-_LARGEST = 32_000_000
 _PATIENCE = 30
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*t?")
 _TOML = re.compile(r"(uv|poetry|pdm)\.lock|.*\.toml", re.IGNORECASE)
-_LOCKED = re.compile(r"^\s*\[\[\s*packages?\s*\]\]", re.MULTILINE)
-_INCLUDE = re.compile(r"(?:-r|--requirement|-c|--constraint)[\s=]*(\S.*)")
-_EDITABLE = re.compile(r"^(?:-e|--editable)[\s=]*")
-_PLACE = re.compile(r"[./~]|file:|[\w+]+:[/\\]|[\w.+/\\-]+\.(whl|tar\.gz|zip)$|[\w.-]+/")
+_TABLE = re.compile(r"^\s*\[+\s*(packages?|project|build-system|tool\.[\w.-]+)\s*\]", re.MULTILINE)
+#: Conda's environment.yml, `conda list` in its three forms, and the lockfiles of conda and pixi.
+_CONDA = re.compile(
+    r"^(dependencies:|channels:|environments:|metadata:|@EXPLICIT|# packages in environment at"
+    r"|# +\$ conda create|[\w.-]+=[\w.+!]+=\w+$)",
+    re.MULTILINE,
+)
+#: A repository, and the revision after its `@`; or a forge's archive of one revision.
+_REPOSITORY = re.compile(
+    r"(?P<name>[^/@]+?)(?:\.git)?"
+    r"(?:@(?P<ref>.+)|/archive/(?:refs/tags/)?(?P<tag>.+?)(?:\.zip|\.tar\.gz))?/?$"
+)
+_RELEASE = re.compile(r"(?P<branch>.*?)v?(?P<version>\d+(?:\.\d+)+(?:(?:a|b|rc|\.post)\d+)?)")
 
 
 @dataclass(frozen=True)
@@ -37,22 +46,97 @@ class Package:
     #: The range that the source gives in place of a version, "" for any. None for code from a
     #: URL or a folder, whose version cannot be told.
     allowed: str | None = None
+    #: Whether the code may differ from that release, as on a branch that is named after it.
+    inexact: bool = False
+    #: The URL or path that it comes from. It may hold a password, and so is never shown.
+    place: str | None = field(default=None, compare=False, repr=False)
+    #: Whether the name is only that of the repository or folder.
+    unnamed: bool = field(default=False, compare=False)
 
 
 def read(source: Path) -> list[Package]:
     """Each package once, or once for each version if the source has several."""
     if python := _interpreter(source):
         found = list(_installed(python))
-    elif _TOML.fullmatch(source.name) or _LOCKED.search(read_text(source, _LARGEST)):
-        found = list(_from_toml(source))
+    elif isinstance(content := parse(source), dict):
+        found = [_locked(table) for table in tables(content)]
     else:
-        found = list(_requirements(source, set()))
+        found = list(map(_required, content))
     if not found:
         raise UsageError(f"{source} lists no packages")
     # A pin, as in a constraints file, settles a range that another line gives.
     pinned = {package.name for package in found if package.version}
     kept = (p for p in found if p.version or p.allowed is None or p.name not in pinned)
     return list(dict.fromkeys(kept))
+
+
+def parse(path: Path) -> dict[str, Any] | list[requirements.Line]:
+    """A lockfile's document, or the lines of a requirements file. The file may be a pipe."""
+    text = read_text(path, requirements.LARGEST)
+    if _TOML.fullmatch(path.name) or _TABLE.search(text):
+        return _lockfile(path, parse_toml(text, path))
+    if _CONDA.search(text):
+        raise UsageError(
+            f"{path} is a conda file, which is not read. In its place give the environment's "
+            "interpreter, or what `pip list --format=freeze` prints there"
+        )
+    return requirements.lines(path, text)
+
+
+def tables(lockfile: dict[str, Any]) -> Any:
+    """uv and Poetry write `[[package]]` tables, and pylock.toml has `[[packages]]`."""
+    return lockfile.get("package", lockfile.get("packages"))
+
+
+def _lockfile(path: Path, document: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(tables(document), list):
+        is_project = document.keys() & {"project", "build-system", "tool"}
+        what = "describes a project" if is_project else "has no [[package]] tables"
+        raise UsageError(
+            f"{path} {what}, so it does not say which versions are installed: name the project's "
+            "lockfile, such as uv.lock or poetry.lock, or its interpreter"
+        )
+    for number, table in enumerate(tables(document), 1):
+        name, version = map(table.get, ("name", "version")) if isinstance(table, dict) else (0, 0)
+        if not name:
+            raise UsageError(f"{path}, package {number}: it has no name")
+        if not isinstance(name, str) or not isinstance(version, str | None):
+            raise UsageError(f"{path}, package {number}: its name and version must be in quotes")
+    return document
+
+
+def _locked(table: dict[str, Any]) -> Package:
+    """A repository or a folder declares a version too, but its code need not be that release's."""
+    source = table.get("source", table)
+    kinds = {*source, source.get("type")} if isinstance(source, dict) else set()
+    is_tree = bool(kinds & {"git", "vcs", "directory", "editable", "virtual"})
+    place = repr([source.get(kind) for kind in ("git", "vcs", "resolved_reference")] * is_tree)
+    return Package(canonicalize_name(table["name"]), table.get("version"), None, is_tree, place)
+
+
+def _required(line: requirements.Line) -> Package:
+    name = line.name and canonicalize_name(line.name)
+    pins = [part.version for part in line.specifier if part.operator in ("==", "===")]
+    if name and pins and not pins[0].endswith("*"):
+        return Package(name, pins[0])
+    if line.url is None:
+        return Package(name or "", allowed=str(line.specifier))
+    path = unquote(urlparse(line.url).path)
+    file = path.rpartition("/")[2]
+    parse_name: Any = parse_wheel_filename if file.endswith(".whl") else parse_sdist_filename
+    with contextlib.suppress(ValueError):
+        own, version, *_ = parse_name(file)
+        if "/archive/" not in path:
+            return Package(name or own, str(version), place=line.url)
+    found = _REPOSITORY.search(path)
+    release = found and _RELEASE.fullmatch(found["ref"] or found["tag"] or "")
+    return Package(
+        name or canonicalize_name(found["name"] if found else ""),
+        release["version"] if release else None,
+        inexact=bool(release and release["branch"]),
+        place=line.url,
+        unnamed=not name,
+    )
 
 
 def _interpreter(source: Path) -> Path | None:
@@ -86,83 +170,3 @@ def _installed(python: Path) -> Iterator[Package]:
         if fields and "Name" in fields and (name := canonicalize_name(fields["Name"])) not in seen:
             seen.add(name)
             yield Package(name, fields["Version"])
-
-
-def _from_toml(path: Path) -> Iterator[Package]:
-    """uv and Poetry write `[[package]]` tables, and pylock.toml has `[[packages]]`."""
-    document = read_toml(path, _LARGEST)
-    tables: Any = document.get("package", document.get("packages"))
-    if not isinstance(tables, list):
-        raise UsageError(
-            f"{path} has no [[package]] tables, so it does not say which versions are installed: "
-            "name the project's lockfile, or its interpreter"
-        )
-    for number, table in enumerate(tables, 1):
-        name, version = map(table.get, ("name", "version")) if isinstance(table, dict) else (0, 0)
-        if not name:
-            raise UsageError(f"{path}, package {number}: it has no name")
-        if not isinstance(name, str) or not isinstance(version, str | None):
-            raise UsageError(f"{path}, package {number}: its name and version must be in quotes")
-        yield Package(canonicalize_name(name), version)
-
-
-def _requirements(path: Path, opened: set[Path]) -> Iterator[Package]:
-    """pip's format, with the files that `-r` and `-c` name."""
-    if path.resolve() in opened:
-        return
-    opened.add(path.resolve())
-    for number, line in _lines(read_text(path, _LARGEST)):
-        where = f"{path}, line {number}"
-        if include := _INCLUDE.fullmatch(line):
-            if "://" in include[1]:
-                raise UsageError(f"{where}: {include[1]} is not fetched; save it, and name that")
-            yield from _requirements(path.parent / include[1].strip("\"'"), opened)
-        elif not (line := _EDITABLE.sub("", line)).startswith("-"):
-            without_hashes = re.split(r"\s--?[a-z]", line)[0]
-            yield from _requirement(without_hashes.strip(), where)
-
-
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Without comments, and joined where they end in a backslash."""
-    held, first = "", 0
-    for number, line in enumerate([*text.split("\n"), ""], 1):
-        line = re.sub(r"(^|\s)#.*", "", line).rstrip()
-        first = first if held else number
-        held += line.removesuffix("\\")
-        if not line.endswith("\\"):
-            if held.strip():
-                yield first, held.strip()
-            held = ""
-
-
-def _requirement(text: str, where: str) -> Iterator[Package]:
-    if _PLACE.match(text):
-        yield from _at(text)
-        return
-    try:
-        wanted = Requirement(text)
-    except InvalidRequirement:
-        raise UsageError(
-            f"{where}: {one_line(text, 80)!r} is not a requirement, such as transformers==4.46.3"
-        ) from None
-    name = canonicalize_name(wanted.name)
-    pins = [s.version for s in wanted.specifier if s.operator in ("==", "===")]
-    if wanted.url:
-        yield from _at(wanted.url, name)
-    elif pins and not pins[0].endswith("*"):
-        yield Package(name, pins[0])
-    else:
-        yield Package(name, allowed=str(wanted.specifier))
-
-
-def _at(place: str, name: str | None = None) -> Iterator[Package]:
-    """Code at a URL or a path. Only a wheel's name holds its version."""
-    last = unquote(urlparse(place).path.rstrip("/").rpartition("/")[2])
-    try:
-        wheel, version, _, _ = parse_wheel_filename(last)
-    except InvalidWheelFilename:
-        egg = re.search(r"[#&]egg=([\w.-]+)", place)
-        guess = egg[1] if egg else last.partition("@")[0].removesuffix(".git")
-        yield Package(name or canonicalize_name(guess))
-    else:
-        yield Package(wheel, str(version))

@@ -38,7 +38,10 @@ def read_text(path: Path, largest: int) -> str:
 
 
 def read_toml(path: Path, largest: int = LARGEST_TOML) -> dict[str, Any]:
-    text = read_text(path, largest)
+    return parse_toml(read_text(path, largest), path)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
         with bounded(f"reading {path}", seconds=10):
             return dict(tomli.loads(text))

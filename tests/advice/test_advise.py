@@ -10,11 +10,12 @@ import pytest
 from helpers import portproof
 
 from portproof.conformance.advice import formats
-from portproof.conformance.advice.advise import advise
+from portproof.conformance.advice.advise import Baseline, advise
 from portproof.conformance.advice.models import model_types
 from portproof.conformance.errors import UsageError
 from portproof.conformance.files import packages
 from portproof.conformance.files.packages import Package
+from portproof.conformance.known.catalogue import bundled
 from portproof.reports.format.finding import Finding, nearest_without, to_pin
 
 UV_LOCK = """version = 1
@@ -153,6 +154,10 @@ def test_code_from_a_repository_has_no_version(tmp_path):
         ("uv.lock", '[[package]]\nname = "vllm\n', "is not valid TOML"),
         ("uv.lock", '[[package]]\nname = ""\n', "package 1: it has no name"),
         ("uv.lock", "version = 1\n", "has no"),
+        ("project", '[project]\nname = "mine"\n', "describes a project"),
+        ("environment.yml", "name: x\ndependencies:\n  - vllm=0.30\n", "pip list --format=freeze"),
+        ("spec.txt", "transformers=4.46.3=pyhd8ed1ab_0\n", "is a conda file"),
+        ("spec.txt", "@EXPLICIT\nhttps://conda.example/transformers-4.46.3-0.conda", "conda file"),
     ],
 )
 def test_a_file_that_cannot_be_read_names_the_cause(tmp_path, name, text, cause):
@@ -193,8 +198,8 @@ BRIEF = replace(
 NEW = replace(OLD, id="new", versions=">=4", fixed_in=None, seen_in=["4.0", "5.0"], not_in=["3.0"])
 
 
-def advised(package, findings=(OLD,), types=()):
-    return advise("r.txt", [package], findings, types)
+def advised(package, findings=(OLD,), types=(), ignored=(), old=None):
+    return advise("r.txt", [package], findings, types, ignored, old and Baseline("old.txt", [old]))
 
 
 def test_the_pin_brings_no_other_defect():
@@ -210,7 +215,7 @@ def test_with_no_pin_the_best_trade_is_named_with_what_it_brings():
     (record,) = json.loads(formats.as_json(advice))["packages"]
     assert record["pin"] is None
     assert record["trade"] == {"version": "3.0", "ends": ["old", "late"], "brings": ["new"]}
-    assert "pkg==3.0 ends 2 of the 2, but brings new. Add --model" in formats.as_markdown(advice)
+    assert "pkg==3.0 fixes 2 of the 2, but brings new. Add --model" in formats.as_markdown(advice)
     assert "--model" not in formats.as_markdown(replace(advice, model_types=["llava_next"]))
     assert advised(Package("pkg", "1.0")).packages[0].trade is None
 
@@ -223,20 +228,20 @@ def test_only_a_release_that_was_tested_is_offered():
     assert to_pin([replace(OLD, not_in=[])], "1.0") is None
 
 
-@pytest.mark.parametrize(("version", "code"), [("1.5", 1), ("2.0.dev3", 1), ("2.5", 0), ("9", 0)])
-def test_an_untested_release_gets_a_notice_and_is_never_called_free(version, code):
+@pytest.mark.parametrize(("version", "code"), [("1.5", 1), ("0.5", 1), ("2.5", 0), ("9", 3)])
+def test_an_untested_release_passes_only_between_tested_ones(version, code):
     advice = advised(Package("pkg", version))
     assert advice.exit_code == code
-    assert advice.notices[0].startswith(f"pkg {version} was not tested")
+    assert [*advice.gaps, *advice.notices][0].startswith(f"pkg {version} was not tested")
     assert "but this release was not tested" in formats.as_text(advice).splitlines()[0]
     assert json.loads(formats.as_json(advice))["packages"][0]["tested"] is False
 
 
 def test_a_release_from_before_the_first_that_was_tried_is_not_cleared():
-    assert advised(Package("pkg", "3.0"), [OLD, NEW]).notices == []
+    assert advised(Package("pkg", "3.0"), [OLD, NEW]).exit_code == 0
     advice = advised(Package("pkg", "3.0"), [OLD, replace(NEW, not_in=[])])
-    assert advice.exit_code == 0
-    assert advice.notices[0].endswith("if it has that code at all: new.")
+    assert advice.exit_code == 3
+    assert advice.gaps[0].endswith("if it has that code at all: new.")
 
 
 def test_only_a_reachable_finding_fails():
@@ -251,9 +256,9 @@ def test_a_model_keeps_its_own_findings_and_those_about_every_model():
     assert [finding.id for finding in package.findings] == ["old", "a_b"]
 
 
-def test_a_misspelt_model_gets_a_notice():
-    advice = advised(Package("pkg", "1.0"), [replace(OLD, model_types=["gemma3"])], ["gemma_3"])
-    assert "Did you mean 'gemma3'?" in advice.notices[0]
+def test_a_model_that_no_finding_names_is_not_cleared():
+    advice = advised(Package("pkg", "1.0"), [replace(OLD, model_types=["gemma3"])], ["gema3"])
+    assert (advice.exit_code, "Did you mean 'gemma3'?" in advice.gaps[0]) == (3, True)
 
 
 @pytest.mark.parametrize(
@@ -262,11 +267,108 @@ def test_a_misspelt_model_gets_a_notice():
 def test_a_range_is_judged_at_the_newest_release_that_it_allows(allowed, version):
     advice = advised(Package("pkg", allowed=allowed))
     assert advice.packages[0].version == version
-    assert "is not pinned" in advice.notices[0]
+    assert "is not pinned" in advice.gaps[0] and advice.exit_code
 
 
 @pytest.mark.parametrize("package", [Package("pkg"), Package("pkg", "x"), Package("other", "1")])
 def test_what_was_not_judged_is_said(package):
     advice = advised(package)
-    assert "judged" in advice.notices[0]
+    assert "judged" in advice.gaps[0] and advice.exit_code == 3
     assert formats.as_text(advice).splitlines()[-1].startswith("Nothing was judged")
+
+
+def exit_code(tmp_path, text, *types):
+    return advise("r.txt", read(tmp_path, text), bundled()[0], model_types(types)).exit_code
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git+https://git.example/huggingface/transformers.git@v4.46.3",
+        "transformers[torch] @ git+ssh://git@git.example/me/fork@v4.46.3",
+        "-e git+https://git.example/me/fork.git@4.46.3#egg=transformers",
+        "https://git.example/huggingface/transformers/archive/refs/tags/v4.46.3.zip",
+        "https://files.example/transformers-4.46.3.tar.gz",
+        "transformers @ file:///wheels/transformers-4.46.3.tar.gz",
+        "./transformers-4.46.3.tar.gz",
+    ],
+)
+def test_a_tag_or_an_sdist_is_judged_as_its_release(tmp_path, line):
+    assert read(tmp_path, line) == [Package("transformers", "4.46.3")]
+    assert exit_code(tmp_path, line, "llava_next") == 1
+
+
+def test_a_branch_shows_its_releases_defects_but_is_never_cleared(tmp_path):
+    line = "git+https://git.example/vllm-project/vllm.git@releases/v0.30.0"
+    assert read(tmp_path, line) == [Package("vllm", "0.30.0", inexact=True)]
+    assert exit_code(tmp_path, line) == 1
+    assert advised(Package("pkg", "3.0", inexact=True)).exit_code == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "transformers @ file:///home/conda/feedstock_root/build_artifacts/transformers_1731/work",
+        "git+https://git.example/huggingface/transformers@0123abc",
+        "transformers==5.27.1\ngit+https://git.example/me/vllm-private",
+        "numpy==2.0",
+        "transformers==99.0",
+        "transformers>=5",
+        UV_LOCK.replace("VERSION", "5.27.1").replace("registry", "git"),
+    ],
+    ids=range(7),
+)
+def test_what_the_findings_cannot_vouch_for_exits_3(tmp_path, text):
+    assert exit_code(tmp_path, text, "llava_next") == 3
+
+
+def test_a_password_in_a_url_is_never_shown(tmp_path):
+    found = read(tmp_path, "transformers @ git+https://me:hunter2@git.example/t@main")
+    advice = advise("r.txt", found, bundled()[0], [])
+    assert "hunter2" not in formats.as_json(advice) + formats.as_text(advice)
+    with pytest.raises(UsageError) as caught:
+        read(tmp_path, "-r https://me:hunter2@files.example/r.txt")
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code", "fixed"),
+    [
+        ("1.0", "1.0", 0, []),
+        ("1.0", "2.0", 1, ["old"]),
+        ("1.0", "3.0", 0, ["old"]),
+        ("4.0", "5.0", 0, []),
+        ("5.0", "9.0", 3, []),
+        ("9.0", "9.0", 0, []),
+        (None, "1.0", 1, []),
+        ("1.0", None, 3, []),
+    ],
+)
+def test_against_counts_only_what_the_change_brings(old, new, code, fixed):
+    advice = advised(Package("pkg", new), [OLD, BRIEF, NEW], old=Package("pkg", old))
+    assert (advice.exit_code, json.loads(formats.as_json(advice))["fixed"]) == (code, fixed)
+    assert ("fixed: Old [old]" in formats.as_text(advice)) == bool(fixed)
+    assert ("Fixed by the change" in formats.as_markdown(advice)) == bool(fixed)
+
+
+def test_an_ignored_finding_is_named_and_not_counted():
+    advice = advised(Package("pkg", "1.0"), ignored=["old"])
+    assert (advice.exit_code, "Ignored: old." in formats.as_text(advice)) == (0, True)
+    assert advised(Package("pkg", "2.0"), [OLD, BRIEF], ignored=["old"]).exit_code == 1
+    with pytest.raises(UsageError, match="unknown finding 'olde'; did you mean 'old'"):
+        advised(Package("pkg", "1.0"), ignored=["olde"])
+
+
+def test_a_gate_reads_the_old_file_from_a_pipe_and_its_waivers_from_the_settings(tmp_path):
+    (tmp_path / "uv.lock").write_text(UV_LOCK.replace("VERSION", "4.46.3"))
+    gate = ("advise", "uv.lock", "--json", "--model", "llava_next", "--against", "/dev/stdin")
+    ran = portproof(*gate, cwd=tmp_path, input=UV_LOCK.replace("VERSION", "5.27.1"))
+    (package,) = json.loads(ran.text)["packages"]
+    assert ran.code == 1
+    brought = [one["id"] for one in package["findings"]]
+    (tmp_path / "pyproject.toml").write_text(f"[tool.portproof]\nignore = {brought}\n")
+    ran = portproof(*gate, cwd=tmp_path, input="transformers==5.27.1")
+    assert (ran.code, sorted(json.loads(ran.text)["packages"][0]["ignored"])) == (
+        0,
+        sorted(brought),
+    )
