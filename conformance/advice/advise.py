@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -120,18 +119,13 @@ def advise(
             advice.notices.append(
                 f"{name} installs transformers, which this file does not list. A lockfile does."
             )
-    advice.gaps.extend(_unnamed_types(types, findings))
-    return advice
-
-
-def _unnamed_types(types: Sequence[str], findings: Sequence[Finding]) -> Iterator[str]:
-    named = sorted({plain_type(name) for finding in findings for name in finding.model_types})
+    named = {plain_type(name) for finding in findings for name in finding.model_types}
     for name in (name for name in types if plain_type(name) not in named):
-        near = difflib.get_close_matches(plain_type(name), named, n=1)
-        yield (
-            f"No finding names the model type {name!r}, so they cannot vouch for it. "
-            + (f"Did you mean {near[0]!r}?" if near else "Run `portproof check` with this --model.")
+        advice.notices.append(
+            f"No finding names {name}, so only those about every model were counted. "
+            f"To test it, run `portproof check` with --model {name}."
         )
+    return advice
 
 
 def _is_among(package: Package, others: Sequence[Package]) -> bool:

@@ -256,9 +256,18 @@ def test_a_model_keeps_its_own_findings_and_those_about_every_model():
     assert [finding.id for finding in package.findings] == ["old", "a_b"]
 
 
-def test_a_model_that_no_finding_names_is_not_cleared():
-    advice = advised(Package("pkg", "1.0"), [replace(OLD, model_types=["gemma3"])], ["gema3"])
-    assert (advice.exit_code, "Did you mean 'gemma3'?" in advice.gaps[0]) == (3, True)
+def test_a_model_is_resolved_or_refused_and_never_taken_for_one_without_defects(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    for name in ("base", "lora"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "base" / "config.json").write_text('{"model_type": "llava_next"}')
+    (tmp_path / "lora" / "adapter_config.json").write_text('{"base_model_name_or_path": "base"}')
+    assert exit_code(tmp_path, "transformers==4.46.3", "llavanext") == 1
+    assert exit_code(tmp_path, "transformers==4.46.3", "lora") == 1
+    with pytest.raises(UsageError, match="did you mean llava_next"):
+        model_types(["llava_nxt"])
 
 
 @pytest.mark.parametrize(
