@@ -18,6 +18,8 @@ FILES = (
     "video_preprocessor_config.json",
     "processor_config.json",
 )
+#: The files of which any one holds a tokenizer's vocabulary.
+VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.json")
 #: The arguments of each modality's op, `image_tokens` and so on.
 AXES: dict[Modality, tuple[str, ...]] = {
     "image": ("height", "width"),

@@ -6,27 +6,35 @@ from pathlib import Path
 from unittest import mock
 
 from portproof.adapters.backend import resolve
-from portproof.adapters.huggingface import FILES
+from portproof.adapters.huggingface import FILES, VOCABULARIES
 from portproof.adapters.signals import CannotCheck
 
 #: What a processor that is remote code may read: Python, and its tokenizer's files.
 _WITH_CODE = ["*.py", "*.json", "*.txt", "*.jinja", "*.tiktoken", "tokenizer*.model"]
+#: What a tokenizer and a chat template are kept in.
+_OF_TOKENIZERS = (
+    *VOCABULARIES,
+    *("merges.txt", "tokenizer_config.json", "added_tokens.json", "special_tokens_map.json"),
+    *("chat_template.jinja", "chat_template.json"),
+)
 
 
-def fetch(repository: str, *, remote_code: bool, offline: bool) -> str:
+def fetch(repository: str, *, remote_code: bool, offline: bool, tokenizer: bool = False) -> str:
     """The folder in the hub's cache that has the files. `offline` is the user's own setting."""
     client, errors = resolve("huggingface_hub:"), resolve("huggingface_hub.errors:")
     with mock.patch.object(resolve("huggingface_hub.constants:"), "HF_HUB_OFFLINE", offline):
         try:
             folder = Path(client.hf_hub_download(repository, FILES[0])).parent
-            for name in FILES[1:]:
+            for name in (*FILES[1:], *(_OF_TOKENIZERS if tokenizer else ())):
                 try:
                     client.hf_hub_download(repository, name)
                 except errors.RemoteEntryNotFoundError:
                     continue
-                except errors.LocalEntryNotFoundError:
-                    # The cache remembers a file that the hub was seen not to have.
-                    if client.try_to_load_from_cache(repository, name) is None:
+                except errors.LocalEntryNotFoundError as error:
+                    # The cache remembers a file that the hub was seen not to have. A mirror
+                    # says so with a bare 404.
+                    cached = client.try_to_load_from_cache(repository, name)
+                    if cached is None and _status(error.__cause__) != 404:
                         raise
             if remote_code:
                 client.snapshot_download(repository, allow_patterns=_WITH_CODE)
@@ -43,10 +51,14 @@ def fetch(repository: str, *, remote_code: bool, offline: bool) -> str:
     raise CannotCheck(f"{repository} was not fetched: {why}")
 
 
+def _status(error: BaseException | None) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
 def _unreached(cause: BaseException, offline: bool) -> str:
     if offline:
         return "it is not in the cache, and HF_HUB_OFFLINE is set"
-    if status := getattr(getattr(cause, "response", None), "status_code", None):
+    if status := _status(cause):
         return f"the hub answered with status {status}"
     return (
         f"the hub cannot be reached ({type(cause).__name__}: {cause}), and it is not in the cache"

@@ -24,6 +24,7 @@ COMMANDS = (
     "list",
     "new",
     "export",
+    "tiny",
     "bench",
     "wer",
     "report",

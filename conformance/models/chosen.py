@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from portproof.adapters.huggingface import Modality, Model
+from portproof.adapters.huggingface.tiny import Tiny
 from portproof.adapters.process.host.environments import Progress
 from portproof.adapters.signals import CannotCheck, NotOffered
 from portproof.conformance.authoring.clause import Op
@@ -97,6 +98,18 @@ class ChosenModel:
         settings: Any = "published" if published else "defaults"
         return Subject(self.name, self.target, self.model_type, self.spec, settings, guess or None)
 
+    def tiny(self, seed: int = 0) -> Tiny:
+        """Raises `NotOffered` for a family that is declared to have no tiny checkpoint, and
+        `CannotCheck` for one that cannot be built or that would prove nothing."""
+        if self._found.folder and not os.path.isabs(self.target):
+            _fetch(self.publisher, self.target, self._found.remote_code, tokenizer=True)
+        made = self.publisher.ask("tiny", spec=dataclasses.asdict(self._found), seed=seed)
+        if "unbuilt" in made:
+            raise NotOffered(f"it has no tiny checkpoint: {made['unbuilt']}")
+        if "error" in made:
+            raise CannotCheck(made["error"])
+        return Tiny(**made)
+
     def with_reference(self, wanted: Sequence[str]) -> list[Op]:
         """Those of these ops that can judge a backend. Raises `CannotCheck` if none can."""
         own = [op for op in self.ops.values() if op.name in wanted]
@@ -150,6 +163,10 @@ class Models:
         return list(self._publisher.ask("known"))
 
     def _fetch(self, repository: str) -> Path:
-        offline = os.environ.get("HF_HUB_OFFLINE", "").upper() in _TRUE
-        how = {"remote_code": self._options.trust_remote_code, "offline": offline}
-        return Path(self._publisher.ask("fetch", repository=repository, **how))
+        return _fetch(self._publisher, repository, self._options.trust_remote_code)
+
+
+def _fetch(publisher: Publisher, repository: str, remote_code: bool, **more: bool) -> Path:
+    offline = os.environ.get("HF_HUB_OFFLINE", "").upper() in _TRUE
+    how = {"remote_code": remote_code, "offline": offline, **more}
+    return Path(publisher.ask("fetch", repository=repository, **how))

@@ -52,11 +52,7 @@ def resolve(text: str, known: Known, fetch: Callable[[str], Path]) -> Named:
     if text and os.path.isfile(path / FILES[0]):
         return _in_folder(text, os.path.abspath(path), path)
     if text and os.path.isfile(path / _ADAPTER):
-        base = _read(path / _ADAPTER).get("base_model_name_or_path")
-        raise UsageError(
-            f"--model {text} is an adapter, such as a LoRA, and has no {FILES[0]}; name the model "
-            "that it adapts" + (f", {base}" if isinstance(base, str) and base else "")
-        )
+        return _base_of(text, path, known, fetch)
     if re.fullmatch(r"[\w-]+", text):
         kinds = known()
         alike = (kind for kind in kinds if _loose(kind) == _loose(text))
@@ -90,6 +86,22 @@ def load(named: Named, known: Known, remote_code: bool) -> Model:
         hint = "; its processor is remote code, which --trust-remote-code runs" * is_code
         raise UsageError(f"--model {name}: {_not_a_type(kind, () if is_code else kinds)}{hint}")
     return Model(name, kind, files, os.path.abspath(folder), remote_code)
+
+
+def _base_of(text: str, adapter: Path, known: Known, fetch: Callable[[str], Path]) -> Named:
+    """An adapter, such as a LoRA, changes only weights, so it stands for the model it adapts."""
+    base = _read(adapter / _ADAPTER).get("base_model_name_or_path")
+    advice = f"--model {text} is an adapter, such as a LoRA; name the model that it adapts"
+    if not (isinstance(base, str) and base):
+        raise UsageError(f"{advice}, since its {_ADAPTER} does not")
+    if not os.path.isfile(Path(base, FILES[0])) and (
+        os.path.exists(base) or not _HUB_ID.fullmatch(base)
+    ):
+        raise UsageError(f"{advice}, since {base} is neither a model's folder nor a hub id")
+    try:
+        return resolve(base, known, fetch)
+    except UsageError as error:
+        raise UsageError(f"--model {text} is an adapter of {base}: {error}") from None
 
 
 def _in_folder(name: str, target: str, folder: Path) -> Named:

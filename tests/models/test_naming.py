@@ -64,12 +64,16 @@ def test_what_names_nothing(text, tmp_path, monkeypatch):
         find(text)
 
 
-def test_an_adapters_folder_is_not_taken_for_a_model_type(tmp_path, monkeypatch):
+def test_an_adapters_folder_stands_for_its_base(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "blip2").mkdir()
-    (tmp_path / "blip2/adapter_config.json").write_text('{"base_model_name_or_path": "org/base"}')
-    with pytest.raises(UsageError, match="name the model that it adapts, org/base"):
+    (tmp_path / "blip2/adapter_config.json").write_text('{"base_model_name_or_path": "base"}')
+    with pytest.raises(UsageError, match="name the model that it adapts, since base is neither"):
         find("blip2")
+    (tmp_path / "base").mkdir()
+    (tmp_path / "base/config.json").write_text('{"model_type": "llava"}')
+    named = naming.resolve("blip2", list, None)
+    assert (named.model_type, named.target) == ("llava", str(tmp_path / "base"))
 
 
 def test_each_published_setting_says_where_it_came_from():

@@ -66,7 +66,8 @@ def checkpoint(model: Model, seed: int = 0) -> Tiny:
         fields = dataclasses.asdict(write(model, seed, draft))
         del fields["folder"]
         (draft / MARK).write_text(json.dumps(fields, indent=2) + "\n")
-        draft.chmod(0o755)
+        for path in (draft, *draft.iterdir()):  # A server may run as another user.
+            path.chmod(0o755 if path.is_dir() else 0o644)
         draft.rename(folder)
     except OSError:
         if not describe(folder):  # Otherwise another process has just written the same.

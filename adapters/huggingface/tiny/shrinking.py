@@ -40,6 +40,8 @@ _TAPS = re.compile(
     r"deepstack_visual_indexes|vision_feature_layer|intermediate_layers_indices|insert_layer_id"
     r"|vit_layers|cat_hidden_layers"
 )
+#: The settings in which some layers differ from the rest, by layer.
+_PER_LAYER = "per_layer_config"
 _DENSE_FIRST = ("first_k_dense_replace", "num_dense_layers")
 _WINDOWS = ("sliding_window", "sliding_window_size", "attention_chunk_size", "floor_scale")
 
@@ -120,6 +122,7 @@ def _shorten(part: Part, least: int) -> None:
             for key, value in part.items()
             if isinstance(value, (list, tuple)) and len(value) == depth > 4 and key not in members
         ]
+        own = part.get(_PER_LAYER) or {}
         kinds = [
             repr([part[key][layer] for key in lists] + [layer in part[key] for key in members])
             for layer in range(depth)
@@ -128,6 +131,8 @@ def _shorten(part: Part, least: int) -> None:
         part[name] = kept
         part.update({key: list(part[key][:kept]) for key in lists})
         part.update({key: [layer for layer in part[key] if layer < kept] for key in members})
+        for layer in [layer for layer in own if int(layer) >= kept]:
+            del own[layer]
 
 
 def _thin(part: Part) -> None:
@@ -156,9 +161,10 @@ def _narrow(part: Part) -> tuple[int, int] | None:
         part[name] = HEADS * width // heads
     else:  # A width that was not the heads' together stays so.
         part[name] = FFN if HEADS * (size or 0) != FFN else 3 * FFN // 2
-    for key in _named(part, _KEY_HEADS):
-        part[key] = HEADS if part[key] >= heads else 1
-    part.update(dict.fromkeys(counts, HEADS))
+    for settings in (part, *(part.get(_PER_LAYER) or {}).values()):
+        for key in _named(settings, _KEY_HEADS):
+            settings[key] = HEADS if settings[key] >= heads else 1
+        _cap(settings, _HEADS, HEADS)
     return width, part[name]
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from portproof.adapters.backend import resolve
-from portproof.adapters.huggingface import Modality, Model, building, tiny
+from portproof.adapters.huggingface import VOCABULARIES, Modality, Model, building, tiny
 from portproof.adapters.huggingface.building import Unbuilt, reason
 from portproof.adapters.huggingface.family import Family
 from portproof.adapters.huggingface.tiny import agreement, proof, shrinking, weights
@@ -18,8 +18,6 @@ from portproof.adapters.huggingface.tiny.families import SPELLINGS, Needs, needs
 from portproof.adapters.huggingface.tiny.template import chat_template
 from portproof.adapters.signals import CannotCheck
 
-#: The files of which any one holds a tokenizer's vocabulary.
-VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.json", "tekken.json")
 #: Room for the longest prompt that is checked.
 CONTEXT = 16_384
 #: A checkpoint with more weights than this, beside its vocabulary's, was not shrunk.
@@ -65,7 +63,7 @@ def _write(model: Model, how: Needs, seed: int, folder: Path) -> Family:
     weights.randomise(network, tokenizer, seed)
     network.save_pretrained(folder)
     weights.rename(folder, how.renamed)
-    if not processor.chat_template:
+    if not getattr(processor, "chat_template", None):
         processor.chat_template = (own and tokenizer.chat_template) or _template(family, how)
     processor.save_pretrained(folder)
     return family

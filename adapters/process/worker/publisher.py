@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import dis
 import re
 import traceback
@@ -14,6 +15,8 @@ from portproof.adapters.huggingface import Modality, Model, building, hub, setti
 from portproof.adapters.huggingface.building import Unbuilt, reason
 from portproof.adapters.huggingface.family import ESTIMATOR, ORDINARY, Family, Options
 from portproof.adapters.huggingface.recipes import recipe
+from portproof.adapters.huggingface.tiny import checkpoint
+from portproof.adapters.signals import CannotCheck
 
 if TYPE_CHECKING:
     from portproof.adapters.process.worker.server import Server
@@ -36,8 +39,18 @@ def known(server: Server) -> list[str]:
     return list(resolve(f"{building.AUTO}.configuration_auto:CONFIG_MAPPING_NAMES"))
 
 
-def fetch(server: Server, repository: str, remote_code: bool, offline: bool) -> str:
-    return hub.fetch(repository, remote_code=remote_code, offline=offline)
+def fetch(server: Server, repository: str, **how: bool) -> str:
+    return hub.fetch(repository, **how)
+
+
+def tiny(server: Server, spec: dict[str, Any], seed: int = 0) -> dict[str, Any]:
+    """The fields of the model's `Tiny`, or else why it has none: as declared, or as an error."""
+    try:
+        return dataclasses.asdict(checkpoint(Model(**spec), seed))
+    except Unbuilt as error:
+        return {"unbuilt": str(error)}
+    except CannotCheck as error:
+        return {"error": str(error)}
 
 
 def describe(server: Server, spec: dict[str, Any]) -> dict[str, Any]:
