@@ -260,12 +260,11 @@ def test_a_model_is_resolved_or_refused_and_never_taken_for_one_without_defects(
     tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    for name in ("base", "lora"):
-        (tmp_path / name).mkdir()
-    (tmp_path / "base" / "config.json").write_text('{"model_type": "llava_next"}')
+    (tmp_path / "lora").mkdir()
     (tmp_path / "lora" / "adapter_config.json").write_text('{"base_model_name_or_path": "base"}')
     assert exit_code(tmp_path, "transformers==4.46.3", "llavanext") == 1
-    assert exit_code(tmp_path, "transformers==4.46.3", "lora") == 1
+    with pytest.raises(UsageError, match="name the model that it adapts, base"):
+        model_types(["lora"])
     with pytest.raises(UsageError, match="did you mean llava_next"):
         model_types(["llava_nxt"])
 
