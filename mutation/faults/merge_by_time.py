@@ -35,6 +35,9 @@ def _join(flaw: str, left: list[Token], right_: list[Token]) -> list[Token]:
         "twins-need-one-id": lambda t: (
             t[1] + t[2] > 2 * reached or (t[0] != kept[-1][0] and t[2] > kept[-1][1])
         ),
+        "only-one-id-crosses-the-middle": lambda t: (
+            t[1] + t[2] > 2 * reached or (t[1] + t[2] > cut and t[0] != kept[-1][0])
+        ),
         "twins-need-equal-times": lambda t: t[1:] > kept[-1][1:] if kept else True,
     }
     rule: Any = rules.get(flaw, lambda t: t[1] + t[2] > 2 * reached)
@@ -64,7 +67,8 @@ FAULTS: dict[str, Fault] = {
         _merge,
         """drops-a-repeated-id touching-is-overlap inner-piece-cuts-the-outer
         cuts-both-at-the-middle next-must-begin-after next-need-only-end-after
-        twins-need-one-id twins-need-equal-times stops-at-an-empty-piece
+        twins-need-one-id only-one-id-crosses-the-middle
+        twins-need-equal-times stops-at-an-empty-piece
         drops-tokens-of-no-length id-zero-is-padding only-sorts sorts-whole-tuples""",
     ),
     "float32-times": giving(right, via(np.float32), 1),
