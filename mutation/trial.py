@@ -43,7 +43,9 @@ class Broken(Exception):
 class _Watched(InProcess):
     """Ends the process when a call hangs."""
 
-    def _exchange(self, command: str, payload: dict[str, Any], timeout: float) -> Any:
+    def _exchange(
+        self, command: str, payload: dict[str, Any], timeout: float, more_memory: int | None = None
+    ) -> Any:
         if not command.startswith("calls:"):
             return super()._exchange(command, payload, timeout)
         _in_call[0] = 1

@@ -36,7 +36,7 @@ def add_offsets_clause(op: Op, recipes: Recipes) -> None:
 
 def _reads_far_rows(op: Op, call: Call, case: Case) -> None:
     """An op that reads a little of a large table is right past element 2^31 and 2^32. A port that
-    may have run out of memory or time there is not judged."""
+    runs out of memory or time there is not judged."""
     if "capped" in call.memo:  # Another try could cost another timeout.
         raise call.memo["capped"]
     try:

@@ -28,6 +28,7 @@ from portproof.conformance.authoring.clause import Clause, Op, Refused, Skipped
 from portproof.conformance.authoring.compare import Violation
 from portproof.conformance.errors import UNFIT
 from portproof.conformance.known.symptoms import Symptom
+from portproof.conformance.verdicts import sparse_calls
 from portproof.fixtures.case import Case
 from portproof.reports.format.model import Kind
 
@@ -41,9 +42,6 @@ FEW_NUMBERS = 2**18
 _TIMES_THE_REFERENCE = 4
 #: The allowance where there is no reference to go by.
 _MANY_NUMBERS = 2**26
-#: On a sparse array, the exceptions that a wrong offset gives, and the words of a want of memory.
-_A_BAD_INDEX = re.compile(r"(Index|Overflow|Value|ZeroDivision)Error\b")
-_MEMORY = re.compile("memory|alloc|exhaust", re.IGNORECASE)
 #: An assert in a kernel, in the words of torch, CUDA's driver, its runtime and the emulator.
 _DEVICE_ASSERT = re.compile("device-side assert|CUDA_ERROR_ASSERT|ErrorAssert|fails the assertion")
 #: On a GPU each of those costs a worker, so a clause stops sending bad input after this many.
@@ -212,7 +210,11 @@ class Caller:
         self.losses.require_few(self.key)
         sent = [{**step, **{name: np.array([step[name]]) for name in self.swept}} for step in steps]
         bad = any(getattr(step, "valid", None) is not None for step in steps)
-        send = functools.partial(self.session.in_turn, self.key, sent, mode, watch=watch, bad=bad)
+        send = functools.partial(self.session.in_turn, self.key, sent, watch=watch, bad=bad)
+        if mode == "sparse":
+            send = functools.partial(sparse_calls.call, self.session, send)
+        else:
+            send = functools.partial(send, mode)
         if bad and self._asserts >= _MOST_ASSERTS:
             raise Capped("each refusal by a device-side assert costs a worker")
         try:
@@ -224,11 +226,9 @@ class Caller:
                 self._allowance = allowance
                 outcomes = send(most=allowance)
         except Trouble as trouble:
-            _spare_a_sparse_call(mode, trouble)
             if len(steps) > 1 or not _refuses_by_assert(steps[0], trouble):
                 raise self.blame(trouble) from None
             outcomes = [trouble]
-        _spare_a_sparse_call(mode, outcomes[-1])
         return [self._read(step, outcome) for step, outcome in zip(steps, outcomes, strict=True)]
 
     def _fair_size(self, step: Mapping[str, Any]) -> int:
@@ -263,14 +263,6 @@ class Caller:
         if not self.clause.refusal:
             self._answered.append((step, value))
         return replace(outcome, value=value)
-
-
-def _spare_a_sparse_call(mode: Mode, outcome: object) -> None:
-    """A want of memory may show as a crash, or as nearly any exception. Those fail no clause."""
-    if mode != "sparse" or not isinstance(outcome, Trouble) or outcome.kind in ("fault", "large"):
-        return
-    if not _A_BAD_INDEX.match(outcome.message) or _MEMORY.search(outcome.message):
-        raise Capped(f"a table too large to copy got no answer ({outcome.message})")
 
 
 def _refuses_by_assert(step: Mapping[str, Any], trouble: Trouble) -> bool:

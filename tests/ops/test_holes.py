@@ -71,6 +71,16 @@ PORT = """
             os.abort()
 
 
+    def accept_draft_ids__asserts(**case):
+        if int(case["batch_slots"].max()) * case["draft_ids"][0].size >= 2**31:
+            os.abort()
+        return accept_draft_ids__mended(**case)
+
+
+    def accept_draft_ids__throws(**case):
+        raise RuntimeError("an illegal memory access was encountered")
+
+
     def accept_draft_logits__past_the_end(**case):
         # vllm#45060: no token beats a NaN, so the padding after the last one wins.
         ids, lengths = _logits(**case)
@@ -137,6 +147,12 @@ def test_a_32_bit_offset_fails_and_a_64_bit_one_passes(ran, op):
 def test_a_port_that_runs_out_of_memory_is_not_judged(ran, entry):
     row = ran.row(f"accept_draft_ids.{OFFSETS}", entry=entry)
     assert (row["verdict"], row["cases"], row["capped"]) == ("unsupported", 0, 2), ran.text
+
+
+@pytest.mark.parametrize(("entry", "kind"), [("asserts", "crashed"), ("throws", "raised")])
+def test_a_port_that_gives_up_with_memory_to_spare_fails(ran, entry, kind):
+    row = ran.row(f"accept_draft_ids.{OFFSETS}", entry=entry)
+    assert (row["verdict"], row["failure"]["kind"]) == ("fail", kind), ran.text
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ class _Here:
         self.server = Server(memoryview(bytearray(16)).cast("q"))
         self.server.uncaught = (KeyboardInterrupt,)
 
-    def request(self, command: str, payload: dict[str, Any], timeout: float) -> Any:
+    def request(self, command: str, payload: dict[str, Any], *limits: float | None) -> Any:
         return _read(self.server.answer(command, _read(wire.encode(payload))))
 
     def post(self, command: str) -> None:
@@ -42,6 +42,8 @@ class _Here:
 
 class InProcess(Session):
     """There is no timeout, and a crash takes Portproof with it."""
+
+    watches_memory = False
 
     def _interpreter(self) -> tuple[str, str]:
         if self.target.python not in (None, sys.executable):

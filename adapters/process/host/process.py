@@ -111,8 +111,13 @@ class Process:
         for descriptor in self._ours:
             os.set_blocking(descriptor, False)
 
-    def request(self, command: str, payload: dict[str, Any], timeout: float) -> Any:
+    def request(
+        self, command: str, payload: dict[str, Any], timeout: float, more_memory: int | None = None
+    ) -> Any:
         """The reply. The timeout starts again whenever the worker begins another call."""
+        self._limit = self._memory
+        if more_memory is not None:
+            self._limit = min(self._memory, machine.resident_bytes(self.pid) + more_memory)
         self._timeout, self._deadline = timeout, time.monotonic() + timeout
         self._counters[:8] = bytes(8)
         self._seen, self._next_poll = self._counters[:], time.monotonic() + _POLL_SECONDS
@@ -197,8 +202,8 @@ class Process:
         self._next_poll = now + _POLL_SECONDS
         if (status := self._process.poll()) is not None:  # A child of its may hold the pipe open.
             self._give_up("crashed", _ending(status))
-        if machine.resident_bytes(self.pid) > self._memory:
-            self._give_up("crashed", f"it took more than {self._memory / 2**30:.3g} GiB of memory")
+        if machine.resident_bytes(self.pid) > self._limit:
+            self._give_up("crashed", f"it took more than {self._limit / 2**30:.3g} GiB of memory")
         if self._seen != self._counters[:]:
             self._seen, self._deadline = self._counters[:], now + self._timeout
         elif now > self._deadline:

@@ -68,6 +68,9 @@ class Batch:
 class Session:
     """Raises `CannotCheck` whenever something other than the backend's answer is in the way."""
 
+    #: Whether a call that takes too much memory is stopped.
+    watches_memory = True
+
     def __init__(self, target: Target, options: WorkerOptions) -> None:
         self.target, self.options = target, options
         #: What the wrapper had against each worker that has ended.
@@ -185,15 +188,17 @@ class Session:
         watch: bool = False,
         bad: bool = False,
         most: int | None = None,
+        more_memory: int | None = None,
     ) -> list[Outcome]:
         """Several calls in the same buffers. Raises `Trouble` if the worker does not survive.
 
         `bad` says that the input may be invalid. A result of over `most` numbers is not sent.
+        The worker is killed if it grows by over `more_memory` bytes.
         """
         self.load(key)
         payload = {"key": key, "steps": [dict(s) for s in steps], "mode": mode, "watch": watch}
         payload.update(bad=bad, most=most)
-        replies = self._exchange("calls:call", payload, self.options.timeout)
+        replies = self._exchange("calls:call", payload, self.options.timeout, more_memory)
         outcomes = [self._ending(r) if "ended" in r else Answer(**r) for r in replies]
         if self._process is None and isinstance(outcomes[-1], Trouble):
             raise outcomes[-1]
@@ -246,11 +251,13 @@ class Session:
             python, options.wrapper, memory, options.cores, options.run_id, self.target.folder
         )
 
-    def _exchange(self, command: str, payload: dict[str, Any], timeout: float) -> Any:
+    def _exchange(
+        self, command: str, payload: dict[str, Any], timeout: float, more_memory: int | None = None
+    ) -> Any:
         if self._process is None:
             raise CannotCheck("the worker is not running")
         try:
-            message = self._process.request(command, payload, timeout)
+            message = self._process.request(command, payload, timeout, more_memory)
         except BaseException:
             self.close(gently=False)
             raise

@@ -12,7 +12,7 @@ from portproof.adapters.signals import Place
 #: The last two misalign every other array, since a kernel may look at only one of its pointers.
 Layout = Literal["strided", "transposed", "misaligned", "misaligned-even", "misaligned-odd"]
 #: "held" gives each call buffers of its own, and reads no result until the last call has ended.
-#: "sparse" is for sparse arrays: the call gets little memory, and is judged only if it answers.
+#: "sparse" is for sparse arrays: a large allocation fails at once.
 Mode = Literal["plain", "side-stream", "graph", "held", "sparse", Layout]
 
 

@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 
 #: Without it, Linux refuses a mapping larger than its memory. Python names it only from 3.13.
 _NO_RESERVE = 0x4000 if sys.platform == "linux" else 0
+#: The memory that a call on such arrays may take: less than one byte for each of 2^31 elements.
+ALLOWANCE = 3 * 2**29
 
 
 class Sparse(np.ndarray):  # type: ignore[type-arg, unused-ignore]

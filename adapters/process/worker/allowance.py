@@ -13,10 +13,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from portproof.adapters.process.protocol.cache import cache_dir
+from portproof.adapters.process.protocol.sparse import ALLOWANCE
 from portproof.adapters.signals import CannotCheck
 
-#: Less than one byte for each of 2^31 elements.
-_BYTES = 3 * 2**29
 _POLL_SECONDS = 0.05
 
 
@@ -30,7 +29,7 @@ def little_more_memory() -> Iterator[None]:
     before = resource.getrlimit(resource.RLIMIT_DATA)
     limits = [limit for limit in before if limit != resource.RLIM_INFINITY]
     resource.setrlimit(
-        resource.RLIMIT_DATA, (min([pages * mmap.PAGESIZE + _BYTES, *limits]), before[1])
+        resource.RLIMIT_DATA, (min([pages * mmap.PAGESIZE + ALLOWANCE, *limits]), before[1])
     )
     try:
         yield
