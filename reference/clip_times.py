@@ -26,7 +26,8 @@ def clip_times(
       float64, so 2.01 s at 16 kHz is on a seam at sample 32,160.
     - A word that crosses a seam stretches over the gap. It may instead be put whole with one of
       the spans that it covers. It should then be cut to that span, so that no time lies in a gap.
-    - Whisper pads a chunk, and may report a time past its end. That should become the end.
+    - Whisper pads a chunk, and may report a time past its end. That should become the end. It may
+      instead be passed on, as if the chunk's last span went on.
     - A result may be off by 5 ms, so it may be rounded to hundredths, however long the clip.
 
     There is at least one chunk. Its spans are in order and not empty; they may touch, but do not

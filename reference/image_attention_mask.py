@@ -24,6 +24,7 @@ def image_attention_mask(
     `q − sliding_window`. The window is at least 1. Gemma 3's images are 256 tokens in a window of
     1,024, but Gemma 4's can be longer than the window. That should still cut what q sees behind
     it, and not what it sees ahead: two image tokens in a window of 1 give `[[1, 1], [0, 1]]`.
+    The one other mask that is allowed lets each token see all of its image.
 
     A server that plans its attention, and keeps plans from one forward pass to the next, may also
     define `image_attention_mask_passes(passes, cached, sliding_window)`, to show that a mask does

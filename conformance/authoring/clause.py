@@ -15,7 +15,7 @@ import numpy as np
 from portproof.adapters.backend import MAIN
 from portproof.adapters.process.protocol.messages import Answer, Mode
 from portproof.adapters.process.protocol.values import arrays_in
-from portproof.conformance.authoring.compare import Violation, same
+from portproof.conformance.authoring.compare import Violation, as_must, same
 from portproof.conformance.authoring.results import Reader, as_given
 from portproof.conformance.authoring.subject import Subject
 from portproof.conformance.errors import unknown
@@ -297,7 +297,8 @@ def _refuses(call: Call, case: Case) -> None:
     if case.valid is None:
         raise ValueError(f"the bad case {case.name!r} has no valid case next to it")
     try:
-        call(**case.valid)
+        with as_must():
+            call(**case.valid)
     except Violation as violation:
         raise violation.when("on the valid input next to the bad one") from None
     (result,) = call.in_turn([case])

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from portproof.adapters.process.protocol.secrets import masked
 from portproof.reports.format.model import Kind
 
 _UNSET: Any = object()
-_brief = reprlib.Repr()
+
+
+class _Brief(reprlib.Repr):
+    def repr_str(self, x: str, level: int) -> str:
+        return super().repr_str(masked(x), level)
+
+
+_brief = _Brief()
 _brief.maxlist = _brief.maxtuple = _brief.maxdict = 12
 _brief.maxstring = _brief.maxother = 160
 _brief.maxlevel = 4
@@ -51,6 +60,8 @@ class Violation(Exception):
         self.wanted = None if expected is _UNSET else expected
         #: Whether each further case like this one would be costly, as after a crash.
         self.halts = kind in ("crashed", "hung")
+        #: Whether it is a failure even in a *should* clause. See `as_must`.
+        self.is_must = False
 
     def in_words(self) -> str:
         """The message, the first difference and the backend's output, where there is no row."""
@@ -62,6 +73,16 @@ class Violation(Exception):
         """Put the circumstance in front of the message."""
         self.message = f"{circumstance}, {self.message}"
         return self
+
+
+@contextlib.contextmanager
+def as_must() -> Iterator[None]:
+    """For the part of a *should* clause that leaves no choice: valid input gets a sane answer."""
+    try:
+        yield
+    except Violation as violation:
+        violation.is_must = True
+        raise
 
 
 def require(

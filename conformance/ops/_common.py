@@ -21,7 +21,7 @@ from portproof.adapters.backend import MAIN
 from portproof.adapters.process.protocol.messages import Mode
 from portproof.adapters.process.protocol.values import arrays_in
 from portproof.conformance.authoring.clause import Call, Clause, Op, Refused, Skipped
-from portproof.conformance.authoring.compare import Violation, same
+from portproof.conformance.authoring.compare import Violation, as_must, same
 from portproof.conformance.ops._malformed import malformed
 from portproof.fixtures.case import Case, Cases, Profile
 from portproof.reports.format.model import Level
@@ -56,8 +56,8 @@ def add_common_clauses(op: Op) -> None:
         spread = replace(cases, fixed=partial(_spread, batches))
         add("ignores-batch-neighbours", "must", _ignores_batch_neighbours, spread)
     if op.takes_arrays:
-        add("takes-strided-inputs", "should", _takes_strided_inputs)
-        add("takes-misaligned-inputs", "should", _takes_misaligned_inputs)
+        add("takes-strided-inputs", "must", _takes_strided_inputs)
+        add("takes-misaligned-inputs", "must", _takes_misaligned_inputs)
         add("works-on-a-side-stream", "should", _works_on_a_side_stream, gpu=True)
         add("replays-in-a-graph", "should", _replays_in_a_graph, gpu=True)
     if hasattr(op.reference, "require_shapes"):
@@ -158,12 +158,13 @@ def _takes_misaligned_inputs(op: Op, call: Call, case: Case) -> None:
 
 
 def _works_on_a_side_stream(op: Op, call: Call, case: Case) -> None:
-    """On a GPU, the work is queued on the caller's stream."""
+    """On a GPU, the call works on the caller's stream. A wrong answer there is a failure."""
     _with_new_contents(op, call, case, "side-stream", "on a side stream")
 
 
 def _replays_in_a_graph(op: Op, call: Call, case: Case) -> None:
-    """On a GPU, the call can be captured in a CUDA graph and replayed on new contents."""
+    """On a GPU, the call can be captured in a CUDA graph and replayed on new contents. If it is
+    captured, a wrong answer is a failure."""
     _with_new_contents(op, call, case, "graph", "replayed from a graph")
 
 
@@ -189,11 +190,13 @@ def _with_new_contents(op: Op, call: Call, case: Case, mode: Mode, words: str) -
     _require_right(op, call, other)
     for step, result in zip([case, other], call.in_turn([case, other], mode), strict=True):
         if violation := _wrong(op, (words, step, result)):
+            violation.is_must = violation.kind == "wrong"
             raise violation
 
 
 def _require_right(op: Op, call: Call, case: Case) -> None:
-    _judge(op, call, [_try(call, "on a plain call", case)])
+    with as_must():
+        _judge(op, call, [_try(call, "on a plain call", case)])
 
 
 def _others(op: Op, call: Call, case: Case) -> Iterator[Case]:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import Any
 
 from portproof.conformance.authoring import results
 from portproof.conformance.authoring.clause import Call, Op
-from portproof.conformance.authoring.compare import Violation, require
+from portproof.conformance.authoring.compare import Violation, as_must, require
 from portproof.fixtures import clip_times as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.clip_times import clip_times
 
 Times = list[list[tuple[float, float]]]
+#: Its place in the result, its chunk, its index there, and its times.
+Word = tuple[str, int, int, tuple[float, float]]
 
 
 def _read(answer: Any) -> Times:
@@ -47,7 +50,7 @@ def _with_one_span(
         start, end = start - length, end - length
 
 
-def _words(case: Case, found: Times) -> Iterator[tuple[str, int, int, tuple[float, float]]]:
+def _words(case: Case, found: Times) -> Iterator[Word]:
     """Each word's place in the result, once it is known that none is missing."""
     counts, wanted = list(map(len, found)), list(map(len, case["times"]))
     require(counts == wanted, "chunks have other numbers of words", expected=wanted, actual=counts)
@@ -119,17 +122,41 @@ def keeps_order(call: Call, case: Case) -> None:
 def no_time_in_a_gap(call: Call, case: Case) -> None:
     """Each start and end lies in audio that the chunk holds."""
     rate = case["sample_rate"]
-    for at, chunk, _, word in _words(case, call(**case)):
+    with as_must():
+        words = list(_words(case, call(**case)))
+    for at, chunk, _, word in words:
         for time in word:
             spans, slack = case["chunks"][chunk], _slack(time)
             heard = any(begin / rate - slack <= time <= end / rate + slack for begin, end in spans)
             require(heard, "a time lies in a gap", at=at, actual=word)
 
 
+def _require_cut_or_passed_on(case: Case, words: Iterable[Word]) -> None:
+    endless = [[*spans[:-1], (spans[-1][0], 2**53)] for spans in case["chunks"]]
+    cut, passed_on = clip_times(**case), clip_times(**case.but(chunks=endless))
+    for at, chunk, index, word in words:
+        ours = cut[chunk][index]
+        sane = any(
+            _near(other, word)
+            for other in product(*zip(ours, passed_on[chunk][index], strict=True))
+        )
+        require(
+            sane and word[0] <= word[1],
+            "a word is at the wrong time",
+            at=at,
+            expected=ours,
+            actual=word,
+        )
+
+
 @op.should("no-time-past-the-end", cases=fixtures.LATE)
 def no_time_past_the_end(call: Call, case: Case) -> None:
-    """A time in the padding after a chunk becomes the chunk's end."""
+    """A time in the padding after a chunk becomes the chunk's end. To pass it on, as if the chunk
+    went on, is a warning, and anything else is a failure."""
     expected = clip_times(**case)
-    for at, chunk, index, word in _words(case, call(**case)):
+    with as_must():
+        words = list(_words(case, call(**case)))
+        _require_cut_or_passed_on(case, words)
+    for at, chunk, index, word in words:
         ours = expected[chunk][index]
         require(_near(ours, word), "a late time is not the end", at=at, expected=ours, actual=word)

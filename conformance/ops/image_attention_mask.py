@@ -8,7 +8,7 @@ import numpy as np
 
 from portproof.conformance.authoring import results
 from portproof.conformance.authoring.clause import Call, Op, Skipped
-from portproof.conformance.authoring.compare import Violation, require, same, same_shape
+from portproof.conformance.authoring.compare import Violation, as_must, require, same, same_shape
 from portproof.fixtures import image_attention_mask as fixtures
 from portproof.fixtures import mask_passes
 from portproof.fixtures.case import Case
@@ -33,12 +33,18 @@ op.matches(
     "In a local layer a token sees no further back than the window, and still all of its image.",
     fixtures.LOCAL,
 )
-op.matches(
-    "window-cuts-a-long-image",
-    "In an image longer than the window, a token sees all ahead, and behind only the window.",
-    fixtures.LONG_IMAGES,
-    "should",
-)
+
+
+@op.should("window-cuts-a-long-image", cases=fixtures.LONG_IMAGES)
+def window_cuts_a_long_image(call: Call, case: Case) -> None:
+    """In an image longer than the window, a token sees all ahead, and behind only the window. To
+    see all of the image is a warning, and any other mask is a failure."""
+    expected, unbounded = image_attention_mask(**case), image_attention_mask(case["is_image"], None)
+    with as_must():
+        mask = call(**case)
+        if not np.array_equal(mask, expected | unbounded & unbounded.swapaxes(1, 2)):
+            same(expected, mask)
+    same(expected, mask)
 
 
 @op.must("never-sees-a-later-image", cases=fixtures.SEVERAL_IMAGES)

@@ -9,7 +9,7 @@ import numpy as np
 from portproof.adapters.process.protocol.sparse import sparse
 from portproof.conformance.authoring import results
 from portproof.conformance.authoring.clause import Call, Op, Refused
-from portproof.conformance.authoring.compare import Violation, require
+from portproof.conformance.authoring.compare import Violation, as_must, require
 from portproof.conformance.ops._offsets import add_offsets_clause
 from portproof.conformance.ops._spans import require_tiling
 from portproof.fixtures import quiet_spans as fixtures
@@ -100,7 +100,8 @@ def takes_int16(call: Call, case: Case) -> None:
     """int16 samples are answered rightly, or refused."""
     (result,) = call.in_turn([case])
     if isinstance(result, Refused):
-        call(**case.but(samples=case["samples"].astype(np.float32)))
+        with as_must():
+            call(**case.but(samples=case["samples"].astype(np.float32)))
         call.notes["int16"] = "refuses int16 samples"
     elif isinstance(result, Violation):
         raise result

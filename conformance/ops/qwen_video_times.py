@@ -8,7 +8,7 @@ import numpy as np
 
 from portproof.conformance.authoring import results
 from portproof.conformance.authoring.clause import Call, Op
-from portproof.conformance.authoring.compare import require, same, within
+from portproof.conformance.authoring.compare import as_must, require, same, within
 from portproof.conformance.ops._grids import GROUP
 from portproof.fixtures import qwen_video_times as fixtures
 from portproof.fixtures.case import Case
@@ -48,8 +48,10 @@ def times_never_fall(call: Call, case: Case) -> None:
 
 @op.should("prints-the-same-tenths", cases=fixtures.TIES)
 def prints_the_same_tenths(call: Call, case: Case) -> None:
-    """A time that lies between two tenths of a second prints as the publisher's does."""
-    pair = qwen_video_times(**case), call(**case).astype(np.float64).ravel()
+    """A time that lies between two tenths of a second prints as it does in transformers."""
+    with as_must():
+        _compare(case, found := call(**case))
+    pair = qwen_video_times(**case), found.astype(np.float64).ravel()
     expected, actual = ([f"{time:.1f}" for time in times] for times in pair)
     same(expected, actual, "the timestamp")
 

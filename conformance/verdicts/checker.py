@@ -132,6 +132,7 @@ class Checker:
         job.row = replace(
             job.row,
             cases=tally.cases,
+            excused=tally.excused,
             declined=tally.declined,
             capped=tally.capped,
             ran_on=next((place for place in _WEAKEST_FIRST if place in places), None),
@@ -225,7 +226,7 @@ class Checker:
                 about = f" for {row.model}" if row.model else ""
                 self.notices.append(f"{known.clause} no longer fails{about} as in {known.finding}")
         if tally.new:
-            row = self._broken(job, tally.new)
+            row, must = self._broken(job, tally.new), must or tally.new.violation.is_must
             if must and job.op.subject.guess and tally.new.violation.kind in ("wrong", "raised"):
                 return replace(row, verdict="error", message=_guessed(job.op))
             if must or not obstacle:

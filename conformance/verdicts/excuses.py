@@ -20,7 +20,8 @@ class Excuses:
     """The known failures about one entry.
 
     One that does not say its kind of failure excuses only the kind that its own case shows, so
-    that case is run before the known failure is used for any clause.
+    that case is run before the known failure is used for any clause. With no case or symptom
+    either, it excuses only a wrong answer.
     """
 
     def __init__(self, known: Sequence[Known], caller_of: Callable[[str], Caller | None]) -> None:
@@ -65,10 +66,9 @@ class Excuses:
         if known.kinds is not None:
             return known
         if known.example is None:
-            if known.symptom is None:
-                words = "has no case, kind or symptom, so it excuses any failure, a crash too"
-                self.notices.append(f"the known failure of {known.clause} in {known.path} {words}")
-            return known
+            if known.symptom is not None:
+                return known
+            return self._settled.setdefault(known, replace(known, kind="wrong"))
         if known not in self._settled:
             shown = self._shown_by(known) if shown is None else shown
             self._settled[known] = replace(known, kind=shown) if shown else None

@@ -45,7 +45,8 @@ def search(caller: Caller, tally: Tally, options: Options, limit: int | None) ->
         if (options.no_tagged and case.tag) or tally.avoids(case):
             continue
         breach = tally.attempt(caller, case)
-        if breach and tally.record(breach) and options.no_shrink:
+        is_failure = breach and (caller.clause.level == "must" or breach.violation.is_must)
+        if breach and tally.record(breach) and options.no_shrink and is_failure:
             return
     if not tally.ended_at:
         _try_drawn(caller, tally, options, limit)

@@ -49,6 +49,8 @@ class Tally:
     #: Those that have lost the worker in this clause, and how. Their regions are then left alone.
     avoided: dict[Known, Kind] = field(default_factory=dict)
     cases: int = 0
+    #: How many of those broke as a known failure says.
+    excused: int = 0
     declined: int = 0
     why_declined: str | None = None
     #: The smallest breach that no known failure explains, and the smallest that one does.
@@ -115,7 +117,7 @@ class Tally:
         if (known := known or self.explanation(breach)) is None:
             self._record_new(breach)
             return not self.exhaustive
-        self.old = _smaller(self.old, breach)
+        self.old, self.excused = _smaller(self.old, breach), self.excused + 1
         unseen = (other for other in self.known if other not in self.seen and other is not known)
         also = [other for other in unseen if other.explains(breach.symptom)]
         self.seen += [one for one in (known, *also) if one not in self.seen]
@@ -136,7 +138,8 @@ class Tally:
 
 
 def _smaller(one: Breach | None, other: Breach) -> Breach:
-    return other if one is None or _size(other.case) < _size(one.case) else one
+    """A failure counts as smaller than any mere warning, which must not hide it."""
+    return min(one or other, other, key=lambda b: (not b.violation.is_must, _size(b.case)))
 
 
 def _size(value: Any) -> tuple[int, float]:

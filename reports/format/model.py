@@ -86,6 +86,8 @@ class Row:
     #: With `--model`: the model, and whether its settings were published ones or class defaults.
     model: str | None = None
     settings: Literal["published", "defaults"] | None = None
+    #: How many of its cases broke as a known failure says.
+    excused: int = 0
 
     @property
     def key(self) -> tuple[str, str, str]:

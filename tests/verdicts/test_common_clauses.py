@@ -130,7 +130,7 @@ def test_odd_layouts_reach_a_ports_hook(tmp_path):
         "    packed = case['step_ids'].data.flags.c_contiguous\n"
         "    return beams(**{name: box.data for name, box in case.items()}) + (not packed)"
     )
-    assert row(tmp_path, source, "backtrack_beams.takes-strided-inputs").verdict == "warn"
+    assert row(tmp_path, source, "backtrack_beams.takes-strided-inputs").verdict == "fail"
 
 
 def test_a_graph_is_replayed_on_new_contents_with_the_same_weights():
