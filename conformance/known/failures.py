@@ -1,17 +1,17 @@
-"""Known failures: those that ship for the bundled backends, and a user's own."""
+"""A known failure, and the file in which a user lists their own."""
 
 from __future__ import annotations
 
 import fnmatch
 import functools
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from portproof.adapters.process.host.versions import in_range
 from portproof.adapters.process.protocol.messages import Description, Offer
 from portproof.conformance.authoring.clause import Clause, matches
 from portproof.conformance.discovery import registry
@@ -23,13 +23,13 @@ from portproof.conformance.files.userfiles import (
     require_format,
     require_keys,
 )
-from portproof.conformance.known import findings
-from portproof.conformance.known.regions import compile_region
+from portproof.conformance.known.regions import Test, by_name, compile_region, mentions
 from portproof.conformance.known.symptoms import KINDS, FailingSet, Symptom, fingerprint
 from portproof.fixtures.case import Case
 from portproof.reports.format.model import Finding
 from portproof.reports.format.renamed import backend_now
 from portproof.reports.store import ResultsError, from_json
+from portproof.versions import in_range
 
 FORMAT = 1
 _TEXT = ("clause", "backend", "entry", "package", "versions", "region", "finding", "reason")
@@ -37,10 +37,12 @@ _TEXT = ("clause", "backend", "entry", "package", "versions", "region", "finding
 
 @dataclass(frozen=True, eq=False)
 class Known:
-    """One `[[known]]` table. Its case and region are read when they are first needed."""
+    """One `[[known]]` table, or one entry of a finding's matcher.
 
-    path: Path
-    bundled: bool
+    Its case and region are read when they are first needed. In a matcher the region and the symptom
+    are functions, which take by name what a table's expressions may use.
+    """
+
     clause: str
     also: Sequence[str] = ()
     backend: str | None = None
@@ -49,13 +51,19 @@ class Known:
     versions: str | None = None
     case: Mapping[str, Any] | str | None = None
     case_file: str | None = None
-    region: str | None = None
+    region: str | Test | None = None
     finding: str | None = None
     reason: str | None = None
     kind: str | Sequence[str] | None = None
-    symptom: str | None = None
+    symptom: str | Test | None = None
     failing: str | None = None
     models: Sequence[str] = ()
+    #: In a matcher: this way of failing is not in every release or model that has the finding, so
+    #: its absence is no news.
+    sometimes: bool = False
+    #: Where it was written.
+    path: Path = Path()
+    bundled: bool = False
 
     @property
     def op(self) -> str:
@@ -115,8 +123,10 @@ class Known:
 
         With no region it covers its failing set, or else its own case, or else the whole clause.
         """
+        if callable(self.region):
+            return by_name(self.region)
         if self.region is not None:
-            return compile_region(self.region, self._arguments(), self._functions())
+            return compile_region(self.region, self._arguments())
         if self.failing_set is None and self.example is None:
             return lambda case: True
         inputs = self.failing_set.inputs if self.failing_set else [fingerprint(self.example)]
@@ -136,7 +146,7 @@ class Known:
         seen = {"actual": symptom.actual, "message": symptom.message}
         if symptom.tokens:
             seen["tokens"] = symptom.tokens
-        if "expected" in self.symptom:
+        if mentions(self.symptom, "expected"):
             seen["expected"] = symptom.expected()
         return self._shows({**symptom.case, **seen})
 
@@ -147,23 +157,28 @@ class Known:
             if not any(matches(clause, pattern) for clause in clauses):
                 raise unknown("clause", pattern, (clause.id for clause in clauses))
         covers, example, _ = self.covers, self.example, self._shows
+        for test, names in ((self.region, self._arguments()), (self.symptom, self._seen())):
+            for name in inspect.getfullargspec(test).args if callable(test) else ():
+                if name not in names:
+                    raise unknown("parameter", name, names)
         with bounded("its region"):
             if example is not None and not covers(example):
                 raise UsageError("its case does not lie in its region")
 
     @functools.cached_property
     def _shows(self) -> Callable[[Mapping[str, Any]], bool]:
+        if callable(self.symptom):
+            return by_name(self.symptom)
+        return compile_region(self.symptom or "True", self._seen(), "symptom")
+
+    def _seen(self) -> set[str]:
         names = {*self._arguments(), "actual", "expected", "message"}
-        names |= {"tokens"} if registry.op(self.op).tokens else set()
-        return compile_region(self.symptom or "True", names, self._functions(), "symptom")
+        return names | ({"tokens"} if registry.op(self.op).tokens else set())
 
     def _arguments(self) -> set[str]:
         op = registry.op(self.op)
         first = [next(iter(c.cases.fixed("quick")), Case()) for c in op.clauses if c.facet]
         return {*op.parameters, *(name for case in first for name in case)}
-
-    def _functions(self) -> dict[str, Any]:
-        return findings.functions(self.path) if self.bundled else {}
 
 
 @dataclass(frozen=True)
@@ -172,32 +187,8 @@ class Ledger:
     findings: dict[str, Finding]
 
 
-class Choice(Protocol):
-    """The options of a run that say which known failures count."""
-
-    @property
-    def known(self) -> Sequence[str]: ...
-    @property
-    def no_known(self) -> bool: ...
-
-
-def bundled_files() -> list[Path]:
-    return sorted(Path(findings.__file__).parent.glob("*.toml"))
-
-
-def ledger(options: Choice) -> Ledger:
-    """All that a run with these options knows."""
-    files = [(path, True) for path in ([] if options.no_known else bundled_files())]
-    files += [(Path(path), False) for path in ([] if options.no_known else options.known)]
-    parts = [read(path, bundled=bundled) for path, bundled in files]
-    return Ledger(
-        [known for part in parts for known in part.known],
-        {id: finding for part in parts for id, finding in part.findings.items()},
-    )
-
-
-def read(path: Path, *, bundled: bool = False) -> Ledger:
-    """A bundled file is checked in full by the tests, since that imports all of its ops."""
+def read(path: Path) -> Ledger:
+    """A user's file, checked in full."""
     document, where = read_toml(path), str(path)
     found = Ledger([], {})
     try:
@@ -212,7 +203,7 @@ def read(path: Path, *, bundled: bool = False) -> Ledger:
                     finding = from_json(Finding, table)
                     found.findings[finding.id] = finding
                 else:
-                    found.known.append(_known(path, bundled, table, found.findings))
+                    found.known.append(_known(path, table, found.findings))
     except (ResultsError, UsageError, TypeError, ValueError) as error:
         raise UsageError(f"{where}: {error}") from None
     return found
@@ -223,14 +214,14 @@ def short_name(backend: str) -> str:
     return Path(backend.partition("@")[0]).name
 
 
-def _known(path: Path, bundled: bool, table: Any, findings: Mapping[str, Finding]) -> Known:
+def _known(path: Path, table: Any, findings: Mapping[str, Finding]) -> Known:
     _require_text(
         table,
         (*_TEXT, "case_file", "symptom", "failing"),
         ("also", "case", "kind", "models"),
         ["clause"],
     )
-    known = Known(path, bundled, **table)
+    known = Known(path=path, **table)
     if known.op in registry.MODEL_OPS and known.finding in findings and not known.models:
         known = replace(known, models=findings[known.finding or ""].model_types)
     lists = {"also": known.also, "models": known.models}
@@ -248,8 +239,7 @@ def _known(path: Path, bundled: bool, table: Any, findings: Mapping[str, Finding
         SpecifierSet(known.versions or "")
     except InvalidSpecifier:
         raise UsageError(f'versions is {known.versions!r}, not a range like ">=1.2,<2"') from None
-    if not bundled:
-        known.validate()
+    known.validate()
     return known
 
 

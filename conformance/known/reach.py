@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from portproof.conformance.errors import UsageError
 from portproof.conformance.known.failures import Known
-from portproof.conformance.known.findings import functions
-from portproof.conformance.known.regions import compile_region
+from portproof.conformance.known.regions import mentions
+from portproof.fixtures.case import Case
 from portproof.reports.format.finding import Finding
 
 _RATE = 16_000
@@ -45,17 +44,11 @@ def with_reach(finding: Finding, known: Sequence[Known]) -> Finding:
     for entry in [entry for entry in own if not _has_options(entry)] or own:
         if entry.region and isinstance(entry.case, Mapping):
             kind, inputs = _everyday(entry.case)
-            if inputs and not any(name in entry.region for name in next(iter(inputs.values()))):
+            if inputs and not any(mentions(entry.region, n) for n in next(iter(inputs.values()))):
                 return finding  # The region does not say which sizes fail; its symptom does.
-            helpers = functions(entry.path) if entry.bundled else {}
-            try:
-                # Not `entry.covers`, whose import of the op is most of a second.
-                covers = compile_region(entry.region, entry.case, helpers)
-            except UsageError:  # It names something that its case does not give.
-                return finding
             for name, arguments in inputs.items():
                 reached = kinds.setdefault(kind, {})
-                reached[name] = reached.get(name) or covers({**entry.case, **arguments})
+                reached[name] = reached.get(name) or entry.covers(Case({**entry.case, **arguments}))
     if len(kinds) != 1:
         return finding
     ((kind, reached),) = kinds.items()

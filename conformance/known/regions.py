@@ -1,8 +1,10 @@
-"""A known failure's region and symptom: Python expressions over a case, of a harmless kind."""
+"""A known failure's region and symptom: a bundled matcher's functions, or a user's Python
+expressions of a harmless kind."""
 
 from __future__ import annotations
 
 import ast
+import inspect
 import math
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
@@ -11,6 +13,8 @@ import numpy as np
 
 from portproof.conformance.errors import UsageError, unknown
 
+#: A matcher's region or symptom. Its parameters say what it is given.
+Test = Callable[..., Any]
 _LONGEST = 2000
 FUNCTIONS: dict[str, Any] = {
     **{f.__name__: f for f in (abs, all, any, float, int, len, max, min, round, str, sum, zip)},
@@ -29,17 +33,28 @@ _NODES = (
 )
 
 
+def by_name(test: Test) -> Callable[[Mapping[str, Any]], bool]:
+    """Call a function with the values that its parameters name, or with all if it has `**`."""
+    wanted = inspect.getfullargspec(test)
+    return _cautious(
+        lambda case: test(**{k: v for k, v in case.items() if wanted.varkw or k in wanted.args})
+    )
+
+
+def mentions(test: str | Test, name: str) -> bool:
+    return name in (test if isinstance(test, str) else inspect.getfullargspec(test).args)
+
+
 def compile_region(
-    text: str, arguments: Collection[str], functions: Mapping[str, Any], what: str = "region"
+    text: str, arguments: Collection[str], what: str = "region"
 ) -> Callable[[Mapping[str, Any]], bool]:
-    """A test of whether a case lies in the region. `functions` may be called beside `FUNCTIONS`."""
+    """A test of whether a case lies in the region."""
     if len(text) > _LONGEST:
         raise UsageError(f"the {what} is longer than {_LONGEST} characters")
     try:
         tree = ast.parse(f"({text}\n)", mode="eval")
     except (SyntaxError, ValueError, RecursionError) as error:
         raise UsageError(f"the {what} {text!r} is not an expression: {error}") from None
-    known = {**FUNCTIONS, **functions}
     nodes = list(ast.walk(tree))
     bound = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     for node in nodes:
@@ -47,17 +62,19 @@ def compile_region(
             raise UsageError(f"a {what} may not hold a {type(node).__name__}")
         if isinstance(node, ast.Attribute) and node.attr not in ATTRIBUTES:
             raise unknown("attribute", node.attr, ATTRIBUTES)
-        if isinstance(node, ast.Name) and node.id not in {*known, *arguments, *bound}:
+        if isinstance(node, ast.Name) and node.id not in {*FUNCTIONS, *arguments, *bound}:
             raise unknown(f"name in the {what},", node.id, arguments)
-    if (
-        what == "symptom"
-    ):  # Such a region excuses too much as well, but released files have to open.
+    # Such a region excuses too much as well, but released files have to open.
+    if what == "symptom":
         _require_a_test(tree.body)
     code = compile(tree, "<region>", "eval")
+    return _cautious(lambda case: eval(code, {"__builtins__": _BUILTINS, **FUNCTIONS, **case}))
 
+
+def _cautious(test: Callable[[Mapping[str, Any]], Any]) -> Callable[[Mapping[str, Any]], bool]:
     def covers(case: Mapping[str, Any]) -> bool:
         try:
-            return bool(eval(code, {"__builtins__": _BUILTINS, **known, **case}))
+            return bool(test(case))
         except MemoryError:
             raise
         except Exception:

@@ -222,7 +222,7 @@ class Checker:
     def _verdict(self, job: Job, obstacle: str | None) -> Row:
         row, tally, must = job.row, job.tally, job.clause.level == "must"
         for known in job.stale:
-            if known.bundled:
+            if known.bundled and not known.sometimes:
                 about = f" for {row.model}" if row.model else ""
                 self.notices.append(f"{known.clause} no longer fails{about} as in {known.finding}")
         if tally.new:

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.version import InvalidVersion, Version
+from packaging.specifiers import InvalidSpecifier
 
 from portproof.reports.text import listed
+from portproof.versions import in_range
+from portproof.versions import release as _release
 
 Grade = Literal["reachable", "defaults-only", "invalid-input", "stated-limit", "unreachable"]
 #: Each grade in plain words, the gravest first.
@@ -74,16 +75,11 @@ class Finding:
         return f"Reached by {len(self.common_reached)} {among}: {listed(self.common_reached, 4)}."
 
     def affects(self, version: str) -> bool:
-        """Whether the version lies in its range. A build that leads up to the fix, such as
-        5.4.0.dev0 for "<5.4", may lack it, and so counts as affected."""
+        """Whether the version lies in its range. A range that cannot be read holds every one."""
         try:
-            allowed = SpecifierSet(self.versions or "", prereleases=True)
+            return in_range(version, self.versions or "")
         except InvalidSpecifier:
             return True
-        parsed = _release(version)
-        base = Version(parsed.base_version)
-        ends = (_release(part.version) for part in allowed if part.operator == "<")
-        return base in allowed or (parsed.is_prerelease and base in ends)
 
     def tested(self, version: str) -> bool:
         """Whether it was looked for in this very release."""
@@ -169,11 +165,3 @@ def _without(findings: Sequence[Finding], version: str) -> list[str]:
         if _release(release) < here and not any(_release(release) < bad < here for bad in seen)
     ]
     return [*later, *earlier]
-
-
-def _release(version: str) -> Version:
-    """Without a local part such as "+cu129". One that cannot be read is taken for the newest."""
-    try:
-        return Version(Version(version).public)
-    except InvalidVersion:
-        return Version("999999")

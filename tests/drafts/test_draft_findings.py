@@ -1,19 +1,18 @@
 """The regions and symptoms of TensorRT-LLM's known failures hold their bug alone."""
 
-from pathlib import Path
-
 import numpy as np
 
-from portproof.conformance import known
-from portproof.conformance.discovery import registry
-from portproof.conformance.known import findings
-from portproof.conformance.known.findings import tensorrt_llm as symptoms
+from portproof.conformance.known.unreached import (
+    draw_of_0_accepts_anything,
+    gather_tree_op_log_probs,
+    gather_tree_op_trusts_indices,
+    medusa_padding_is_token_0,
+)
 from portproof.fixtures import accept_draft_logits, accept_draft_paths, gather_tree
 from portproof.reference import gather_tree as reference
 
-MEDUSA, DRAW, LOG_PROBS, INDICES = known.read(
-    Path(findings.__file__).with_name("tensorrt_llm.toml"), bundled=True
-).known
+(MEDUSA,), (DRAW,) = medusa_padding_is_token_0.KNOWN, draw_of_0_accepts_anything.KNOWN
+(LOG_PROBS,), (INDICES,) = gather_tree_op_log_probs.KNOWN, gather_tree_op_trusts_indices.KNOWN
 
 
 def test_the_medusa_region():
@@ -39,7 +38,7 @@ def test_medusa_s_symptom_is_zeros_to_the_tree_s_depth():
     arguments = [case[n] for n in ("draft_ids", "target_ids", "paths", "end_ids", "batch_slots")]
 
     def shows(ids, best=1, finished=False):
-        return symptoms.padding_came_out_as_token_0(([ids], [3], [best], [finished]), *arguments)
+        return MEDUSA.symptom(([ids], [3], [best], [finished]), *arguments)
 
     assert shows([6, 0, 0])
     assert not any([shows([6, 0, 1]), shows([6, 0, 0], best=0), shows([6, 0, 0], finished=True)])
@@ -48,9 +47,7 @@ def test_medusa_s_symptom_is_zeros_to_the_tree_s_depth():
 def test_a_draw_of_0_excuses_that_token_alone():
     even, ruled_out = [0.5, 0.5], [0, 1]
     case = accept_draft_logits.one([0, 0], [even] * 2, [ruled_out] * 3, [0, 0.5], 0)
-    names = registry.op("accept_draft_logits").parameters
-    arguments = [case[n] for n in names if n != "sample_draws"]
-    shown = [n for n in (0, 1, 2, 3) if symptoms.accepted_on_a_draw_of_0([n], *arguments)]
+    shown = [n for n in (0, 1, 2, 3) if DRAW.symptom([n], **case)]
     assert shown == [2]
 
 
@@ -62,7 +59,7 @@ def test_the_symptom_of_the_kernel_s_log_probs():
 
     def shows(ids, log_probs):
         answer = ids, lengths, cum_log_probs, log_probs
-        return symptoms.log_probs_are_of_step_0(answer, *case.values())
+        return LOG_PROBS.symptom(answer, **case)
 
     assert LOG_PROBS.covers(case) and not LOG_PROBS.covers(case.but(done=np.array([True])))
     assert shows(ids, seen)

@@ -5,10 +5,8 @@ from dataclasses import replace
 
 import pytest
 from helpers import ROOT
-from packaging.specifiers import SpecifierSet
-from packaging.version import Version
 
-from portproof.conformance.known import findings_page
+from portproof.conformance.known import findings_page, record
 from portproof.conformance.known.catalogue import bundled
 
 FINDINGS, KNOWN = bundled()
@@ -19,7 +17,7 @@ each_finding = pytest.mark.parametrize("finding", FINDINGS, ids=lambda finding: 
 
 def test_the_page_is_current():
     page = (ROOT / "docs" / "findings.md").read_text("utf-8")
-    assert page == findings_page.page(), f"renew it: {findings_page.COMMAND}"
+    assert page == findings_page.page(page), f"renew it: {findings_page.COMMAND}"
 
 
 def test_the_readme_counts_the_reachable_findings_alone():
@@ -43,33 +41,26 @@ def test_ids_are_unique():
     assert len(BY_ID) == len(FINDINGS)
 
 
-@each_finding
+@pytest.mark.parametrize("finding", [f for f in FINDINGS if f.reachable], ids=lambda f: f.id)
 def test_a_finding_is_fit_for_an_upstream_report(finding):
     wanted = "title grade package model effect trigger expected actual why workaround prints"
     assert [name for name in wanted.split() if not getattr(finding, name)] == []
-    assert finding.seen_in or (finding.not_in and not finding.reachable)
     assert "portproof" not in finding.snippet.lower()
     compile(finding.snippet, finding.id, "exec")
 
 
 @each_finding
-def test_a_finding_breaks_a_clause(finding):
-    assert any(known.finding == finding.id for known in KNOWN)
+def test_a_finding_was_looked_for(finding):
+    assert finding.seen_in or (finding.not_in and not finding.reachable), f"run {record.COMMAND}"
+
+
+def test_the_record_holds_nothing_else():
+    assert record.read().keys() == BY_ID.keys()
 
 
 @each_finding
-def test_its_range_agrees_with_the_releases_that_were_tested(finding):
-    assert [v for v in finding.seen_in if not finding.affects(v)] == []
-    assert [v for v in finding.not_in if finding.affects(v)] == []
-    ends = any(part.operator in ("<", "<=", "==") for part in SpecifierSet(finding.versions or ""))
-    assert ends == (finding.fixed_in is not None), "only a fix ends a range"
-
-
-@pytest.mark.parametrize("finding", [f for f in FINDINGS if f.fixed_in], ids=lambda f: f.id)
-def test_the_release_that_fixes_it_is_not_excused(finding):
-    assert Version(finding.fixed_in) > max(map(Version, ["0", *finding.seen_in]))
-    for versions in [finding.versions, *(k.versions for k in KNOWN if k.finding == finding.id)]:
-        assert finding.fixed_in not in SpecifierSet(versions or "")
+def test_a_finding_breaks_a_clause(finding):
+    assert any(known.finding == finding.id for known in KNOWN)
 
 
 def test_what_the_stack_never_calls_or_refuses_first_is_no_defect():

@@ -5,23 +5,23 @@ import sys
 import pytest
 from helpers import run
 
-from portproof.conformance import known
-from portproof.conformance.known.findings import long_audio
+from portproof.conformance.known.catalogue import bundled
+from portproof.conformance.known.causes import long_audio
 from portproof.reference.overlap_spans import overlap_spans
 
-KNOWN = [k for path in known.bundled_files() for k in known.read(path, bundled=True).known]
+KNOWN = bundled()[1]
 
 
 @pytest.mark.parametrize("entry", KNOWN, ids=lambda k: f"{k.finding}-{k.clause}")
 def test_each_has_a_case_inside_its_region(entry):
-    assert entry.example is not None
+    assert None not in (entry.example, entry.region)
     entry.validate()
 
 
 def test_a_region_may_be_the_first_to_call_an_arrays_method(tmp_path):
     code = (
         "import numpy; from portproof.conformance.known.regions import compile_region;"
-        "print(compile_region('x.min() < 0 and x.any()', ['x'], {})({'x': -numpy.ones(2)}))"
+        "print(compile_region('x.min() < 0 and x.any()', ['x'])({'x': -numpy.ones(2)}))"
     )
     assert run([sys.executable, "-c", code], tmp_path).text == "True\n"
 

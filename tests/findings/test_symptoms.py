@@ -9,7 +9,7 @@ from planting import spoilt
 
 from portproof.conformance.discovery import registry
 from portproof.conformance.known.catalogue import bundled
-from portproof.conformance.known.findings import long_audio, tokens
+from portproof.conformance.known.causes import long_audio, tokens
 from portproof.conformance.known.symptoms import KINDS, Symptom
 
 KNOWN = bundled()[1]
@@ -29,7 +29,7 @@ def right_answer(known):
 @each_entry
 def test_it_pins_its_symptom(known):
     assert known.kind and set(known.kinds) < set(KINDS)
-    assert known.symptom and ("actual" in known.symptom or "message" in known.symptom)
+    assert known.symptom
 
 
 @each_entry
@@ -57,7 +57,7 @@ def test_one_too_many_is_excused_and_two_are_not():
     assert excused == [2]
 
 
-def test_the_symptoms_give_what_the_snippets_print():
+def test_the_symptoms_give_what_the_scripts_print():
     assert tokens.float64_tokens("next", 88, 99) == 1224
     assert tokens.float64_tokens("onevision", 47, 423) == 1004
     assert tokens.exact_tokens("onevision", 47, 423) == 1114

@@ -11,7 +11,7 @@ from portproof.adapters.helpers.vectorised import prompts
 from portproof.conformance.authoring.clause import Skipped
 from portproof.conformance.authoring.compare import Violation
 from portproof.conformance.discovery import registry
-from portproof.conformance.known.findings import plans
+from portproof.conformance.known.unreached import flex_drops_later_pages_of_an_image as plans
 from portproof.fixtures.mask_passes import run
 from portproof.reference.image_attention_mask import masks_of_passes
 

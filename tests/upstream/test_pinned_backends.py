@@ -6,11 +6,11 @@ import pytest
 from helpers import check
 
 from portproof.adapters.backend import bundled
-from portproof.adapters.process.host.versions import in_range
 from portproof.conformance.discovery.registry import MODEL_OPS
-from portproof.conformance.known import findings_page
+from portproof.conformance.known import catalogue
 from portproof.reports.scores import outcome
 from portproof.reports.store import read_run
+from portproof.versions import in_range
 
 pytestmark = pytest.mark.upstream
 
@@ -82,7 +82,7 @@ def test_triton_kernels_are_labelled_emulated(run):
 
 
 def test_every_finding_in_these_releases_is_shown(ran, run):
-    findings, known = findings_page.bundled()
+    findings, known = catalogue.bundled()
     versions = {b.name: {n: p.version for n, p in b.packages.items()} for b in run.backends}
     for finding in findings:
         for entry in (k for k in known if k.finding == finding.id and k.backend in OPS):

@@ -6,8 +6,8 @@ from fnmatch import fnmatch
 import pytest
 from helpers import ROOT, Ran, run
 
-from portproof.adapters.process.host.versions import in_range
 from portproof.conformance.known.catalogue import bundled
+from portproof.versions import in_range
 
 pytestmark = pytest.mark.upstream
 

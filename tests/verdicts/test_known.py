@@ -4,9 +4,10 @@ import pytest
 from helpers import check
 from verdicts.miniatures import OFF_BY_ONE, SPANS, port, row, rows, spans_after
 
-from portproof.adapters.process.host.versions import in_range
 from portproof.conformance import known
 from portproof.conformance.errors import UsageError
+from portproof.reports.format.finding import Finding
+from portproof.versions import in_range
 
 ENTRY = """
 [[known]]
@@ -129,15 +130,6 @@ def test_a_mistake_is_named(tmp_path, old, new, words):
     assert words in str(caught.value)
 
 
-@pytest.mark.parametrize("path", known.bundled_files(), ids=lambda path: path.name)
-def test_the_bundled_files_are_sound(path):
-    entries = known.read(path, bundled=True).known
-    assert entries
-    for entry in entries:
-        entry.validate()
-        assert None not in (entry.backend, entry.finding, entry.region, entry.example), entry
-
-
 @pytest.mark.parametrize(
     ("version", "versions", "inside"),
     [
@@ -145,6 +137,10 @@ def test_the_bundled_files_are_sound(path):
         ("0.33.0", ">=0.30,<0.33", False),
         ("0.33.0.dev7+gabc1234", ">=0.30,<0.33", True),
         ("0.33.0rc1", ">=0.30,<0.33", True),
+        ("0.30.0rc1", ">=0.30,<0.33", True),
+        ("0.29.1rc1", ">=0.30,<0.33", False),
+        ("1.2.0rc4", "<1.2.0rc5", True),
+        ("1.2.0rc6", "<1.2.0rc5", False),
         ("0.33.1.dev7", ">=0.30,<0.33", False),
         ("0.30.1.dev7", ">=0.30,<=0.30.1", True),
         ("0.30.1.dev7", "==0.30.0", True),
@@ -153,8 +149,9 @@ def test_the_bundled_files_are_sound(path):
         ("dev", "<0.33", False),
     ],
 )
-def test_a_development_build_inherits_from_the_release_before(version, versions, inside):
+def test_a_development_build_inherits_from_the_releases_on_either_side(version, versions, inside):
     assert in_range(version, versions) == inside
+    assert Finding("id", "title", versions=versions).affects(version) == inside
 
 
 def test_a_waived_crash_does_not_switch_off_other_clauses(tmp_path):

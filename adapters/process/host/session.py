@@ -10,7 +10,6 @@ from portproof.adapters.backend import bundled, offered_instead
 from portproof.adapters.process.host import environments, machine
 from portproof.adapters.process.host.process import Process
 from portproof.adapters.process.host.target import Target, not_a_module
-from portproof.adapters.process.host.versions import in_range
 from portproof.adapters.process.host.wrapper import Complaint
 from portproof.adapters.process.protocol.messages import (
     Answer,
@@ -25,6 +24,7 @@ from portproof.adapters.process.protocol.messages import (
     Trouble,
 )
 from portproof.adapters.signals import CannotCheck, Missing, Place
+from portproof.versions import in_range
 
 DEFAULT_TIMEOUT = 60.0
 DEFAULT_START_TIMEOUT = 600.0

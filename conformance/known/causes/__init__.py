@@ -1,0 +1,1 @@
+"""The regions and symptoms that the matchers of several findings share."""

@@ -1,0 +1,10 @@
+import torch
+from transformers import Qwen2VLVideoProcessor
+from transformers.video_utils import VideoMetadata
+
+video, about = torch.zeros(230, 3, 28, 28), VideoMetadata(total_num_frames=230, fps=30)
+try:
+    made = Qwen2VLVideoProcessor()([video], video_metadata=[about], do_sample_frames=True, fps=2)
+    print(made["video_grid_thw"][0, 0].item(), "groups")
+except IndexError as error:
+    print(error)

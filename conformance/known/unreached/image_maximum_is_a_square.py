@@ -1,0 +1,59 @@
+"""Memory is profiled for a smaller item than a request can hold, and an item that is larger than
+the encoder's cache too is rejected.
+"""
+
+from __future__ import annotations
+
+from portproof.conformance.known import Known
+from portproof.reports.format.finding import Finding
+
+FINDING = Finding(
+    "image-maximum-is-a-square",
+    "The declared maximum is a square's, and another shape takes more",
+    "vllm",
+    grade="defaults-only",
+    model="PaddleOCR-VL, GLM-4V, MiniMax-M3 and MiniCPM-V",
+    model_types=["paddleocr_vl", "glm4v", "glm4v_moe", "minimax_m3_vl", "minicpmv4_6"],
+)
+
+
+KNOWN = [
+    Known(
+        "image_tokens.within-maximum",
+        entry="processor",
+        also=["image_tokens.within-maximum-with-options"],
+        models=["paddleocr_vl"],
+        case={"height": 1410, "width": 1920},
+        region=lambda: True,
+        kind="wrong",
+        symptom=lambda actual: actual in (1482, 2970),
+    ),
+    Known(
+        "image_tokens.within-maximum",
+        entry="processor",
+        also=["image_tokens.within-maximum-with-options"],
+        models=["glm4v", "glm4v_moe"],
+        case={"height": 3024, "width": 4032},
+        region=lambda: True,
+        kind="wrong",
+        symptom=lambda actual: actual in (3721, 7396),
+    ),
+    Known(
+        "image_tokens.within-maximum-with-options",
+        entry="processor",
+        models=["minimax_m3_vl"],
+        case={"height": 3024, "width": 4032, "options": {"max_pixels": 225792}},
+        region=lambda options: "max_pixels" in options,
+        kind="wrong",
+        symptom=lambda actual: actual == 256,
+    ),
+    Known(
+        "image_tokens.within-maximum-with-options",
+        entry="processor",
+        models=["minicpmv4_6"],
+        case={"height": 3024, "width": 4032, "options": {"max_slice_nums": 4}},
+        region=lambda options: "max_slice_nums" in options,
+        kind="wrong",
+        symptom=lambda actual: actual == 312,
+    ),
+]

@@ -1,0 +1,27 @@
+"""A subtitle can outlast the recording, or overlap the next chunk's first one."""
+
+from __future__ import annotations
+
+from portproof.conformance.known import Known
+from portproof.conformance.known.causes.times import ends_late, keeps_each_length
+from portproof.reports.format.finding import Finding
+
+FINDING = Finding(
+    "server-time-past-the-end",
+    "The transcription server passes on a time past the end of the audio",
+    "vllm",
+    grade="invalid-input",
+    model="Whisper",
+    model_types=["whisper"],
+)
+
+
+KNOWN = [
+    Known(
+        "clip_times.no-time-past-the-end",
+        case="an end past the clip",
+        region=lambda chunks, times, sample_rate: ends_late(chunks, times, sample_rate),
+        kind="wrong",
+        symptom=keeps_each_length,
+    ),
+]
