@@ -20,9 +20,9 @@ State = Literal[
 ]
 #: A sign and a word for each state, so that none depends on its colour, and what it means.
 STATES: dict[State, tuple[str, str, str]] = {
-    "pass": ("✓", "conforms", "every clause that applies held"),
+    "pass": ("✓", "conforms", "every clause that applies passed"),
     "warn": ("!", "warns", "conforms, though a should clause broke"),
-    "partial": ("◐", "partial", "declined some cases, and held on the rest"),
+    "partial": ("◐", "partial", "declined some cases, and passed the rest"),
     "known": ("◆", "known", "breaks as a known failure says"),
     "fail": ("✕", "fails", "a clause broke"),
     "error": ("?", "error", "could not be checked"),
@@ -147,30 +147,6 @@ class Column:
         """Of its ops."""
         return Counter(cell.state for cell in self.ops.values())
 
-    # These count ops, never shares of what was answered, so declining raises none of them.
-    @property
-    def conforming(self) -> int:
-        return self.counts["pass"] + self.counts["warn"]
-
-    @property
-    def conforming_in_part(self) -> int:
-        return self.counts["partial"]
-
-    @property
-    def covered(self) -> int:
-        return sum(cell.covered for cell in self.ops.values())
-
-    @property
-    def covered_in_part(self) -> int:
-        """The ops of which something was checked, but not all."""
-        return sum(cell.checked and not cell.covered for cell in self.ops.values())
-
-    @property
-    def shortfalls(self) -> list[tuple[State, int]]:
-        """How many of the ops that it offers do not conform, in each way."""
-        ways: list[State] = ["fail", "known", "error", "unfinished", "partial", "declined"]
-        return [(state, self.counts[state]) for state in ways if self.counts[state]]
-
     @property
     def places(self) -> str:
         return _places(row for cell in self.cells.values() for row in cell.rows)
@@ -244,7 +220,10 @@ def natural(text: str) -> list[tuple[int, str]]:
 
 def cell_of(rows: Sequence[Row], run: Run) -> Cell:
     """What some rows of one op, or of one model, come to."""
-    counts = Counter((row.op, row.entry) for row in rows)
+    lacking = {(row.op, row.entry) for row in rows if row.skip == "not-offered"}
+    counts = Counter(
+        key for row in rows if (key := (row.op, row.entry)) not in lacking or not row.model
+    )
     whole = run.complete and all(n >= run.clause_counts.get(op, 0) for (op, _), n in counts.items())
     state = _state(rows, run.strict, whole)
     covered = state in ("pass", "warn", "known", "fail") and whole and not any(map(_left_out, rows))

@@ -106,9 +106,14 @@ class Score:
         return sum(cell.checked for _, cell in self.cells.values())
 
     @property
+    def out_of(self) -> int:
+        """With those that were declined whole, or declining would raise the share that passed."""
+        return self.checked + self.counts["declined"]
+
+    @property
     def clean(self) -> int:
-        """Those in which every clause was tried, and none broke."""
-        return self.counts["pass"] + self.counts["partial"]
+        """Those in which every clause was tried, no case was declined, and none broke."""
+        return self.counts["pass"]
 
     @property
     def shortfalls(self) -> list[tuple[State, int, str]]:

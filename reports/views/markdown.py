@@ -44,7 +44,7 @@ def _quote(title: str, lines: Sequence[str]) -> Iterator[str]:
 
 def _score(release: Release) -> list[str]:
     scores = [(release.ops, "op"), (release.models, "model")]
-    clean = [f"{s.clean} of {plural(s.checked, noun)}" for s, noun in scores if s.checked]
+    clean = [f"{s.clean} of {plural(s.out_of, noun)}" for s, noun in scores if s.out_of]
     short = [
         f"{STATES[state][0]} {plural(count, noun)} {words}"
         for score, noun in scores
@@ -63,7 +63,7 @@ def _score(release: Release) -> list[str]:
 def _scores(matrix: Matrix, releases: Sequence[Release]) -> Iterator[str]:
     if not releases:
         return
-    head = ["stack", "defects that a user can reach", "held", "shortfalls", "ran on"]
+    head = ["stack", "defects that a user can reach", "passed", "shortfalls", "ran on"]
     yield from _table(head, map(_score, releases))
     gaps = [
         f"- {code(r.label)}: {code('; '.join(r.unchecked), 900)}" for r in releases if r.unchecked

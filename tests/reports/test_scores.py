@@ -1,6 +1,6 @@
 """The exit code, the matrix and the badge: none may be greener than the run."""
 
-import itertools
+import re
 
 import pytest
 from report_samples import bench, report, row, run, timed
@@ -10,7 +10,6 @@ from portproof.reports.scores import matrix
 from portproof.reports.scores.outcome import exit_code
 from portproof.reports.views import badge
 
-VERDICTS = ("pass", "fail", "warn", "known", "unsupported", "error")
 DEAD = [BackendRecord("port", "port"), BackendRecord("other", "port", error="no such module")]
 
 
@@ -50,14 +49,16 @@ def column(*some, **more):
     return only
 
 
-def test_declining_never_raises_a_score():
-    for verdicts in itertools.product(VERDICTS, repeat=2):
-        first, second = rows(*verdicts)
-        before = column(first, second)
-        for declining in (row(declined=1), row("unsupported", skip="declined", declined=9)):
-            after = column(first, declining)
-            assert (after.conforming, after.covered) == (0, 0)
-            assert after.conforming <= before.conforming
+def score(*some, **more):
+    """As it is published, such as "1 of 2"."""
+    return re.search(r"(\d+ of \d+) op", report(run(*some, **more))["summary.md"])[1]
+
+
+@pytest.mark.parametrize(
+    "instead", [row(declined=999), row("unsupported", skip="declined", declined=9), row("fail")]
+)
+def test_declining_scores_no_better_than_failing(instead):
+    assert score(row(op="beam_score"), instead) == "1 of 2"
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,7 @@ def test_declining_never_raises_a_score():
         (row("unsupported", skip="not-applicable", supplied=True), "pass", 1, 0),
         (row(capped=3), "pass", 1, 0),
         (row("unsupported", skip="not-applicable"), "pass", 1, 1),
-        (row("warn"), "warn", 1, 1),
+        (row("warn"), "warn", 0, 1),
         (row("known"), "known", 0, 1),
         (row("fail"), "fail", 0, 1),
         (row("fail", declined=2), "fail", 0, 0),
@@ -76,16 +77,16 @@ def test_declining_never_raises_a_score():
     ],
 )
 def test_coverage_and_correctness_are_apart(other, state, conforming, covered):
-    made = column(*rows("pass"), other)
-    assert made.cell("chunk_spans").state == state
-    assert (made.conforming, made.covered) == (conforming, covered)
+    cell = column(*rows("pass"), other).cell("chunk_spans")
+    assert (cell.state, cell.covered) == (state, covered)
+    assert score(*rows("pass"), other) == f"{conforming} of 1"
 
 
 @pytest.mark.parametrize("part", [{"complete": False}, {"clause_counts": {"chunk_spans": 2}}])
 def test_nothing_conforms_in_a_run_that_was_cut_short_or_left_clauses_out(part):
     assert badge.GREEN not in report(run(row(), **part))["badge.svg"]
     made = column(row(), **part)
-    assert (made.cell("chunk_spans").state, made.conforming, made.covered) == ("unfinished", 0, 0)
+    assert (made.cell("chunk_spans").state, score(row(), **part)) == ("unfinished", "0 of 1")
 
 
 def test_an_op_that_is_not_offered_differs_from_one_that_was_left_out():

@@ -40,7 +40,7 @@ def test_a_package_answers_only_for_its_own_code(found):
     assert ids(found["madeup-plugin"].defects.open) == ["plugin"]
     (plugin,) = found["madeup-plugin"].releases
     assert (plugin.version, plugin.ops.clean, plugin.ops.checked) == ("7.0", 0, 1)
-    assert [(r.ops.clean, r.ops.checked) for r in found["madeup"].releases] == [(2, 4), (2, 3)]
+    assert [(r.ops.clean, r.ops.checked) for r in found["madeup"].releases] == [(2, 4), (1, 3)]
 
 
 def test_a_defect_of_another_package_is_not_counted_where_it_was_met():

@@ -36,7 +36,7 @@ class Change:
     worse: list[Line] = field(default_factory=list)
     only_old: list[Line] = field(default_factory=list)
     only_new: list[Line] = field(default_factory=list)
-    #: How many clauses ran in both, and held in both or broke in both.
+    #: How many clauses ran in both, and passed in both or broke in both.
     same: int = 0
 
     @property
