@@ -19,7 +19,7 @@ import msgspec
 from portproof.reports.format import bench_model, model
 from portproof.reports.format.bench_model import BENCH_FILE, BenchRun
 from portproof.reports.format.model import Run
-from portproof.reports.text import one_line
+from portproof.reports.text import one_line, without_home
 
 RESULTS_FILE = "results.json"
 #: The largest file that is read. A run of every bundled backend takes a few megabytes.
@@ -161,7 +161,7 @@ def read_either(path: Path) -> Run | BenchRun:
 def dumps(run: Run | BenchRun) -> str:
     """A run's file: ASCII, with the format first and one line for each row, for grep and diff."""
     lines = []
-    for key, value in {"format": run.format, **to_json(run)}.items():
+    for key, value in {"format": run.format, **without_home(to_json(run))}.items():
         if value and isinstance(value, list) and isinstance(value[0], dict):
             rows = ",\n  ".join(json.dumps(item, allow_nan=False) for item in value)
             lines.append(f' "{key}": [\n  {rows}\n ]')
@@ -196,7 +196,7 @@ def _load(path: Path) -> Any:
     if not raw.strip():
         raise _bad(path, "the file is empty")
     try:
-        return json.loads(raw)
+        return without_home(json.loads(raw))
     except json.JSONDecodeError as error:
         text = error.doc.strip()
         at_end = error.pos >= len(error.doc.rstrip()) or not text.endswith("}")

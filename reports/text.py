@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+import os
 import re
 from collections.abc import Sequence
+from typing import Any
 
 # Controls but for tab and newline, marks that reorder or break a line, lone surrogates, and the
 # two code points that XML forbids.
@@ -11,14 +14,43 @@ _UNSAFE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
     r"\ud800-\udfff\ufffe\uffff]"
 )
+# The first character of what GitHub Actions, Azure Pipelines or TeamCity would run from a log.
+_COMMAND = re.compile(r"(?<!\S):(?=:[\w-]+(?: |::))|#(?=#(?:vso|teamcity)?\[)")
 
 
 def printable(text: str) -> str:
-    """`text` with all that could drive a terminal or reorder a line shown as Python escapes.
+    """`text` with all that could drive a terminal or a CI runner, or reorder a line, shown as
+    Python escapes.
 
     Newlines and tabs stay. The result can be encoded as UTF-8, and is legal in XML.
     """
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    text = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return _COMMAND.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
+def without_home(value: Any) -> Any:
+    """Text, or JSON values, with `~` for the user's home folder. Portproof expands that itself."""
+    home = _home(os.path.expanduser("~"))
+
+    def shortened(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: shortened(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(shortened, value))
+        return home.sub("~", value) if home and isinstance(value, str) and "/" in value else value
+
+    return shortened(value)
+
+
+@functools.cache
+def _home(folder: str) -> re.Pattern[str] | None:
+    """It matches at the start of a path, which may follow a compiler's -I or -L."""
+    spellings = {path.rstrip("/") for path in (folder, os.path.realpath(folder))} - {""}
+    either = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+    is_known = spellings and os.path.isabs(folder)
+    return (
+        re.compile(rf"(?:(?<![\w.~-])|(?<=-[IL]))(?:{either})(?![\w-]|\.\w)") if is_known else None
+    )
 
 
 def one_line(text: str, limit: int = 1000) -> str:

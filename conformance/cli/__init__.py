@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 import portproof
+from portproof.adapters.process.protocol.secrets import masked
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance.cli import settings
 from portproof.conformance.errors import UsageError, lacking
@@ -104,5 +105,5 @@ def _exits(command: Callable[..., int | None]) -> Callable[..., None]:
 
 
 def _complain(message: str, code: int) -> int:
-    typer.secho(printable(message), fg="red", err=True)
+    typer.secho(printable(masked(message)), fg="red", err=True)
     return code

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from portproof.adapters.process.host.session import DEFAULT_START_TIMEOUT, DEFAULT_TIMEOUT
+from portproof.adapters.process.protocol.secrets import masked
 from portproof.conformance.cli import flags
 from portproof.conformance.errors import UsageError
 
@@ -152,7 +153,7 @@ def _run(plan: Plan, out: str | None) -> int:
             run = replace(bench.result(), complete=False, exit_code=130)
         except CannotCheck as error:
             run = bench.result()
-            run = replace(run, problems=[*run.problems, str(error)])
+            run = replace(run, problems=[*run.problems, masked(str(error))])
             run = replace(run, exit_code=outcome.exit_code(run))
         write_bench(folder, run)
     terminal.show(summary(run, folder))

@@ -25,6 +25,7 @@ from portproof.conformance.files.bounds import bounded
 from portproof.conformance.files.userfiles import read_text, require_format, require_keys
 from portproof.fixtures.case import Case
 from portproof.reports.store import write_text
+from portproof.reports.text import without_home
 
 FORMAT = 1
 FOLDER = "cases"
@@ -64,8 +65,8 @@ def save(run_folder: Path, saved: Saved) -> str:
         "format": FORMAT,
         "clause": saved.clause.id,
         "entry": saved.entry,
-        "backend": saved.backend,
-        "model": saved.model,
+        "backend": without_home(saved.backend),
+        "model": without_home(saved.model),
         "name": case.name,
         "tag": case.tag,
         "swept": list(saved.swept) or None,
@@ -76,7 +77,8 @@ def save(run_folder: Path, saved: Saved) -> str:
     name = (
         f"{FOLDER}/{saved.clause.id}-{hashlib.sha256(_braced(lines).encode()).hexdigest()[:8]}.json"
     )
-    text = _braced([*lines, f' "places": {json.dumps(saved.places)}'] if saved.places else lines)
+    places = without_home(dict(saved.places))
+    text = _braced([*lines, f' "places": {json.dumps(places)}'] if places else lines)
     (run_folder / FOLDER).mkdir(exist_ok=True)
     write_text(run_folder / name, text)
     return name

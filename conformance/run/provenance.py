@@ -18,6 +18,7 @@ from portproof.adapters.backend import bundled
 from portproof.adapters.process.host.machine import memory_bytes
 from portproof.adapters.process.host.target import Target
 from portproof.adapters.process.protocol.messages import Description
+from portproof.adapters.process.protocol.secrets import masked
 from portproof.conformance.run.subjects import Subjects
 from portproof.conformance.verdicts.options import Options
 from portproof.reports.format.model import BackendRecord, Hardware, Package
@@ -78,6 +79,7 @@ def backend_record(
 
 
 def unstarted_record(target: Target, error: str) -> BackendRecord:
+    error = masked(error)
     if target.port or not target.backend:
         return BackendRecord(target.name, "port", target.backend, error=error)
     kind = bundled(target.backend).ours

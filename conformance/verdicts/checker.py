@@ -14,6 +14,7 @@ import numpy as np
 from portproof.adapters.backend import MAIN, MANY
 from portproof.adapters.process.host.session import Session
 from portproof.adapters.process.protocol.messages import Key, Loaded, Offer
+from portproof.adapters.process.protocol.secrets import masked
 from portproof.adapters.signals import CannotCheck, NotOffered, Place
 from portproof.conformance.authoring.clause import Clause, Op, matches
 from portproof.conformance.discovery import outside, registry
@@ -235,7 +236,7 @@ class Checker:
             message = f"a known failure in {own.path} no longer happens: remove or correct it"
             return replace(row, verdict="fail", failure=Failure("stale", message))
         if obstacle:
-            return replace(row, verdict="error", message=obstacle)
+            return replace(row, verdict="error", message=masked(obstacle))
         if tally.old:
             findings = list(dict.fromkeys(k.finding for k in tally.seen if k.finding))
             reasons = [k.reason or self.ledger.findings[k.finding or ""].title for k in tally.seen]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from portproof.adapters.process.protocol.secrets import masked
 from portproof.adapters.process.protocol.values import arrays_in, map_arrays
 from portproof.conformance.authoring.compare import show
 from portproof.conformance.verdicts.tally import Breach
@@ -19,7 +20,7 @@ def describe_breach(breach: Breach) -> Failure:
     expected, actual = map(_drawable, violation.whole)
     return Failure(
         violation.kind,
-        violation.message,
+        masked(violation.message),
         {name: _argument(value) for name, value in breach.case.items()},
         violation.at,
         violation.expected,
@@ -43,4 +44,4 @@ def _drawable(value: Any) -> Any:
         text = json.dumps(value, default=lambda array: array.tolist(), allow_nan=False)
     except (AttributeError, TypeError, ValueError):
         return None
-    return json.loads(text) if len(text) <= _LONGEST_VALUE else None
+    return json.loads(text) if len(text) <= _LONGEST_VALUE and masked(text) == text else None

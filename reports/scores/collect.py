@@ -12,7 +12,7 @@ from portproof.reports.format.bench_model import BENCH_FILE, BenchRun
 from portproof.reports.format.model import Run
 from portproof.reports.scores import merge
 from portproof.reports.store import RESULTS_FILE, ResultsError
-from portproof.reports.text import listed, one_line
+from portproof.reports.text import listed, one_line, without_home
 
 MAX_FILES = 10_000
 #: How many levels of folders are searched below each path.
@@ -79,7 +79,7 @@ def _merged(parts: dict[Path, Run], strays: Sequence[tuple[Path, Run]]) -> Run:
     if other and merge.missing(shards):
         why = listed(merge.differences(shards[0], other[1]) or ["builds"])
         hint = f"{other[0]} is a shard of another run: they differ in {why}"
-        run = replace(run, problems=[*run.problems, hint])
+        run = replace(run, problems=[*run.problems, without_home(hint)])
     return run
 
 

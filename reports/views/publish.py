@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import re
 from collections.abc import Iterator
 
@@ -10,11 +11,13 @@ from portproof.reports import store
 from portproof.reports.format.bench_model import BENCH_FILE
 from portproof.reports.scores.collect import Check, Runs
 from portproof.reports.scores.matrix import Matrix
+from portproof.reports.text import without_home
 from portproof.reports.views import badge, folder, junit, markdown, site
 
 #: A larger case stays with its run, and the page offers no replay of it.
 MAX_CASE_BYTES = 8 * 2**20
 _CASE = re.compile(r"cases/[\w.-]+\.json")
+_PLACES = ("backend", "model", "places")
 
 
 def _cases(check: Check) -> Iterator[tuple[str, bytes]]:
@@ -25,7 +28,17 @@ def _cases(check: Check) -> Iterator[tuple[str, bytes]]:
             path = folder.inside(file.parent, name)
             with contextlib.suppress(OSError):
                 if path and path.is_file() and path.stat().st_size <= MAX_CASE_BYTES:
-                    yield name, path.read_bytes()
+                    yield name, _without_home(path.read_bytes())
+
+
+def _without_home(case: bytes) -> bytes:
+    """An earlier release saved where the backend and the model lay in full."""
+    with contextlib.suppress(ValueError, RecursionError, AttributeError):
+        document = json.loads(case)
+        places = {key: value for key, value in document.items() if key in _PLACES}
+        if (shortened := without_home(places)) != places:
+            return json.dumps(document | shortened).encode()
+    return case
 
 
 def files(runs: Runs, matrix: Matrix, title: str) -> dict[str, bytes]:

@@ -23,6 +23,7 @@ from portproof.adapters.process.protocol.messages import (
     Offer,
     Trouble,
 )
+from portproof.adapters.process.protocol.secrets import masked
 from portproof.adapters.signals import CannotCheck, Missing, Place
 from portproof.versions import in_range
 
@@ -271,7 +272,9 @@ class Session:
         if message["ended"] == "not-offered":
             raise NotOffered(message["message"])
         if message["ended"] in ("declined", "capped"):
-            return (Capped if message["ended"] == "capped" else Declined)(message["message"])
+            return (Capped if message["ended"] == "capped" else Declined)(
+                masked(message["message"])
+            )
         if message["fatal"]:
             self.close()
         place = message.get("place")
