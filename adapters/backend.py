@@ -112,8 +112,8 @@ class Backend:
     #: Whether the backend can run from a source tree.
     takes_source: bool = False
     entries: list[Entry] = field(default_factory=list)
-    #: Given a source tree: the bundled backend in whose environment it runs. By default, this one.
-    source_runs_in: Callable[[str], str] | None = None
+    #: Given a source tree: the pins that it runs on, or None if the current environment will do.
+    source_pins: Callable[[str], Pins | None] | None = None
     #: Runs in the worker before the entries of `--model` load, given what describes the model.
     use_model: Callable[[Mapping[str, Any]], None] | None = None
     #: Slow modules that those entries need. The worker imports them while the publisher starts.

@@ -10,7 +10,7 @@ from pathlib import Path
 from portproof.adapters.backend import Backend, Pins
 from portproof.adapters.huggingface.offline import stay_offline
 from portproof.adapters.signals import CannotCheck
-from portproof.adapters.tensorrt_llm import _source
+from portproof.adapters.tensorrt_llm import _importing, _source
 
 #: The releases that may lack code which came with 1.3. Its release candidates may be either way.
 BEFORE_1_3 = "<1.3"
@@ -40,17 +40,10 @@ def start(device: str, source: str | None) -> dict[str, dict[str, str]] | None:
         _expect_what_is_there(_import_the_build(device))
         return None
     package = _source.find_package(Path(source))
-    _source.install(package)
+    _importing.load(package)
     _expect_what_is_there(package)
     BACKEND.entries[:] = [entry for entry in BACKEND.entries if entry.name != KERNEL]
     return {_PACKAGE: _source.describe(package)}
-
-
-def _source_runs_in(source: str) -> str:
-    """Parakeet's extractor is a subclass of transformers'. All else needs only torch."""
-    parakeet = "_torch/models/modeling_parakeet.py"
-    places = (Path(source, _source.PACKAGE, parakeet), Path(source, parakeet))
-    return "transformers" if any(place.is_file() for place in places) else "torch"
 
 
 def _import_the_build(device: str) -> Path:
@@ -85,5 +78,5 @@ BACKEND = Backend(
     records=("torch", "transformers", "numpy"),
     start=start,
     takes_source=True,
-    source_runs_in=_source_runs_in,
+    source_pins=_source.pins,
 )

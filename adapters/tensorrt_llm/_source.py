@@ -1,38 +1,26 @@
-"""Running functions from a TensorRT-LLM source tree that has not been built.
-
-Importing any of its modules in the usual way loads the compiled bindings, and with them CUDA. So
-here a module starts empty, and a top-level statement of its file runs only when the name that it
-binds is first used. What runs is upstream's text, unchanged, under its own file name.
-"""
+"""A source tree of TensorRT-LLM: where its package is, what it needs, and what a run records."""
 
 from __future__ import annotations
-import __future__
 
-import ast
-import builtins
-import copy
+import runpy
 import subprocess
-import sys
 from collections.abc import Iterator
-from importlib.abc import Loader, MetaPathFinder
-from importlib.machinery import ModuleSpec
+from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
-from portproof.adapters.backend import resolve
-from portproof.adapters.helpers.stand_in import StandIn
+from portproof.adapters.backend import Pins, bundled
 from portproof.adapters.signals import CannotCheck
-from portproof.adapters.tensorrt_llm import _classes
 
 PACKAGE = "tensorrt_llm"
 LABEL = "source tree, not built"
-#: All that is not upstream's: an enum of the compiled bindings, and a question to the GPU's driver.
-_STAND_INS = {
-    "LlmRequestState": StandIn(GENERATION_IN_PROGRESS=1, GENERATION_COMPLETE=2),
-    "prefer_pinned": lambda: False,
-}
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+#: Those of its requirements that the checked code runs on, beside torch and transformers.
+_LIBRARIES = (
+    *("aiohttp", "blake3", "einops", "nvtx", "openai", "opencv-python-headless", "psutil"),
+    *("pydantic", "pydantic-settings", "soundfile", "strenum"),
+)
+#: The last Python that NVIDIA builds it for.
+_NEWEST_PYTHON = (3, 12)
 
 
 def find_package(tree: Path) -> Path:
@@ -43,14 +31,64 @@ def find_package(tree: Path) -> Path:
     raise CannotCheck(f"{tree} is not a TensorRT-LLM source tree: it has no {PACKAGE}/version.py")
 
 
-def install(package: Path) -> None:
-    """From now on, import `tensorrt_llm` from this folder, a name at a time."""
-    sys.meta_path.insert(0, _Importer(package))
+def pins(source: str) -> Pins | None:
+    """The environment that a tree runs in, or None where the current one has all that it needs."""
+    from packaging.requirements import Requirement
+    from packaging.specifiers import SpecifierSet
+
+    from portproof.adapters.transformers import COMPANIONS
+
+    releases = _transformers(find_package(Path(source)))
+    if releases is None:
+        return None if _installed("torch") else bundled("torch").pins(None)
+    others = (*COMPANIONS, *_LIBRARIES)
+    here = _installed("transformers")
+    fits = here and SpecifierSet(releases).contains(here, prereleases=True)
+    if fits and all(_installed(Requirement(each).name) for each in others):
+        return None
+    return Pins((f"transformers{releases}", *others), newest_python=_NEWEST_PYTHON)
+
+
+def _installed(name: str) -> str | None:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _transformers(package: Path) -> str | None:
+    """The releases of transformers that the tree asks for. Nothing else is taken from its list."""
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    for line in _requirements(package.parent):
+        with suppress(InvalidRequirement):
+            if (
+                found := Requirement(line.partition("#")[0].strip())
+            ).name.lower() != "transformers":
+                continue
+            if found.url:
+                raise CannotCheck(
+                    "the tree takes transformers from an address, and not as a release. Install "
+                    "it in an environment of your own, and name that with --python"
+                )
+            return str(found.specifier)
+    return None
+
+
+def _requirements(folder: Path) -> Iterator[str]:
+    """A checkout lists them in a file, and an installed wheel in its metadata."""
+    for wheel in metadata.distributions(name=PACKAGE, path=[str(folder)]):
+        yield from wheel.requires or ()
+    with suppress(FileNotFoundError):
+        try:
+            yield from (folder / "requirements.txt").read_text("utf-8-sig").splitlines()
+        except UnicodeError as error:
+            raise CannotCheck(f"{folder / 'requirements.txt'} is not UTF-8: {error}") from None
 
 
 def describe(package: Path) -> dict[str, str]:
     """The tree's version, and its commit if it is the top of a git checkout."""
-    version = str(resolve(f"{PACKAGE}.version:__version__"))
+    version = str(runpy.run_path(str(package / "version.py"))["__version__"])
     found = {"version": version, "location": str(package), "label": LABEL}
     if (package.parent / ".git").exists() and (commit := _git(package, "rev-parse", "HEAD")):
         found["commit"] = commit
@@ -65,89 +103,3 @@ def _git(folder: Path, *arguments: str) -> str:
     except (OSError, subprocess.CalledProcessError):
         return ""
     return done.stdout.decode(errors="replace").strip()
-
-
-class _Importer(MetaPathFinder, Loader):
-    def __init__(self, package: Path) -> None:
-        self.package = package
-
-    def find_spec(self, fullname: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        top, *parts = fullname.split(".")
-        if top != PACKAGE:
-            return None
-        place = self.package.joinpath(*parts)
-        if (place / "__init__.py").is_file() or not place.with_suffix(".py").is_file():
-            if not place.is_dir():
-                raise ModuleNotFoundError(f"the tree has no module {fullname}", name=fullname)
-            return ModuleSpec(fullname, self, origin=str(place / "__init__.py"), is_package=True)
-        return ModuleSpec(fullname, self, origin=str(place.with_suffix(".py")))
-
-    def exec_module(self, module: ModuleType) -> None:
-        names = _Names(module, Path(str(module.__spec__ and module.__spec__.origin)))
-        vars(module).update(__builtins__=names, __getattr__=names.attribute, __file__=names.file)
-
-
-class _Names(dict[str, Any]):
-    """A module's builtins: the last place where Python looks for a name, so it may define it."""
-
-    def __init__(self, module: ModuleType, file: Path) -> None:
-        self.module, self.file = module, str(file)
-        try:
-            body = ast.parse(file.read_bytes(), self.file).body if file.is_file() else []
-        except (OSError, SyntaxError, ValueError) as error:
-            raise CannotCheck(f"{file} cannot be read: {error}") from error
-        self.pending: dict[str, list[ast.stmt]] = {}
-        for statement in body:
-            for name, part in _bindings(statement):
-                self.pending.setdefault(name, []).append(part)
-        unshadowed = {k: v for k, v in vars(builtins).items() if k not in self.pending}
-        super().__init__(unshadowed, **_classes.HELPERS)
-
-    def __missing__(self, name: str) -> Any:
-        if name in _STAND_INS:
-            return _STAND_INS[name]
-        for statement in (statements := self.pending.pop(name, [])):
-            try:
-                self._define(statement)
-            except Exception as error:
-                self.pending[name] = statements
-                raise CannotCheck(
-                    f"{name} ({self.file}:{statement.lineno}) does not load from source: {error}"
-                ) from error
-        return vars(self.module)[name]
-
-    def attribute(self, name: str) -> Any:
-        try:
-            return self.__missing__(name)
-        except KeyError:
-            raise AttributeError(f"{self.file} does not define {name}") from None
-
-    def _define(self, statement: ast.stmt) -> None:
-        """Annotations are left unevaluated: they name much that needs a build."""
-        if isinstance(statement, ast.ClassDef):
-            statement = _classes.tolerant(statement, self._evaluate, _bound_by)
-        flags = __future__.annotations.compiler_flag
-        exec(compile(ast.Module([statement], []), self.file, "exec", flags), vars(self.module))
-
-    def _evaluate(self, expression: ast.expr) -> Any:
-        return eval(compile(ast.Expression(expression), self.file, "eval"), vars(self.module))
-
-
-def _bound_by(statement: ast.stmt) -> list[str]:
-    return [name for name, _ in _bindings(statement)]
-
-
-def _bindings(statement: ast.AST) -> Iterator[tuple[str, Any]]:
-    """The names that a statement binds, each with as little of the statement as binds it."""
-    if isinstance(statement, (*_FUNCTIONS, ast.ClassDef)):
-        yield statement.name, statement
-    elif isinstance(statement, (ast.Import, ast.ImportFrom)):
-        for alias in statement.names:
-            alone = copy.copy(statement)
-            alone.names = [alias]
-            yield alias.asname or alias.name.partition(".")[0], alone
-    elif isinstance(statement, ast.Name) and isinstance(statement.ctx, ast.Store):
-        yield statement.id, statement
-    elif not isinstance(statement, ast.comprehension):
-        inner = (name for child in ast.iter_child_nodes(statement) for name, _ in _bindings(child))
-        yield from ((name, statement) for name in dict.fromkeys(inner))

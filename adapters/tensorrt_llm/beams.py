@@ -11,7 +11,7 @@ from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.helpers.supplies import copies
 from portproof.adapters.signals import Missing
 from portproof.adapters.tensorrt_llm import BACKEND, BEFORE_1_3, KERNEL, OUTSIDE_1_0_TO_1_2
-from portproof.adapters.tensorrt_llm._upstream import ONE_REQUEST_AT_A_TIME
+from portproof.adapters.tensorrt_llm._upstream import ONE_REQUEST_AT_A_TIME, supply_the_sampler
 
 _SAMPLER = "tensorrt_llm._torch.pyexecutor.sampler"
 _BEAM_SEARCH = f"{_SAMPLER}.beam_search"
@@ -154,6 +154,7 @@ def _beyond_the_sampler(arguments: Mapping[str, Any]) -> str | None:
 def _ranked_history(prepare_history: Function, device: str) -> Function:
     import torch
 
+    supply_the_sampler(prepare_history)
     padding = resolve(f"{_BEAM_SEARCH}:BEAM_SEARCH_PAD_TOKEN")
     in_a_list = "_unwrap_singleton" in prepare_history.__code__.co_names
 
@@ -220,6 +221,8 @@ def _meets_an_end_id(arguments: Mapping[str, Any]) -> str | None:
     note="the adapter follows the parents and pads; upstream gathers the tokens",
 )
 def _history(create_history: Function, device: str) -> Function:
+    supply_the_sampler(create_history)
+
     def backtrack_beams(step_ids: Any, parent_ids: Any, lengths: Any, end_ids: Any) -> Any:
         width = step_ids.shape[1]
         ids = end_ids[:, None, None].expand_as(step_ids).clone()

@@ -11,7 +11,7 @@ from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.helpers.supplies import copies
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.tensorrt_llm import BACKEND, OUTSIDE_1_0_TO_1_2
-from portproof.adapters.tensorrt_llm._upstream import ONE_REQUEST_AT_A_TIME
+from portproof.adapters.tensorrt_llm._upstream import ONE_REQUEST_AT_A_TIME, supply_the_sampler
 
 _EXECUTOR = "tensorrt_llm._torch.pyexecutor"
 _REJECTED = [
@@ -129,6 +129,7 @@ def _entry(facet: str, note: str) -> Callable[[Loader], Loader]:
 def _lengths(get_rejected: Function, device: str) -> Function:
     import torch
 
+    supply_the_sampler(get_rejected)
     generator = torch.Generator(device)
 
     def lengths(accept_draws: Any, **batch: Any) -> list[int]:
@@ -148,6 +149,7 @@ def _lengths(get_rejected: Function, device: str) -> Function:
 def _sampled(get_rejected: Function, device: str) -> Function:
     import torch
 
+    supply_the_sampler(get_rejected)
     sample_rejected = resolve(f"{get_rejected.__module__}:sample_rejected")
 
     def sampled(seed: int, **batch: Any) -> Any:

@@ -11,6 +11,7 @@ from portproof.adapters.helpers import paged
 from portproof.adapters.helpers.stand_in import StandIn, partly
 from portproof.adapters.helpers.supplies import one_by_one
 from portproof.adapters.tensorrt_llm import BACKEND
+from portproof.adapters.tensorrt_llm._upstream import release
 
 _GEMMA3 = "tensorrt_llm._torch.models.modeling_gemma3:Gemma3ForCausalLM"
 _BACKENDS = "tensorrt_llm._torch.attention_backend"
@@ -40,7 +41,7 @@ def _mask(get_context_mask: Function, device: str) -> Function:
 @cache
 def _misfit(device: str) -> str | None:
     """The stand-ins are written for release 1.0. Another is checked if one prompt gets through."""
-    if str(resolve("tensorrt_llm.version:__version__")).startswith("1.0."):
+    if release().startswith("1.0."):
         return None
     return paged.misfit(_passes(resolve(_FORWARD), device), device)
 
@@ -69,9 +70,6 @@ def _passes(forward: Function, device: str) -> Function:
         model = partly(resolve(_GEMMA3))
         masks, slots = paged.Masks(), paged.cache_slots(passes)
         planning.flashinfer = _flashinfer.module(masks)
-        # The model's module gets this name only where FlashInfer is installed.
-        gemma3 = resolve(build_mask.__module__)
-        gemma3.FlashInferAttentionMetadata = planning.FlashInferAttentionMetadata
         values = paged.one_hot_values(slots, device)[:, :, None]
         kv = torch.stack([torch.zeros_like(values), values], dim=1)
         manager = StandIn(

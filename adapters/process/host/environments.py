@@ -36,9 +36,11 @@ def interpreter(target: Target, progress: Progress) -> tuple[str, str]:
         return target.python, "named"
     if target.backend is None:
         return sys.executable, "current"
-    runs_in = bundled(target.backend).source_runs_in
-    name = runs_in(target.source) if target.source and runs_in else target.backend
-    backend = bundled(name)
+    name, backend = target.backend, bundled(target.backend)
+    if target.source and backend.source_pins and target.version is None:
+        if pins := backend.source_pins(target.source):
+            return build(name, pins, progress), "pinned"
+        return sys.executable, "current"
     if target.version is None and (backend.package == "portproof" or _installed(backend.package)):
         return sys.executable, "current"
     return build(name, backend.pins(target.version), progress), "pinned"
