@@ -1,0 +1,1 @@
+"""Faults in a whole engine, for the ops that need a model: `python -m mutation.engines`."""
