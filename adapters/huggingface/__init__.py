@@ -47,6 +47,8 @@ class Model:
     #: For a `model_type`: by modality, how the publisher's release set up its processor. Another
     #: release gets the same, so that a change in class defaults is not taken for a disagreement.
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    #: The folder of its tiny checkpoint, for a backend that offers an op which runs it.
+    checkpoint: str | None = None
 
     def __str__(self) -> str:
         return self.name

@@ -30,6 +30,13 @@ class Current(Generic[T]):
     def use(self, spec: Mapping[str, Any]) -> None:
         self._model, self._built = Model(**spec), None
 
+    @property
+    def checkpoint(self) -> str:
+        """The folder of the model's tiny checkpoint."""
+        if self._model is None or self._model.checkpoint is None:
+            raise NotOffered("this op needs --model")
+        return self._model.checkpoint
+
     def get(self) -> T:
         if self._model is None:
             raise NotOffered("this op needs --model")

@@ -8,8 +8,9 @@ from portproof.adapters.huggingface.offline import stay_offline
 DEFAULT_VERSION = "5.27.1"
 #: Without these, most processors do not import.
 COMPANIONS = ("torch==2.13.0", "torchvision==0.28.0", "pillow")
-#: The processors of Granite Speech and SmolVLM, among others, need these.
-_FOR_MODELS = ("torchaudio==2.11.0", "num2words")
+#: The processors of Granite Speech and SmolVLM, among others, need the first two. transformers
+#: reads videos and clips with the rest.
+_FOR_MODELS = ("torchaudio==2.11.0", "num2words", "av", "soundfile", "soxr")
 
 
 def pins(version: str | None) -> Pins:

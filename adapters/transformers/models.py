@@ -12,13 +12,13 @@ from portproof.adapters.huggingface.family import ORDINARY, Family
 from portproof.adapters.signals import NotOffered
 from portproof.adapters.transformers import BACKEND
 
-_current = Current(Family)
-BACKEND.use_model = _current.use
+current = Current(Family)
+BACKEND.use_model = current.use
 BACKEND.model_imports = ("transformers.processing_utils", "transformers.modeling_utils")
 
 
 def _family(modality: Modality) -> Family:
-    family = _current.get()
+    family = current.get()
     if modality not in family.modalities:
         raise NotOffered(f"in transformers {building.version()} it has no {modality} placeholder")
     return family

@@ -15,6 +15,7 @@ import numpy as np
 from portproof.adapters.backend import MAIN
 from portproof.adapters.process.protocol.messages import Answer, Mode
 from portproof.adapters.process.protocol.values import arrays_in
+from portproof.adapters.signals import Place
 from portproof.conformance.authoring.compare import Violation, as_must, same
 from portproof.conformance.authoring.results import Reader, as_given
 from portproof.conformance.authoring.subject import Subject
@@ -38,6 +39,8 @@ class Call(Protocol):
     notes: dict[str, str]
     #: The arguments that the entry prepares once.
     weights: Sequence[str]
+    #: Where its calls have done their work so far.
+    places: set[Place]
 
     def __call__(self, /, **arguments: Any) -> Any:
         """The result, as the op's reader gives it."""
@@ -50,6 +53,10 @@ class Call(Protocol):
 
     def facet(self, name: str) -> Call | None:
         """Another facet of the same entry, if it has one. Its results come as they were given."""
+
+    def other(self, op: Op, facet: str = MAIN) -> Call | None:
+        """The same backend's function for another op, if it has one: the same entry's, or else
+        the first. Its results come as that op's reader gives them."""
 
     def excuses(self, case: Case) -> bool:
         """Whether a wrong result on this case is reported already, by one of the op's own clauses.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import reprlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,8 @@ class Violation(Exception):
         self.actual = None if actual is _UNSET else show(actual)
         #: The whole results, where the comparison had them.
         self.whole: tuple[Any, Any] = (None, None)
+        #: Draws the results, as PNG files in base64 by their captions.
+        self.draw: Callable[[], dict[str, str]] = dict
         #: `expected` as it was given.
         self.wanted = None if expected is _UNSET else expected
         #: Whether each further case like this one would be costly, as after a crash.

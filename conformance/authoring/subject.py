@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -25,3 +25,6 @@ class Subject:
     guess: str | None = None
     #: The `NotOffered` or `CannotCheck` that keeps the op from having a reference.
     obstacle: Exception | None = None
+    #: Gives the folder of the model's tiny checkpoint, which it writes if need be. It raises
+    #: `NotOffered` or `CannotCheck` if there is none for this op.
+    checkpoint: Callable[[], str] | None = None

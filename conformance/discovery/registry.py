@@ -21,8 +21,10 @@ from portproof.conformance.ops._common import add_common_clauses
 if TYPE_CHECKING:
     from portproof.fixtures.workloads import Workload
 
+#: The ops that run a model's tiny checkpoint.
+ENGINE_OPS = {"prompt_ids", *(f"{modality}_values" for modality in AXES), "generate"}
 #: The ops that `--model` brings. Those here are templates, which are bound to each model.
-MODEL_OPS = {f"{modality}_tokens" for modality in AXES}
+MODEL_OPS = {*(f"{modality}_tokens" for modality in AXES), *ENGINE_OPS}
 #: The outside ops by name, and the names of those in each file that has been added.
 _outside: dict[str, Op] = {}
 _files: dict[Path, list[str]] = {}

@@ -16,7 +16,7 @@ from portproof.adapters.signals import CannotCheck, NotOffered
 from portproof.conformance.authoring.clause import Op
 from portproof.conformance.authoring.subject import Subject
 from portproof.conformance.discovery import registry
-from portproof.conformance.models import naming, tokens
+from portproof.conformance.models import engines, naming, tokens
 from portproof.conformance.models.publisher import Publisher
 
 _TRUE = ("1", "ON", "YES", "TRUE")
@@ -36,7 +36,7 @@ class Binder(Protocol):
         """
 
 
-BINDERS: list[Binder] = [tokens]
+BINDERS: list[Binder] = [tokens, engines]
 
 
 class Asked(Protocol):
@@ -56,6 +56,7 @@ class ChosenModel:
     def __init__(self, found: Model, target: str, publisher: Publisher) -> None:
         self.name, self.model_type, self.target = found.name, found.model_type, target
         self.publisher, self._found = publisher, found
+        self.checkpoint = engines.ModelCheckpoint(self)
 
     @functools.cached_property
     def ops(self) -> dict[str, Op]:
@@ -96,7 +97,8 @@ class ChosenModel:
             published = not self._described.get("guessed")
         guess = ", ".join(self._described.get("guessed", ())) if self._found.folder else None
         settings: Any = "published" if published else "defaults"
-        return Subject(self.name, self.target, self.model_type, self.spec, settings, guess or None)
+        about = (self.name, self.target, self.model_type, self.spec, settings, guess or None)
+        return Subject(*about, checkpoint=self.checkpoint.folder)
 
     def tiny(self, seed: int = 0) -> Tiny:
         """Raises `NotOffered` for a family that is declared to have no tiny checkpoint, and

@@ -54,7 +54,7 @@ class Publisher:
         self._session: Session | None = None
 
     def ask(self, command: str, **payload: Any) -> Any:
-        """Run a function of `worker/publisher.py`. Raises `CannotCheck` if that does not work."""
+        """Run a function of `worker/publisher.py`, or "module:function". Raises `CannotCheck`."""
         if self._session is None:
             try:
                 found = parse_target(self._name)
@@ -64,7 +64,9 @@ class Publisher:
                 raise UsageError(f"{VARIABLE} must be transformers==VERSION or transformers@PYTHON")
             self._session = Session(found, self._options)
         try:
-            return self._session.request(f"publisher:{command}", payload)
+            return self._session.request(
+                command if ":" in command else f"publisher:{command}", payload
+            )
         except Trouble as trouble:
             said = "\n".join(filter(None, [trouble.message, trouble.detail]))
             raise CannotCheck(f"the publisher's worker failed: {said}") from None

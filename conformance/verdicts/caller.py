@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import re
 from collections import Counter
@@ -118,6 +119,16 @@ class Caller:
         other.places, other.notes, other.called = self.places, self.notes, self.called
         other._unanswered = self._unanswered
         return other
+
+    def other(self, op: Op, facet: str = MAIN) -> Caller | None:
+        keys = [o.key for o in self.session.start().entries if o.key[::2] == (op.name, facet)]
+        clause = next(clause for clause in op.clauses if clause.facet == facet)
+        for key in sorted(keys, key=lambda key: key.entry != self.key.entry):
+            with contextlib.suppress(NotOffered):
+                other = Caller(self.session, op, clause, key, self.losses)
+                other.notes = self.notes
+                return other
+        return None
 
     def excuses(self, case: Case) -> bool:
         return self._excuses(case)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 import traceback
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from portproof.adapters.backend import MAIN, MANY
 from portproof.adapters.process.host.session import Session
-from portproof.adapters.process.protocol.messages import Key, Loaded, Offer
+from portproof.adapters.process.protocol.messages import Description, Key, Loaded, Offer
 from portproof.adapters.process.protocol.secrets import masked
 from portproof.adapters.signals import CannotCheck, NotOffered, Place
 from portproof.conformance.authoring.clause import Clause, Op, matches
@@ -150,7 +152,7 @@ class Checker:
         offer = description.offer(job.key)
         if job.op.subject.obstacle and (offer or main):
             raise job.op.subject.obstacle
-        self.session.use_model(job.op.subject.spec)
+        self.session.use_model(_told(job.op, description) if offer or main else None)
         if offer is None and main:
             self._load(main.key)
             return "not-applicable", f"it has no {job.key.facet!r} facet"
@@ -162,7 +164,12 @@ class Checker:
             if matches(job.clause, pattern):
                 job.row = replace(job.row, supplied=True)
                 return "not-applicable", f"it would grade Portproof's adapter: {words}"
-        if job.clause.needs_gpu and not (description.device == "cuda" and loaded.tensors):
+        takes_no_arrays = job.op.name in registry.ENGINE_OPS
+        if job.clause.needs_gpu and takes_no_arrays and description.device != "cuda":
+            return "needs-gpu", "it needs a GPU"
+        if job.clause.needs_gpu and not (
+            description.device == "cuda" and (loaded.tensors or takes_no_arrays)
+        ):
             return "needs-gpu", "it needs tensors on a GPU"
         return None
 
@@ -312,6 +319,20 @@ def _guessed(op: Op) -> str:
         f"the backend disagrees with the reference for {op.subject.name}, which may be because "
         f"Portproof had to guess {op.subject.guess}"
     )
+
+
+def _told(op: Op, description: Description) -> Mapping[str, Any] | None:
+    """What the backend is told of the op's model. A port has one `use_model` for all its ops, so
+    one that runs the checkpoint is given that for its counts too."""
+    spec, checkpoint = op.subject.spec, op.subject.checkpoint
+    if spec is None or checkpoint is None:
+        return spec
+    if op.name in registry.ENGINE_OPS:
+        return {**spec, "checkpoint": checkpoint()}
+    if any(o.key.op in registry.ENGINE_OPS and not o.package for o in description.entries):
+        with contextlib.suppress(NotOffered, CannotCheck):
+            return {**spec, "checkpoint": checkpoint()}
+    return spec
 
 
 def _unsupported(row: Row, skip: Skip, message: str) -> Row:

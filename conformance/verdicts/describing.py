@@ -29,6 +29,7 @@ def describe_breach(breach: Breach) -> Failure:
         actual,
         violation.detail,
         breach.case.tag,
+        images=violation.draw(),
     )
 
 

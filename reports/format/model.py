@@ -38,6 +38,8 @@ class Failure:
     tag: str | None = None
     #: Relative to the run's folder.
     case_file: str | None = None
+    #: Pictures or spectrograms of an encoder's input, as PNG files in base64, by their captions.
+    images: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

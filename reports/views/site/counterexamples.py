@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ from portproof.reports.views.site.timelines import Span as Span
 
 #: For a run that was stored before ops named their drawings.
 _UNNAMED = dict.fromkeys(("chunk_spans", "overlap_spans", "quiet_spans"), "spans")
+_PNG = re.compile(r"iVBORw0KGgo[A-Za-z0-9+/]*={0,2}")
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,16 @@ class Map:
     kind: str = "map"
 
 
-Figure = Timeline | Map
+@dataclass(frozen=True)
+class Images:
+    """PNG files in base64, side by side."""
+
+    by_caption: dict[str, str]
+    caption: str = "The encoder's input. The difference is white where it is largest."
+    kind: str = "images"
+
+
+Figure = Timeline | Map | Images
 
 
 def _is_number(value: Any) -> bool:
@@ -74,4 +85,6 @@ def figures(row: Row, pictures: Mapping[str, str] | None = None) -> list[Figure]
     """Whatever can be drawn of the row's failure. `pictures` are its run's."""
     draw = DRAWINGS.get((pictures or _UNNAMED).get(row.op, ""))
     found = [row.failure and draw and draw(row.failure), row.sweep and _map(row.sweep, row.cases)]
-    return [figure for figure in found if figure]
+    stored = row.failure.images if row.failure else {}
+    images = {name: data for name, data in stored.items() if _PNG.fullmatch(data)}
+    return [figure for figure in (*found, images and Images(images)) if figure]

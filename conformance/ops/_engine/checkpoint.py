@@ -1,0 +1,168 @@
+"""A model's tiny checkpoint, and what transformers makes of it in the reference's worker."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from portproof.adapters.huggingface import AXES, Modality, chats
+from portproof.adapters.huggingface.chats import Messages, Part
+from portproof.adapters.signals import CannotCheck
+from portproof.conformance.authoring.clause import Skipped
+from portproof.conformance.ops._engine import decoding
+from portproof.fixtures.chats import Chats
+
+#: The two greys whose values tell the size of one grey level.
+_GREYS = (64, 192)
+
+
+class Unanswered(Skipped):
+    """transformers raises on this input, so there is nothing to compare a backend with."""
+
+
+class Values(NamedTuple):
+    array: NDArray[np.float32]
+    #: How many of a clip's frames are not padding, if the processor says.
+    frames: int | None
+
+
+class Scores(NamedTuple):
+    """For each token: its logprob, and the likeliest token in its place with that one's."""
+
+    own: NDArray[np.float64]
+    best: NDArray[np.float64]
+    best_ids: NDArray[np.int64]
+
+
+class Checkpoint:
+    """This base has no model, and so no answers. Its cases show what any model's look like."""
+
+    def __init__(self) -> None:
+        self._replies: dict[str, dict[str, Any]] = {}
+        self._levels: dict[Modality, float] = {}
+
+    def ask(self, command: str, **payload: Any) -> dict[str, Any]:
+        """Run a command of `worker/reference.py`."""
+        raise Skipped
+
+    def drawn(self, arguments: Callable[[Messages], Mapping[str, Any]]) -> Any:
+        """A Hypothesis strategy for the cases that these make of drawn conversations."""
+        return None
+
+    @property
+    def modalities(self) -> Sequence[Modality]:
+        return tuple(AXES)
+
+    @property
+    def placeholder_ids(self) -> Sequence[int]:
+        return ()
+
+    @property
+    def settings(self) -> Mapping[str, Mapping[str, Any]]:
+        """By modality, the processor's settings that cases are aimed by."""
+        return {}
+
+    @property
+    def rate(self) -> int:
+        return int(self.settings.get("audio", {}).get("sampling_rate") or 16_000)
+
+    @functools.cached_property
+    def chats(self) -> Chats:
+        return Chats(self.modalities, self.rate)
+
+    def readings(self, messages: Messages) -> list[str]:
+        """The conventions by which its files may be read, or else "" for the one way."""
+        found = (reading for part in chats.parts(messages) for reading in decoding.readings(part))
+        return list(dict.fromkeys(found)) or [""]
+
+    def ids(self, messages: Messages, reading: str = "") -> list[int]:
+        return list(self._about("ids", messages, reading)["ids"])
+
+    def span(self, messages: Messages) -> tuple[int, int] | None:
+        """Where the prompt's placeholders begin and end, if it has any."""
+        try:
+            at = np.flatnonzero(np.isin(self.ids(messages), self.placeholder_ids))
+        except Skipped:
+            return None
+        return (int(at[0]), int(at[-1]) + 1) if at.size else None
+
+    def values(self, part: Part, reading: str = "", resampler: str | None = None) -> Values:
+        try:
+            return self.processed(decoding.decoded(part, reading, self.rate, resampler), reading)
+        except Unanswered as error:
+            if not reading and part == self.chats.item(part["type"]):
+                raise CannotCheck(f"the reference fails on one item: {error}") from None
+            raise
+
+    def processed(self, decoded: Part, reading: str = "") -> Values:
+        reply = self.ask("values", part=decoded, options=decoding.OPTIONS.get(reading, {}))
+        found = self._answered(reply)
+        return Values(found["values"], found["frames"])
+
+    def level(self, modality: Modality) -> float:
+        """How much the values change for one grey level, in the channel where that is most."""
+        if modality not in self._levels:
+            part = decoding.decoded(self.chats.item(modality), "", self.rate)
+            flat = ({**part, "data": np.full_like(part["data"], grey)} for grey in _GREYS)
+            dark, light = (self.processed(each).array for each in flat)
+            self._levels[modality] = float(np.abs(light - dark).max()) / (_GREYS[1] - _GREYS[0])
+        return self._levels[modality]
+
+    def scores(self, messages: Messages, reading: str, answer: Sequence[int] | None) -> Scores:
+        """Of the answer's tokens, or with None of the prompt's after the first."""
+        return Scores(**self._about("scores", messages, reading, answer=answer))
+
+    def following(self, messages: Messages, answer: Sequence[int]) -> NDArray[np.float64]:
+        """The logprob of each token that can come next."""
+        return np.asarray(self._about("following", messages, "", answer=answer)["logprobs"])
+
+    def movement(
+        self,
+        messages: Messages,
+        reading: str,
+        answer: Sequence[int] | None,
+        dtype: str = "float32",
+        noise: Mapping[Modality, float] | None = None,
+    ) -> float:
+        """The most that any of the reference's own logprobs move in that dtype, with that noise."""
+        how = {"answer": answer, "dtype": dtype, "noise": noise or {}}
+        try:
+            return float(self._about("movement", messages, reading, **how)["movement"])
+        except Unanswered as error:
+            raise CannotCheck(f"no bound can be derived in {dtype}: {error}") from None
+
+    def token_ids(self, texts: Sequence[str]) -> list[int]:
+        ids: list[int] = self._answered(self.ask("token_ids", texts=texts))["ids"]
+        if -1 in ids:
+            raise CannotCheck(f"{texts[ids.index(-1)]!r} is not the text of exactly one token")
+        return ids
+
+    def _about(self, command: str, messages: Messages, reading: str, **more: Any) -> dict[str, Any]:
+        options = decoding.OPTIONS.get(reading, {})
+        is_first = reading in (decoding.DROPPED, decoding.AVERAGED, decoding.SAMPLED)
+        key = json.dumps([command, messages, "" if is_first else reading, more])
+        if key not in self._replies:
+            given = chats.with_parts(messages, lambda p: decoding.decoded(p, reading, self.rate))
+            self._replies[key] = self.ask(command, messages=given, options=options, **more)
+        ordinary = not options and any(messages == self.chats.one(m) for m in self.modalities)
+        if ordinary and "raised" in self._replies[key]:
+            raise CannotCheck(f"the reference fails on one item: {self._replies[key]['raised']}")
+        return self._answered(self._replies[key])
+
+    def _answered(self, reply: dict[str, Any]) -> dict[str, Any]:
+        if "raised" in reply:
+            raise Unanswered(reply["raised"])
+        return reply
+
+
+def located(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """A case's arguments as a backend gets them, with absolute paths."""
+    found = chats.with_parts(
+        arguments, lambda part: {**part, "path": decoding.located(part["path"])}
+    )
+    return {**found, "path": decoding.located(found["path"])} if "path" in found else dict(found)

@@ -1,0 +1,121 @@
+"""How the reference reads a file, and the other ways in which a right stack may."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from portproof.adapters.huggingface.chats import Part
+from portproof.adapters.process.protocol.cache import cache_dir
+from portproof.conformance.errors import UsageError
+from portproof.fixtures import media
+from portproof.reports.store import write_bytes
+
+#: A reading is one way to read a file, named by the words that a row notes it with.
+DROPPED, ON_WHITE = "drops a picture's transparency", "puts a transparent picture on white"
+AVERAGED, SUMMED = "averages a clip's channels", "adds a clip's channels at −3 dB, as FFmpeg does"
+SAMPLED = "samples a video's frames as the processor's settings say"
+EVERY_FRAME, TWO_A_SECOND = "keeps every frame of a short video", "samples video at 2 fps"
+#: What a reading asks of the processor.
+OPTIONS = {
+    EVERY_FRAME: {"do_sample_frames": False},
+    TWO_A_SECOND: {"do_sample_frames": True, "fps": 2, "num_frames": None},
+}
+#: Right resamplers, from short to long: zero crossings on a side, and the share of the band kept.
+RESAMPLERS = {"short": (6, 0.99), "narrow": (64, 0.91), "wide": (64, 1.0)}
+
+
+def located(path: str) -> str:
+    """The absolute path of a case's file. One of Portproof's own is made if it is not cached."""
+    if not media.is_name(path):
+        if not Path(path).is_file():
+            raise UsageError(f"{path} is neither a file nor the name of one that Portproof makes")
+        return str(Path(path).absolute())
+    file = cache_dir() / media.FOLDER / _version() / Path(path).name
+    if not file.is_file():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_bytes(file, media.encoded(path))
+    return str(file)
+
+
+def readings(part: Part) -> list[str]:
+    """The conventions for this file, transformers' first. There are none if stacks agree on it."""
+    import soundfile
+    from PIL import Image
+
+    if part["type"] == "video":
+        return [SAMPLED, EVERY_FRAME, TWO_A_SECOND]
+    if part["type"] == "audio":
+        return [AVERAGED, SUMMED] if soundfile.info(located(part["path"])).channels > 1 else []
+    with Image.open(located(part["path"])) as image:
+        return [DROPPED, ON_WHITE] if image.has_transparency_data else []
+
+
+def is_resampled(part: Part, rate: int) -> bool:
+    import soundfile
+
+    return bool(soundfile.info(located(part["path"])).samplerate != rate)
+
+
+def decoded(part: Part, reading: str, rate: int, resampler: str | None = None) -> Part:
+    """The part with its pixels or samples in place of its path."""
+    kind, file = part["type"], located(part["path"])
+    if kind == "video":
+        return {"type": kind, **_frames(file)}
+    data = _pixels(file, reading) if kind == "image" else _samples(file, reading, rate, resampler)
+    return {"type": kind, "data": data}
+
+
+@functools.cache
+def _version() -> str:
+    return hashlib.sha256(Path(media.__file__).read_bytes()).hexdigest()[:12]
+
+
+def _pixels(file: str, reading: str) -> NDArray[np.uint8]:
+    from PIL import Image, ImageOps
+
+    with Image.open(file) as stored:
+        image = ImageOps.exif_transpose(stored)
+    if reading == ON_WHITE:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.asarray(image.convert("RGB"))
+
+
+@functools.lru_cache(maxsize=8)
+def _frames(file: str) -> dict[str, Any]:
+    import av
+
+    with av.open(file) as container:
+        fps = float(container.streams.video[0].average_rate or 0)
+        frames = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+    return {"data": np.stack(frames), "fps": fps}
+
+
+def _samples(file: str, reading: str, rate: int, resampler: str | None) -> NDArray[np.float32]:
+    import soundfile
+
+    channels, own_rate = soundfile.read(file, dtype="float64", always_2d=True)
+    samples = channels.mean(1) * (math.sqrt(channels.shape[1]) if reading == SUMMED else 1)
+    if own_rate != rate:
+        samples = _resampled(samples, own_rate / rate, *RESAMPLERS.get(resampler or "", (32, 0.96)))
+    return np.asarray(samples, np.float32)
+
+
+def _resampled(samples: NDArray[Any], step: float, crossings: int, band: float) -> NDArray[Any]:
+    """By a windowed sinc. No library's resampler spans the lengths and bands of all the others."""
+    cutoff = band / max(step, 1)
+    reach = math.ceil(crossings / cutoff)
+    times = np.arange(round(len(samples) / step)) * step
+    padded, found = np.pad(samples, reach + 1), np.zeros(len(times))
+    for offset in range(-reach, reach + 1):
+        at = times.astype(int) + offset
+        distance = np.clip((at - times) * cutoff, -crossings, crossings)
+        window = np.cos(np.pi * distance / (2 * crossings)) ** 2
+        found += padded[at + reach + 1] * np.sinc(distance) * window * cutoff
+    return found

@@ -1,0 +1,181 @@
+"""The clauses of `image_values`, `video_values` and `audio_values`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from portproof.adapters.huggingface import Modality, chats
+from portproof.adapters.huggingface.chats import Part
+from portproof.conformance.authoring import results
+from portproof.conformance.authoring.clause import Call, Op
+from portproof.conformance.authoring.compare import Violation, same_shape
+from portproof.conformance.ops._engine import GROUP, decoding, pictures
+from portproof.conformance.ops._engine.checkpoint import Checkpoint, Unanswered, Values, located
+from portproof.conformance.ops._engine.conventions import by_any, noting_gaps
+from portproof.fixtures import media_cases
+from portproof.fixtures.case import Case, Cases, Profile
+
+Array = NDArray[Any]
+
+
+class Levels(NamedTuple):
+    """How many grey levels, of 255, any value may be off by, and all of them on average."""
+
+    largest: float
+    mean: float
+
+
+#: A resize in 8 bits rounds after each of two passes, and the second amplifies the first's error by
+#: up to 1.6. Two such resizes differ by 2.6 at most and 0.46 on average. Some processors resize
+#: twice, and fixed-point weights add a little.
+RESIZED = Levels(5.0, 0.6)
+#: Decoders of JPEG and H.264 round their transforms and their colours, each in its own way.
+DECODED = Levels(10.0, 1.6)
+#: Resizing one colour rounds nothing.
+FLAT = Levels(0.1, 0.1)
+#: A float32 FFT is off by 2^-24 of a frame's peak for each of its steps, and the clips' quietest
+#: bins are some thousand times weaker than that. This is in units of the features' own spread.
+FEATURES = 2.0**-10
+#: A resampled clip may be off by this many times the spread of right resamplers, within this
+#: many bins and frames.
+_TIMES_THE_SPREAD, _NEIGHBOURS = 3, 3
+_EPSILONS = {"bfloat16": 2.0**-8, "float16": 2.0**-11}
+_SENTENCES = {
+    "matches-reference": "The values are the Hugging Face processor's, but for rounding.",
+    "normalises-exactly": "A picture of one colour, which no resize changes, gets exact values.",
+    "reads-any-picture": """So they are for a JPEG, a picture that EXIF turns, and one that is grey,
+        paletted, CMYK or transparent.""",
+    "at-any-rate": "So they are at other frame rates.",
+    "mixes-channels": "A stereo clip is mixed to one channel.",
+    "resamples": "A clip at another rate is resampled, with no aliasing.",
+}
+
+
+def values_op(
+    checkpoint: Checkpoint, modality: Modality, template: Callable[..., Any] | None = None
+) -> Op:
+    """`template` gives the op its specification."""
+
+    def reference(path: str) -> Array:
+        return checkpoint.values({"type": modality, "path": path}).array
+
+    def bounds(case: Case) -> Any:
+        part = {"type": modality, "path": case["path"]}
+        expected = checkpoint.values(part).array
+        return _bound(checkpoint, part, "", expected)
+
+    def fixed(make: media_cases.Maker, profile: Profile) -> Iterable[Case]:
+        return make(checkpoint.settings.get(modality, {}), profile)
+
+    @noting_gaps
+    def check(call: Call, case: Case) -> None:
+        compare(checkpoint, call, {"type": modality, "path": case["path"]})
+
+    reference.__name__, reference.__doc__ = f"{modality}_values", template and template.__doc__
+    makers = media_cases.BY_CLAUSE[modality].items()
+    cases = {id: Cases(functools.partial(fixed, make)) for id, make in makers}
+    own = cases["matches-reference"]
+    op = Op(reference, group=GROUP, cases=own, read=results.array, bounds=bounds)
+    op.exact = False
+    for id, each in cases.items():
+        check.__doc__ = _SENTENCES[id]
+        op.must(id, cases=each)(check)
+    return op
+
+
+def compare(checkpoint: Checkpoint, call: Call, part: Part) -> float:
+    """Returns the root mean square of the difference, if that is within the bounds."""
+    try:
+        own = checkpoint.values(part)
+    except Unanswered:
+        checkpoint.values(checkpoint.chats.item(part["type"]))  # It must answer that one.
+        raise
+    actual = call(**located({"path": part["path"]}))
+    readings = checkpoint.readings(chats.alone(part))
+
+    def check(reading: str) -> float:
+        expected = own if reading == readings[0] else checkpoint.values(part, reading)
+        return _within(checkpoint, part, reading, expected, actual)
+
+    return by_any(call, readings, check)
+
+
+def _within(checkpoint: Checkpoint, part: Part, reading: str, right: Values, given: Array) -> float:
+    kind, expected = part["type"], right.array
+    actual = _laid_out(right, given.astype(np.float32), padded=kind == "audio")
+    rounding = _EPSILONS.get(given.dtype.name, 0) * np.abs(expected)
+    error = np.where(expected == actual, 0, np.abs(actual - expected))
+    error = np.maximum(np.nan_to_num(error, nan=np.inf, posinf=np.inf) - rounding, 0)
+    excess = error / _bound(checkpoint, part, reading, expected)
+    worst = np.unravel_index(excess.argmax(), excess.shape)
+    if kind == "audio":
+        holds, allowed = excess[worst] <= 1, error[worst] / (excess[worst] or 1)
+        words = f"by {error[worst]:.2g}, where {allowed:.2g} is allowed"
+    else:
+        level, allowed = checkpoint.level(kind), _levels(part)
+        seen = Levels(error.max() / level, error.mean() / level)
+        holds = seen.largest <= allowed.largest and seen.mean <= allowed.mean
+        words = (
+            f"by up to {seen.largest:.3g} grey levels and {seen.mean:.2g} on average, where "
+            f"{allowed.largest:g} and {allowed.mean:g} are allowed"
+        )
+    if holds:
+        return float(np.sqrt(np.mean(np.square(actual - expected))))
+    at = f"values{list(map(int, worst))}"
+    violation = Violation(
+        f"the {kind}'s values are off {words}",
+        at=at,
+        expected=expected[worst],
+        actual=actual[worst],
+    )
+    violation.draw = lambda: pictures.drawn(checkpoint, part, reading, right, actual)
+    raise violation
+
+
+def _levels(part: Part) -> Levels:
+    name = Path(part["path"]).name
+    return FLAT if name.startswith("flat-") else RESIZED if name.endswith(".png") else DECODED
+
+
+def _bound(checkpoint: Checkpoint, part: Part, reading: str, expected: Array) -> Any:
+    """How far each value may be off."""
+    if part["type"] != "audio":
+        return _levels(part).largest * checkpoint.level(part["type"])
+    floor = FEATURES * max(1.0, float(expected.std()))
+    if not decoding.is_resampled(part, checkpoint.rate):
+        return floor
+    others = (checkpoint.values(part, reading, name).array for name in decoding.RESAMPLERS)
+    spread = np.max([np.abs(other - expected) for other in others], axis=0)
+    for axis in range(spread.ndim):
+        steps = range(-_NEIGHBOURS, _NEIGHBOURS + 1)
+        near = (np.arange(spread.shape[axis]) + step for step in steps)
+        spread = np.max([spread.take(at, axis, mode="clip") for at in near], axis=0)
+    return floor + _TIMES_THE_SPREAD * spread
+
+
+def _laid_out(right: Values, actual: Array, *, padded: bool) -> Array:
+    """The backend's values in the reference's shape. Axes may be merged or of length 1, and a
+    clip may have more or less padding at the end of one axis."""
+    expected = right.array
+    if actual.size == expected.size:
+        return actual.reshape(expected.shape)
+    ours, theirs = expected.squeeze(), actual.squeeze()
+    differ = (
+        np.flatnonzero(np.not_equal(ours.shape, theirs.shape)) if ours.ndim == theirs.ndim else []
+    )
+    if padded and len(differ) == 1:
+        ours, theirs = (np.moveaxis(array, differ[0], 0) for array in (ours, theirs))
+        shared = min(len(ours), len(theirs))
+        rest = max(ours, theirs, key=len)[shared:]
+        is_padding = len(rest) > 1 and bool((rest == rest[-1]).all())
+        if is_padding or (right.frames is not None and right.frames <= shared < len(ours)):
+            whole = np.concatenate([theirs[:shared], ours[shared:]])
+            return np.moveaxis(whole, 0, differ[0]).reshape(expected.shape)
+    same_shape(expected.shape, actual.shape, "the array of values")
+    return actual
