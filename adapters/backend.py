@@ -88,6 +88,11 @@ class Pins:
     without_deps: Sequence[str] = ()
     #: The last Python that the pins have wheels for. Under a later one, uv finds or fetches this.
     newest_python: tuple[int, int] | None = None
+    #: Likewise the first.
+    oldest_python: tuple[int, int] | None = None
+    #: Globs. If there are any, the dependencies that the wheels of `without_deps` declare are
+    #: installed after all, but for those that match where there is no GPU.
+    gpu_only: Sequence[str] = ()
 
 
 @dataclass

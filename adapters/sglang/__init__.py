@@ -1,4 +1,4 @@
-"""SGLang's official wheel, without its GPU kernels. What is checked runs without a GPU."""
+"""SGLang's official wheel. What is checked runs without a GPU."""
 
 from __future__ import annotations
 
@@ -7,19 +7,24 @@ import os
 from portproof.adapters.backend import Backend, Pins
 from portproof.adapters.huggingface.offline import stay_offline
 
-DEFAULT_VERSION = "0.5.23"
-#: What the checked modules import. The wheel's own list brings gigabytes of CUDA kernels, and a
-#: torch of its own; this torch is the one that the other backends' environments already hold.
-_NEEDS = """
-    torch==2.13.0 torchvision==0.28.0 torchaudio==2.11.0 transformers==5.19.0 apache-tvm-ffi==0.1.11
-    compressed-tensors==0.18.0 aiohttp dill easydict einops fastapi gguf ipython jsonschema msgspec
-    openai orjson partial-json-parser pillow psutil pybase64 pydantic pyzmq requests scipy
-    sentencepiece setproctitle soundfile xxhash zstandard
-"""
+DEFAULT_VERSION = "1.0.1"
+#: Gigabytes of kernels and CUDA tools, which SGLang imports only once it has found a GPU.
+_GPU_ONLY = (
+    *("cuda-*", "nvidia-cutlass-*", "nvidia-mathdx", "nvshmem*", "torch-memory-saver"),
+    *("sgl-deep-*", "sgl-fa*", "sgl-flash-*", "sgl-kernel", "sglang-kernel"),
+    *("flash-attn*", "flashinfer*", "*-kernels", "tilelang", "tokenspeed-*"),
+)
 
 
 def pins(version: str | None) -> Pins:
-    return Pins(_NEEDS.split(), without_deps=[f"sglang=={version or DEFAULT_VERSION}"])
+    """Its `outlines` has no wheels for Python 3.13."""
+    return Pins(
+        [],
+        without_deps=[f"sglang=={version or DEFAULT_VERSION}"],
+        gpu_only=_GPU_ONLY,
+        oldest_python=(3, 11),
+        newest_python=(3, 12),
+    )
 
 
 def start(device: str, source: str | None) -> None:

@@ -10,18 +10,25 @@ import signal
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from importlib import metadata
 from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from portproof.adapters.backend import Pins, bundled
 from portproof.adapters.process.host.target import Target
 from portproof.adapters.process.protocol.cache import cache_dir
+from portproof.adapters.process.protocol.devices import has_gpu
 from portproof.adapters.signals import CannotCheck
 
 #: Takes a line that says what is going on.
 Progress = Callable[[str], None]
+#: uv's exit code when nothing meets a requirement. Any other failure has another.
+NO_SOLUTION = 1
 _READY = "portproof-ready"
 #: The variables that decide which wheels uv finds for the same pins.
 _SOURCES = (
@@ -52,11 +59,10 @@ def build(name: str, pins: Pins, progress: Progress) -> str:
     An environment counts only once its last file is written, so a build that was cut off is
     begun again. uv inherits the lock, which therefore outlives a host that is killed.
     """
-    base = os.path.realpath(sys.executable)
-    if pins.newest_python and sys.version_info[:2] > pins.newest_python:
-        base = ".".join(map(str, pins.newest_python))
+    base = _base_python(pins)
     sources = [(name, os.environ[name]) for name in _SOURCES if os.environ.get(name)]
-    identity = repr([base, list(pins.requirements), list(pins.without_deps), *sources])
+    left_out = list(pins.gpu_only) if pins.gpu_only and not has_gpu() else []
+    identity = repr([base, list(pins.requirements), list(pins.without_deps), *sources, *left_out])
     folder = cache_dir() / "envs" / f"{name}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
     python = folder / "bin" / "python"
     if (folder / _READY).exists() and python.exists():
@@ -68,15 +74,10 @@ def build(name: str, pins: Pins, progress: Progress) -> str:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not ((folder / _READY).exists() and python.exists()):
                 shutil.rmtree(folder, ignore_errors=True)
-                install = ["pip", "install", "--python", str(python)]
-                steps = [
-                    ["venv", "--no-project", "--python", base, str(folder)],
-                    [*install, *pins.requirements, "numpy"],
-                    *([[*install, "--no-deps", *pins.without_deps]] if pins.without_deps else []),
-                ]
                 what = f"{name}'s environment"
                 advice = "Without a network, name one that exists with --python. "
-                for step in steps:  # Away from the uv settings of the user's project.
+                # Away from the uv settings of the user's project.
+                for step in _steps(pins, base, folder, left_out, progress):
                     run_uv(step, folder.parent, lock.fileno(), what, progress, advice)
                 (folder / _READY).write_text(repr(pins))  # An index's address may hold a password.
     except OSError as error:
@@ -84,6 +85,46 @@ def build(name: str, pins: Pins, progress: Progress) -> str:
             f"{name}'s environment could not be built in {folder}: {error}"
         ) from error
     return str(python)
+
+
+def _base_python(pins: Pins) -> str:
+    """This interpreter, or the nearest version that the pins have wheels for."""
+    here = sys.version_info[:2]
+    wanted = max(min(here, pins.newest_python or here), pins.oldest_python or (3, 0))
+    return os.path.realpath(sys.executable) if wanted == here else ".".join(map(str, wanted))
+
+
+def _steps(
+    pins: Pins, base: str, folder: Path, left_out: Sequence[str], progress: Progress
+) -> Iterator[list[str]]:
+    """uv's arguments. Each step must have run before the next is asked for."""
+    install = ["pip", "install", "--python", str(folder / "bin" / "python")]
+    yield ["venv", "--no-project", "--python", base, str(folder)]
+    if pins.without_deps:
+        yield [*install, "--no-deps", *pins.without_deps]
+    declared = _declared_in(folder, left_out) if pins.gpu_only else []
+    # A mirror may lag behind a wheel's exact pins. An entry that needs what is missing is an error.
+    missing = [one for one in declared if "==" in one and _not_found([*install, one], folder)]
+    for one in missing:
+        progress(f"the index does not have {one}, so it is left out")
+    yield [*install, *pins.requirements, *(one for one in declared if one not in missing), "numpy"]
+
+
+def _not_found(install: Sequence[str], folder: Path) -> bool:
+    command = [find_uv("an environment"), *install, "--no-deps", "--dry-run"]
+    return subprocess.run(command, cwd=folder.parent, capture_output=True).returncode == NO_SOLUTION
+
+
+def _declared_in(folder: Path, left_out: Sequence[str]) -> list[str]:
+    """What the wheels in an environment require, apart from their extras and from these globs."""
+    wheels = metadata.distributions(path=list(map(str, folder.glob("lib/*/site-packages"))))
+    required = (Requirement(line) for wheel in wheels for line in wheel.requires or ())
+    return [
+        str(one)
+        for one in required
+        if "extra" not in str(one.marker)
+        and not any(fnmatchcase(canonicalize_name(one.name), glob) for glob in left_out)
+    ]
 
 
 def _installed(package: str) -> bool:

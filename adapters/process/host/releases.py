@@ -8,12 +8,9 @@ from collections.abc import Iterator
 
 from packaging.version import Version
 
-from portproof.adapters.process.host.environments import find_uv
+from portproof.adapters.process.host.environments import NO_SOLUTION, find_uv
 from portproof.adapters.process.protocol.cache import cache_dir
 from portproof.adapters.signals import CannotCheck
-
-#: uv's exit code when nothing meets a requirement. Any other failure has another.
-_NO_SOLUTION = 1
 
 
 class NoRelease(CannotCheck):
@@ -22,13 +19,22 @@ class NoRelease(CannotCheck):
 
 def lowest(package: str, versions: str) -> Version:
     """The lowest release in a range. Pre-releases and yanked ones count only if named by `==`."""
+    return _resolve(package, versions, "lowest")
+
+
+def newest(package: str) -> Version:
+    """The newest release that has a wheel for this interpreter."""
+    return _resolve(package, "", "highest")
+
+
+def _resolve(package: str, versions: str, end: str) -> Version:
     folder = cache_dir()
     folder.mkdir(parents=True, exist_ok=True)
     prerelease = "allow" if versions.startswith("==") else "disallow"
     done = subprocess.run(
         [
             *(find_uv(package), "--quiet", "--color", "never", "pip", "compile", "-"),
-            *("--python", sys.executable, "--resolution", "lowest", "--prerelease", prerelease),
+            *("--python", sys.executable, "--resolution", end, "--prerelease", prerelease),
             *("--only-binary", ":all:", "--no-deps", "--no-header", "--no-annotate"),
         ],
         cwd=folder,  # Away from the uv settings of the user's project, as environments are built.
@@ -37,7 +43,7 @@ def lowest(package: str, versions: str) -> Version:
         text=True,
         errors="replace",
     )
-    if done.returncode == _NO_SOLUTION:
+    if done.returncode == NO_SOLUTION:
         raise NoRelease(f"{package}{versions} was not found. uv said:\n{done.stderr.strip()}")
     if done.returncode:
         raise CannotCheck(f"{package}'s releases could not be listed. uv said:\n{done.stderr}")

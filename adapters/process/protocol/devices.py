@@ -51,6 +51,15 @@ def choose_device(asked: str, needs_torch: bool) -> tuple[str, str | None]:
     return "cuda", name
 
 
+def has_gpu() -> bool:
+    """Whether there is one, even if it does not work."""
+    try:
+        _driver_gpu()
+    except CannotCheck as error:
+        return not isinstance(error, _NoGpu)
+    return True
+
+
 def _driver_gpu() -> str:
     try:
         driver = ctypes.CDLL("libcuda.so.1")
