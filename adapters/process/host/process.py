@@ -40,7 +40,7 @@ spec.loader.exec_module(sys.modules.setdefault("portproof", util.module_from_spe
 from portproof.adapters.process.worker.server import main
 main()
 """
-_NO_TELEMETRY = {
+NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "TRTLLM_NO_USAGE_STATS": "1",
@@ -258,7 +258,7 @@ class Process:
 
 
 def _environment(python: str, marker: str) -> dict[str, str]:
-    variables = {**os.environ, **_NO_TELEMETRY, machine.MARKER: marker}
+    variables = {**os.environ, **NO_TELEMETRY, machine.MARKER: marker}
     if python != sys.executable:
         for name in ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV"):
             variables.pop(name, None)

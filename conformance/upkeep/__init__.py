@@ -1,0 +1,1 @@
+"""Following upstream: recording which releases show which finding, and trying the newest."""

@@ -1,0 +1,63 @@
+"""Looks for a stack's findings in one of its releases, and writes down what was seen."""
+
+from __future__ import annotations
+
+import fnmatch
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from portproof.adapters.backend import bundled
+from portproof.adapters.signals import CannotCheck
+from portproof.conformance.errors import UsageError
+from portproof.conformance.known import catalogue, findings_page, record
+from portproof.conformance.run.subjects import Subjects
+from portproof.conformance.upkeep import cases, scripts
+from portproof.conformance.verdicts.options import Options
+from portproof.reports.format.finding import Finding
+from portproof.versions import in_range, release
+
+
+def look(
+    backend: str, options: Options, globs: Sequence[str] = ("*",)
+) -> Iterator[tuple[Finding, str, scripts.Result]]:
+    """Each of the backend's findings that the globs name, the release, and what came of it."""
+    findings, known = catalogue.bundled()
+    with closing(Subjects(options)) as subjects, options.session(backend) as session:
+        own = [f for f in findings if catalogue.backend_of(f) == session.target.backend]
+        if session.target.port or not session.target.backend:
+            raise UsageError(f"{backend} is not a bundled backend")
+        for glob in globs:
+            if glob != "*" and not fnmatch.filter((finding.id for finding in own), glob):
+                raise UsageError(f"{backend} has no finding that matches {glob}")
+        chosen = [f for f in own if any(fnmatch.fnmatchcase(f.id, glob) for glob in globs)]
+        found = session.start()
+        version = str(release(found.packages[bundled(session.target.backend).package]["version"]))
+        with_scripts = [finding for finding in chosen if finding.snippet]
+        for finding, result in scripts.run(found.python, with_scripts, session.target.source):
+            yield finding, version, result
+        for finding in (finding for finding in chosen if not finding.snippet):
+            yield finding, version, cases.run(session, subjects, finding, known)
+
+
+def add(
+    backend: str, options: Options, globs: Sequence[str] = ("*",), path: Path = record.FILE
+) -> int:
+    """Record a release. Returns 1 if it changes a finding's range, 3 if one could not be looked
+    for, and otherwise 0."""
+    codes = {0}
+    for finding, version, result in look(backend, options, globs):
+        if isinstance(result, CannotCheck):
+            print(f"{finding.id}: NOT RECORDED for {version}, since {result}", flush=True)
+            codes.add(3)
+            continue
+        histories = record.read(path)
+        before = histories.get(finding.id, record.History())
+        record.write({**histories, finding.id: before.with_result(version, result)}, path)
+        is_news = result != in_range(version, before.possible)
+        codes.add(int(is_news))
+        words = f"{'seen' if result else 'not'} in {version}{', which is NEW' * is_news}"
+        print(f"{finding.id}: {words}", flush=True)
+    if 1 in codes:
+        print(f"A range has changed. Renew the table of defects: {findings_page.COMMAND}")
+    return 1 if 1 in codes else max(codes)
