@@ -84,4 +84,7 @@ runs:
       uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
-        path: ${{ steps.run.outputs.folder }}
+        # affected.jsonl has the labels of `inputs`, which may be private.
+        path: |
+          ${{ steps.run.outputs.folder }}
+          !${{ steps.run.outputs.folder }}/affected*.jsonl

@@ -161,6 +161,9 @@ def read_either(path: Path) -> Run | BenchRun:
 def dumps(run: Run | BenchRun) -> str:
     """A run's file: ASCII, with the format first and one line for each row, for grep and diff."""
     lines = []
+    if isinstance(run, Run) and run.inputs:  # Labels may be private, and these files are published.
+        bare = [dataclasses.replace(one, labels={}) for one in run.inputs.listed]
+        run = dataclasses.replace(run, inputs=dataclasses.replace(run.inputs, listed=bare))
     for key, value in {"format": run.format, **without_home(to_json(run))}.items():
         if value and isinstance(value, list) and isinstance(value[0], dict):
             rows = ",\n  ".join(json.dumps(item, allow_nan=False) for item in value)

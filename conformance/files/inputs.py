@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from portproof.adapters.signals import CannotCheck
 from portproof.conformance.authoring.clause import Op, Skipped
 from portproof.conformance.errors import UNFIT, UsageError
 from portproof.conformance.files.bounds import CPU_SECONDS, bounded
@@ -31,6 +32,7 @@ _TRUTHS = {
 }
 #: How many inputs are put to the reference under one limit of time and memory.
 _AT_ONCE = 500
+_SAMPLES, _RATE = "num_samples", "sample_rate"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Distinct:
 
     arguments: list[dict[str, Any]]
     records: list[list[int]]
+    #: By the reason, the files that the reference refuses. They are not among the inputs.
+    refused: dict[str, list[int]]
 
 
 class Inputs:
@@ -55,18 +59,28 @@ class Inputs:
                     f"{plural(len(others), 'file')} in {source} are not media: {listed(others, 3)}"
                 )
         else:
-            self.records = read_table(path, {name for op in ops for name in op.parameters})
+            wanted = {name for op in ops for name in op.parameters}
+            self.records = read_table(path, wanted | ({_RATE} if _SAMPLES in wanted else set()))
         if not self.records:
-            raise UsageError(f"{source} has no {'images or audio' if self.is_media else 'rows'}")
+            raise UsageError(f"{source} has no {'media' if self.is_media else 'rows'}")
+        if all(record.unreadable for record in self.records):
+            causes = [f"{record.where} ({record.unreadable})" for record in self.records]
+            raise CannotCheck(f"no file in {source} can be read: {listed(causes, 50)}")
         self.columns = list(dict.fromkeys(name for r in self.records for name in r.values))
-        self._distinct: dict[tuple[str, int], Distinct] = {}
+        self._distinct: dict[tuple[str, int, bool], Distinct] = {}
 
     def fitting(self, ops: Sequence[Op], named: Sequence[str]) -> list[Op]:
         """Those of the ops whose arguments are all there. The `named` ones must be among them."""
         lacking = {op: [name for name in op.required if name not in self.columns] for op in ops}
+        for op in (op for op in ops if self.is_media and not lacking[op]):
+            if op.inputs_clause and not self.of(op).arguments:
+                lacking[op] = op.required
         fit = [op for op in ops if not lacking[op] and op.inputs_clause]
         nearest = min(ops, key=lambda op: (len(lacking[op]) - len(op.required), len(lacking[op])))
         for op in [op for op in ops if op.name in named] or ([] if fit else [nearest]):
+            if lacking[op] and self.is_media:
+                needs = f"{op.name} needs {listed(op.required)}"
+                raise UsageError(f"{needs}, and no file in {self.source} is such an input")
             if lacking[op]:
                 words = f"{op.name} needs {listed(op.required)}; found {listed(self.columns, 8)}"
                 raise UsageError(f"{self.source} has no column {listed(lacking[op])}: {words}")
@@ -82,33 +96,37 @@ class Inputs:
         ]
 
     def of(self, op: Op) -> Distinct:
-        if (key := (op.name, op.sample_rate)) not in self._distinct:
+        if (key := (op.name, op.sample_rate, op.subject.name is None)) not in self._distinct:
             example: dict[str, Any] = next(iter(op.cases.fixed("quick")), {})
             names = [name for name in op.parameters if name in self.columns]
             kinds, required = {name: example.get(name, 0) for name in names}, op.required
             found: dict[str, tuple[dict[str, Any], list[int]]] = {}
             for number, record in enumerate(self.records):
-                if not self.is_media or all(name in record.values for name in required):
+                if not self.is_media or _takes(required, record):
                     arguments = self._arguments(op, record, kinds, required)
                     found.setdefault(repr(arguments), (arguments, []))[1].append(number)
-            self._distinct[key] = Distinct(*map(list, zip(*found.values(), strict=True)))
+            refused: dict[str, list[int]] = {}
+            if self.is_media and op.subject.name is None:  # A model's processor is asked later.
+                for text in list(found):
+                    if why := _refusal(op, found[text][0]):
+                        refused.setdefault(why, []).extend(found.pop(text)[1])
+            kept = found.values()
+            self._distinct[key] = Distinct([a for a, _ in kept], [r for _, r in kept], refused)
         return self._distinct[key]
 
     def require_valid(self, op: Op) -> None:
-        """No backend may be blamed for an input that the reference refuses."""
+        """No backend may be blamed for a row that the reference refuses."""
         distinct = self.of(op)
         pending = zip(distinct.arguments, distinct.records, strict=True)
-        while some := list(itertools.islice(pending, _AT_ONCE)):
+        while not self.is_media and (some := list(itertools.islice(pending, _AT_ONCE))):
             records = some[0][1]
             try:
-                with bounded(op.name, seconds=3 * CPU_SECONDS), np.errstate(all="ignore"):
+                with bounded(op.name, seconds=3 * CPU_SECONDS):
                     for arguments, records in some:  # noqa: B007
-                        op.reference(**arguments)
-            except Skipped:  # It has no reference until it is bound to a model.
-                return
-            except (*UNFIT, AssertionError, UsageError) as error:
-                cause = f"{op.name} refuses it: " * (not isinstance(error, UsageError))
-                raise self._bad(self.records[records[0]], f"{cause}{error}") from None
+                        if why := _refusal(op, arguments):
+                            raise UsageError(f"{op.name} refuses it: {why}")
+            except UsageError as error:
+                raise self._bad(self.records[records[0]], str(error)) from None
 
     def labels(self, number: int, arguments: Sequence[str]) -> dict[str, str]:
         values = self.records[number].values.items()
@@ -130,13 +148,32 @@ class Inputs:
                 found[name] = _converted(value, like)
             except (ValueError, RecursionError) as error:
                 raise self._bad(record, f"{name} is {str(value)[:60]!r}, {error}") from None
-        if self.is_media and "num_samples" in found:  # As many as resampling would leave.
-            rate = record.values["sample_rate"]
-            found["num_samples"] = -(-found["num_samples"] * op.sample_rate // rate)
+        if _SAMPLES in found and _RATE not in kinds and record.values.get(_RATE) not in (None, ""):
+            rate = self._arguments(op, record, {_RATE: 0}, [_RATE])[_RATE]
+            if rate < 1000:
+                raise self._bad(record, f"{_RATE} is {rate}; give it in hertz, such as 16000")
+            found[_SAMPLES] = -(-found[_SAMPLES] * op.sample_rate // rate)  # As resampling leaves.
         return found
 
     def _bad(self, record: Record, cause: str) -> UsageError:
         return UsageError(f"{self.source}, {record.where}: {cause}")
+
+
+def _refusal(op: Op, arguments: dict[str, Any]) -> str | None:
+    try:
+        with np.errstate(all="ignore"):
+            op.reference(**arguments)
+    except Skipped:  # It has no reference until it is bound to a model.
+        return None
+    except (*UNFIT, AssertionError) as error:
+        return str(error) or type(error).__name__
+    return None
+
+
+def _takes(required: Sequence[str], record: Record) -> bool:
+    """Whether a file is an input of an op. A video has a height and a width, but is no image."""
+    as_image = record.kind == "video" and set(required) <= {"height", "width"}
+    return not (as_image or record.unreadable) and all(name in record.values for name in required)
 
 
 def _converted(value: Any, like: Any) -> Any:

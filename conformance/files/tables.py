@@ -26,6 +26,9 @@ class Record(NamedTuple):
     where: str
     #: By column. A CSV file's are all text.
     values: dict[str, Any]
+    #: For a file: "image", "audio" or "video", or else why it cannot be read.
+    kind: str | None = None
+    unreadable: str | None = None
 
 
 def read_table(path: Path, wanted: Collection[str]) -> list[Record]:

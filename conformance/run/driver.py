@@ -23,7 +23,7 @@ from portproof.adapters.signals import CannotCheck
 from portproof.conformance import known
 from portproof.conformance.errors import UsageError
 from portproof.conformance.run import demands, jobs, output, plan, provenance, terminal
-from portproof.conformance.run.affected import AFFECTED_FILE
+from portproof.conformance.run.affected import AFFECTED_FILE, INPUTS_FILE
 from portproof.conformance.run.items import Checked, Runner
 from portproof.conformance.run.progress import Display
 from portproof.conformance.run.recorder import Recorder
@@ -122,7 +122,7 @@ class Driver:
     def _plan(self) -> None:
         runner, options, subjects = self.runner, self.options, self.runner.subjects
         runner.folder = self._cleanup.enter_context(
-            output.run_folder(options.out, RESULTS_FILE, AFFECTED_FILE)
+            output.run_folder(options.out, RESULTS_FILE, AFFECTED_FILE, INPUTS_FILE)
         )
         recorder = self.recorder = Recorder(options, runner.ledger, runner.folder, subjects)
         for name, checker in runner.checkers.items():
@@ -178,7 +178,7 @@ class Driver:
         if self.recorder and (sent := getattr(report, "portproof", None)):
             checked = msgspec.convert(json.loads(sent), Checked)
             if self.recorder.affected and checked.answers:
-                self.recorder.affected.add(checked.row.backend, checked.answers)
+                self.recorder.affected.add(checked.row, checked.answers)
             self.recorder.mistakes.update(dict.fromkeys(checked.mistakes))
             self.recorder.add(checked.row, checked.notices)
             self.display.done = len(self.recorder.rows)

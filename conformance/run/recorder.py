@@ -41,8 +41,8 @@ class Recorder:
         #: See `Plan.demands`, and by backend the least share of its cases that it must answer.
         self.demands: dict[str, list[Task]] = {}
         self.floors: dict[str, float | None] = {}
-        self.affected = subjects.inputs and Affected(subjects.inputs)
         self.shard = plan.shard(options)
+        self.affected = subjects.inputs and Affected(subjects.inputs, whole=not self.shard)
         ops = subjects.ops
         self._began = self._saved = time.monotonic()
         self._empty = Run(
@@ -88,7 +88,7 @@ class Recorder:
                 self.rows.setdefault(task, replace(blank, model=task.model))
             self.problems += demands.unmet(self.demands, self.rows)
             self.problems += demands.under_the_floor(self.rows.values(), self.floors)
-            self.problems += self.affected.problems() if self.affected and not self.shard else ()
+            self.problems += self.affected.problems() if self.affected else ()
         run = replace(self._run(), complete=complete)
         code = INTERRUPTED if interrupted else 2 if self.mistakes else exit_code(run)
         run = replace(run, exit_code=code)

@@ -16,7 +16,7 @@ from rich.text import Text
 
 from portproof.adapters.backend import DEFAULT_ENTRY
 from portproof.conformance.run import table
-from portproof.conformance.run.affected import AFFECTED_FILE
+from portproof.conformance.run.affected import AFFECTED_FILE, INPUTS_FILE
 from portproof.conformance.run.table import STYLES
 from portproof.conformance.verdicts.options import Options
 from portproof.reports.format.model import (
@@ -101,7 +101,7 @@ def summary(run: Run, folder: Path) -> Iterator[RenderableType]:
     yield from (Text(one_line(words), "dim") for words in _not_checked(run))
     yield from _known(run)
     if run.inputs:
-        yield from _inputs(run.inputs, run.results, folder)
+        yield from _inputs(run.inputs, folder)
     notes = (
         f"{_who(r)}: {r.op} {n}" for r in run.results if r.cases and not r.failure for n in r.notes
     )
@@ -165,7 +165,7 @@ def _not_checked(run: Run) -> Iterator[str]:
         yield f"{plural(count, 'clause')} got no verdict, since Portproof's adapter does that part."
 
 
-def _inputs(record: InputsRecord, rows: Iterable[Row], folder: Path) -> Iterator[Text]:
+def _inputs(record: InputsRecord, folder: Path) -> Iterator[Text]:
     by_input: dict[str, list[AffectedInput]] = {}
     for one in record.listed:
         by_input.setdefault(one.where, []).append(one)
@@ -194,9 +194,7 @@ def _inputs(record: InputsRecord, rows: Iterable[Row], folder: Path) -> Iterator
         yield Text(one_line(f"… and {more:,} more. All are in {folder / AFFECTED_FILE}"))
     if record.unjudged:
         yield Text(f"{record.unjudged:,} got no verdict, and may be affected too.", "yellow")
-    for row in (row for row in rows if row.sweep and row.sweep.sampled and row.verdict != "error"):
-        sample = f"tried a sample of {row.cases:,}; --profile full tries all"
-        yield Text(one_line(f"{row.op} of {_who(row)} {sample}."), "dim")
+    yield Text(one_line(f"The verdict on each input is in {folder / INPUTS_FILE}"), "dim")
 
 
 def _explain_failure(text: Text, failure: Failure) -> None:

@@ -31,7 +31,7 @@ from portproof.conformance.verdicts.describing import describe_breach as describ
 from portproof.conformance.verdicts.excuses import Excuses, own_clauses
 from portproof.conformance.verdicts.job import Job
 from portproof.conformance.verdicts.options import Options
-from portproof.conformance.verdicts.search import FULL, search
+from portproof.conformance.verdicts.search import search
 from portproof.conformance.verdicts.sweeping import Sweeper
 from portproof.conformance.verdicts.tally import Breach, Tally
 from portproof.fixtures.case import Case
@@ -198,34 +198,17 @@ class Checker:
         blocks = [own_inputs.as_block(inputs.of(job.op))] if inputs else None
         sweeper = Sweeper(plain, job.tally, self.options, self.session.options.progress, blocks)
         collector = inputs and own_inputs.Collector(inputs, plain, sweeper)
-        limit, also = offer.limit, None
-        if inputs:
-            limit = limit if self._may_sample(offer, sweeper.blocks[0].size) else None
-            also = own_inputs.in_regions(inputs.of(job.op), job.tally.known) if limit else None
+        limit = offer.limit
         if many and not any(block.build for block in sweeper.blocks):
             limit = limit or offer.limit_beside_many
         try:
-            sweeper.run(plain, limit, also)
+            sweeper.run(plain, None if inputs else limit)  # Every entry gets all of the inputs.
             if many:
                 sweeper.run(self._caller(job, many.key), None if inputs else many.limit)
         finally:
             job.tally.sweep = sweeper.record()
             if collector:
                 self.answers[job.row.key] = collector.answers(job.row, self.ledger.findings)
-
-    def _may_sample(self, offer: Offer, count: int) -> bool:
-        """A costly entry gets a sample of a long table, if a cheaper entry takes all of it."""
-        if offer.limit is None or count <= FULL * offer.limit or self.options.profile == "full":
-            return False
-        for other in self.session.start().entries:
-            is_sibling = (other.key.op, other.key.facet) == (offer.key.op, offer.key.facet)
-            if is_sibling and (other.limit is None or other.limit > offer.limit):
-                try:
-                    self._load(other.key)
-                except (CannotCheck, NotOffered):
-                    continue
-                return True
-        return False
 
     def _verdict(self, job: Job, obstacle: str | None) -> Row:
         row, tally, must = job.row, job.tally, job.clause.level == "must"

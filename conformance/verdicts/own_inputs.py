@@ -1,30 +1,36 @@
-"""Puts a user's own inputs through one entry, and says which of them are affected."""
+"""Puts a user's own inputs through one entry, and says what became of each."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from portproof.conformance.authoring.clause import Skipped
 from portproof.conformance.authoring.compare import show
 from portproof.conformance.files.inputs import Distinct, Inputs
 from portproof.conformance.known import Known
 from portproof.conformance.verdicts.caller import Caller
-from portproof.conformance.verdicts.sweeping import Indices, Sweeper
+from portproof.conformance.verdicts.sweeping import Sweeper
 from portproof.conformance.verdicts.tally import Breach
-from portproof.fixtures.case import Case, Sweep
+from portproof.fixtures.case import Sweep
 from portproof.reports.format.model import AffectedInput, Finding, Row
 
 
 @dataclass(frozen=True)
 class Answers:
-    """What became of the user's inputs on one entry."""
+    """What became of the user's inputs on one entry. Records go by their numbers."""
 
     affected: list[AffectedInput] = field(default_factory=list)
-    #: The numbers of the records that got a verdict, and of those that the standard refuses.
+    #: Those that got a verdict.
     judged: list[int] = field(default_factory=list)
-    refused: list[int] = field(default_factory=list)
+    #: By the reason: those that the entry did not answer, and those that the reference refuses.
+    missed: dict[str, list[int]] = field(default_factory=dict)
+    refused: dict[str, list[int]] = field(default_factory=dict)
+    #: For an op that counts a model's tokens: records, each with the right count.
+    tokens: list[tuple[int, int]] = field(default_factory=list)
 
 
 def as_block(distinct: Distinct) -> Sweep:
@@ -35,17 +41,12 @@ def as_block(distinct: Distinct) -> Sweep:
     return Sweep({"input": range(len(every))}, build=lambda input: every[input])
 
 
-def in_regions(distinct: Distinct, known: Sequence[Known]) -> Indices:
-    """The inputs that a sample must not miss, since a known failure may reach them."""
-    cases = enumerate(map(Case, distinct.arguments))
-    return np.array([at for at, case in cases if any(k.covers(case) for k in known)], np.int64)
-
-
 class Collector:
     """Listens to a sweep of the inputs."""
 
     def __init__(self, inputs: Inputs, caller: Caller, sweeper: Sweeper) -> None:
-        self.inputs, self.distinct, self.sweeper = inputs, inputs.of(caller.op), sweeper
+        self.inputs, self.op, self.sweeper = inputs, caller.op, sweeper
+        self.distinct = inputs.of(caller.op)
         self._broken: dict[int, tuple[str, Known | None]] = {}
         sweeper.on_breach = self._note
 
@@ -58,22 +59,40 @@ class Collector:
         self._broken.setdefault(index, (words, known))
 
     def answers(self, row: Row, findings: Mapping[str, Finding]) -> Answers:
-        sweeper, distinct, affected = self.sweeper, self.distinct, []
+        sweeper, distinct, answers = self.sweeper, self.distinct, Answers()
+        answers.refused.update((why, [*records]) for why, records in distinct.refused.items())
         for index, (words, known) in self._broken.items():
             given = distinct.arguments[index]
             shown = {n: show(v) if isinstance(v, np.ndarray) else v for n, v in given.items()}
             finding = known.finding if known else None
             why = (known.reason or findings[finding or ""].title) if known else None
             for number in distinct.records[index]:
-                where, labels = (
-                    self.inputs.records[number].where,
-                    self.inputs.labels(number, [*given]),
-                )
+                where = self.inputs.records[number].where
+                labels = self.inputs.labels(number, [*given])
                 found = (row.backend, row.entry, row.clause, words, labels, row.model, finding, why)
-                affected.append(AffectedInput(where, shown, *found))
-        refused = sweeper.skipped[0]
-        judged = sweeper.covered[0] & ~sweeper.declined[0] & ~refused
-        return Answers(affected, *(self._records(mask) for mask in (judged, refused)))
+                answers.affected.append(AffectedInput(where, shown, *found))
+        for index, records in enumerate(distinct.records):
+            given = distinct.arguments[index]
+            if not sweeper.covered[0][index]:
+                answers.missed.setdefault("it was not tried", []).extend(records)
+                continue
+            if index in self._broken:
+                answers.judged.extend(records)
+            elif (0, index) in sweeper.declined:
+                answers.missed.setdefault(sweeper.declined[0, index] or "declined", []).extend(
+                    records
+                )
+            elif sweeper.skipped[0][index]:
+                answers.refused.setdefault(self._refusal(given), []).extend(records)
+            else:
+                answers.judged.extend(records)
+            if self.op.tokens and (count := self.op.tokens(*given.values())) is not None:
+                answers.tokens.extend((number, count) for number in records)
+        return answers
 
-    def _records(self, mask: np.typing.NDArray[np.bool_]) -> list[int]:
-        return [number for index in np.flatnonzero(mask) for number in self.distinct.records[index]]
+    def _refusal(self, arguments: Mapping[str, Any]) -> str:
+        try:
+            self.op.reference(**arguments)
+        except Skipped as skipped:
+            return str(skipped) or "it is too small for one token"
+        return "the clause does not judge it"

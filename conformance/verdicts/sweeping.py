@@ -50,16 +50,14 @@ class Sweeper:
         #: For each input of each block: whether it was sent, broke, or got no verdict.
         self.covered = [np.zeros(block.size, bool) for block in self.blocks]
         self.failed = [np.zeros(block.size, bool) for block in self.blocks]
-        self.declined = [np.zeros(block.size, bool) for block in self.blocks]
         self.skipped = [np.zeros(block.size, bool) for block in self.blocks]
+        #: Why an input was declined, by its block and its place there.
+        self.declined: dict[tuple[int, int], str] = {}
         #: Is told of each breach, with the input's place in its block and what explains it.
         self.on_breach: Callable[[int, Breach, Known | None], None] = lambda *breach: None
 
-    def run(self, caller: Caller, limit: int | None, also: Indices | None = None) -> None:
-        """Send the sweep, or `limit` inputs of it, or ten times that in the full profile.
-
-        A sample of a single block takes the inputs numbered in `also` too.
-        """
+    def run(self, caller: Caller, limit: int | None) -> None:
+        """Send the sweep, or `limit` inputs of it, or ten times that in the full profile."""
         if limit is not None and self.options.profile == "full":
             limit *= FULL
         limit = min(filter(None, [limit, self.options.sweep_limit]), default=None)
@@ -72,7 +70,6 @@ class Sweeper:
             chosen = np.arange(share)
             if share < block.size:
                 chosen = np.sort(random.choice(block.size, share, replace=False))
-                chosen = chosen if also is None else np.union1d(chosen, also)
             for start in range(0, len(chosen), _BATCH):
                 self.progress(f"{self.clause.id}: {done:,} of {sum(shares):,} inputs")
                 self._all_of(caller, number, batch := chosen[start : start + _BATCH])
@@ -165,9 +162,11 @@ class Sweeper:
     def _alone(self, caller: Caller, number: int, index: int, case: Case) -> None:
         """Put one input to the clause's own check."""
         tally, caller.swept = self.tally, self._swept(caller, number)
-        before = tally.cases
+        before, declined = tally.cases, tally.declined + tally.capped
         breach = tally.attempt(caller, case)
         self.covered[number][index], self.skipped[number][index] = True, tally.cases == before
+        if tally.declined + tally.capped > declined:
+            self.declined[number, int(index)] = tally.why_declined or tally.why_capped or ""
         if breach:
             self._note(number, index, breach)
 
@@ -209,7 +208,7 @@ class Sweeper:
         self.on_breach(int(index), breach, known)
 
     def _decline(self, number: int, index: int, declined: Any) -> None:
-        self.covered[number][index] = self.declined[number][index] = True
+        self.covered[number][index], self.declined[number, int(index)] = True, str(declined)
         self.tally.decline(declined)
 
     def _swept(self, caller: Caller, number: int) -> list[str]:

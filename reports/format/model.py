@@ -161,7 +161,7 @@ class AffectedInput:
     clause: str
     #: What went wrong, in one line.
     message: str
-    #: The table's other columns.
+    #: The table's other columns. They may be private, so a results file is written without them.
     labels: dict[str, str] = field(default_factory=dict)
     model: str | None = None
     #: The id of the finding that explains it, and its title or the known failure's reason.
@@ -178,7 +178,7 @@ class InputsRecord:
     total: int
     #: How many are affected, on any entry.
     affected: int = 0
-    #: How many got no verdict from any entry, as when all declined them.
+    #: How many of the others lack the verdict of some entry, as when it declined them.
     unjudged: int = 0
     listed: list[AffectedInput] = field(default_factory=list)
 

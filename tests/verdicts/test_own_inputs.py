@@ -1,11 +1,12 @@
 """`--inputs`: a user's table or folder of media."""
 
 import json
+import textwrap
 
 import numpy as np
 import pytest
 import soundfile
-from helpers import check
+from helpers import check, portproof
 from PIL import Image
 from verdicts.miniatures import port
 
@@ -91,9 +92,6 @@ def test_a_folder_gives_upright_sizes_and_lengths_at_16_khz(tmp_path):
     (tmp_path / "notes.txt").touch()
     assert read(tmp_path) == [{"height": 176, "width": 198}, {"height": 40, "width": 30}]
     assert read(tmp_path, "whisper_frames") == [{"num_samples": 16_001}]
-    (tmp_path / "broken.jpg").write_text("not a picture")
-    with pytest.raises(UsageError, match=r"broken\.jpg cannot be read"):
-        read(tmp_path)
 
 
 def test_the_affected_inputs_are_counted_listed_and_explained(tmp_path):
@@ -134,7 +132,78 @@ def test_an_input_that_was_declined_is_not_called_safe(tmp_path):
     )
     table(tmp_path, CLEAN)
     ran = check("port.py", "--inputs", "sizes.csv", cwd=tmp_path)
-    assert (ran.code, "1 of the 2 inputs got no verdict from port.py: line 2" in ran.text) == (
-        3,
-        True,
-    )
+    assert ran.code == 3
+    assert "1 of the 2 inputs got no verdict from port.py: line 2" in ran.text
+
+
+def test_one_entrys_answer_does_not_vouch_for_another(tmp_path):
+    declines = f"""
+        def unsupported(op, arguments): return op == "{OP}" and arguments["height"] == 176
+        def llava_onevision_image_tokens(height, width):
+            from portproof.reference import llava_onevision_image_tokens as module
+            return module.llava_onevision_image_tokens(height, width)
+    """
+    port(tmp_path, WRONG_ON_176 + textwrap.dedent(declines))
+    table(tmp_path, CLEAN)
+    ran = check("port.py", "--inputs", "sizes.csv", cwd=tmp_path)
+    assert (ran.code, ran.results["inputs"]["unjudged"]) == (3, 1), ran.text
+
+
+def test_a_costly_function_gets_every_row_though_a_cheap_one_is_right(tmp_path):
+    cheap = f"""
+        def {OP}_many(height, width): return [_right(int(h), int(w)) for h, w in zip(height, width)]
+        SWEEP_LIMIT = 3
+    """
+    port(tmp_path, WRONG_ON_176 + textwrap.dedent(cheap))
+    table(tmp_path, CLEAN + "".join(f"{200 + n},300,\n" for n in range(2500)))
+    ran = check("port.py", "--inputs", "sizes.csv", cwd=tmp_path)
+    assert (ran.code, ran.results["inputs"]["affected"]) == (1, 1), ran.text
+    assert ran.rows[0]["cases"] == 2 * 2502
+
+
+def test_a_clip_that_the_reference_refuses_does_not_stop_the_others(tmp_path):
+    for samples in (100, 16_000):
+        soundfile.write(tmp_path / f"{samples}.wav", np.zeros(samples), 16_000)
+    op = registry.op("phi4_audio_tokens")
+    found = Inputs(str(tmp_path), [op]).of(op)
+    assert found.arguments == [{"num_samples": 16_000}]
+    assert found.refused == {"100 samples do not fill one window of 400": [0]}
+
+
+def test_a_tables_samples_are_counted_at_the_ops_own_rate(tmp_path):
+    clips = table(tmp_path, "num_samples,Sample rate (Hz)\n600000,24000\n16000,\n")
+    assert read(clips, "whisper_frames") == [{"num_samples": 400_000}, {"num_samples": 16_000}]
+    with pytest.raises(UsageError, match="line 2: sample_rate is 48; give it in hertz"):
+        read(table(tmp_path, "num_samples,sample_rate\n600000,48\n"), "whisper_frames")
+
+
+def test_labels_reach_the_terminal_and_their_own_file_alone(tmp_path):
+    port(tmp_path, WRONG_ON_176)
+    table(tmp_path, "height,width,url\n176,198,https://files.example/a?sig=SIGNED\n")
+    ran = check("port.py", "--inputs", "sizes.csv", cwd=tmp_path)
+    assert "SIGNED" in ran.text
+    assert [p.name for p in holding(ran.out, b"SIGNED")] == ["affected.jsonl"]
+    # A run that the first release stored has them in its results.
+    stored = ran.results
+    stored["inputs"]["listed"][0]["labels"] = {"url": "SIGNED"}
+    (ran.out / "results.json").write_text(json.dumps(stored))
+    assert portproof("report", ran.out, "--out", "site", cwd=tmp_path).code == 0
+    assert holding(tmp_path / "site", b"line 2") and not holding(tmp_path / "site", b"SIGNED")
+
+
+def holding(folder, text):
+    return [path for path in folder.rglob("*") if path.is_file() and text in path.read_bytes()]
+
+
+def test_a_file_without_a_verdict_is_named_and_does_not_stop_the_others(tmp_path):
+    (media := tmp_path / "media").mkdir()
+    Image.new("RGB", (64, 48)).save(media / "fine", "JPEG")
+    (media / "broken.jpg").write_text("not a picture")
+    soundfile.write(media / "clip.wav", np.zeros(100), 16_000)
+    port(tmp_path, WRONG_ON_176)
+    ran = check("port.py", "--inputs", "media", cwd=tmp_path)
+    assert ran.code == 3
+    assert "cannot be read: broken.jpg (it is damaged" in ran.text
+    assert "no verdict from port.py: clip.wav (no op that it offers takes" in ran.text
+    lines = map(json.loads, (ran.out / "inputs.jsonl").read_text().splitlines())
+    assert [line["verdict"] for line in lines] == ["unjudged", "unjudged", "right"]
