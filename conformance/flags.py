@@ -22,6 +22,7 @@ class Flag:
     path: bool = False
     #: Whether pytest has it. pytest has its own way to run jobs, and its own exit codes.
     in_pytest: bool = True
+    short: str | None = None
 
 
 def _flag(default: Any, help: str, metavar: str | None = None, **more: Any) -> Any:
@@ -41,11 +42,11 @@ class Flags:
     ops: Sequence[str] = _flag((), "Only this op, or those that match a glob.", "NAME", spelt="op")
     clauses: Sequence[str] = _flag((), "Only these clauses.", "GLOB", spelt="clause")
     profile: Literal["quick", "full"] = _flag(
-        "quick", "full adds real sizes and complete sweeps.", "[quick|full]"
+        "quick", "full adds real sizes and complete sweeps.", "quick|full"
     )
     seed: int = _flag(0, "Chooses the drawn cases and a sweep's sample.", "N")
     device: str = _flag(
-        "auto", "auto takes a GPU if there is one, and cuda:N chooses it.", "[auto|cpu|cuda|cuda:N]"
+        "auto", "auto, cpu, cuda or cuda:N. auto takes a GPU if there is one.", "DEVICE"
     )
     python: str | None = _flag(
         None, "Run backends in this environment, and download nothing.", "PATH"
@@ -88,10 +89,15 @@ class Flags:
     )
     trust_remote_code: bool = _flag(False, "Let a model's folder or repository run its own code.")
     min_coverage: float | None = _flag(
-        None, "Exit 3 if an entry answers under this share of its cases, such as 0.9.", "SHARE"
+        None,
+        "Exit 3 if an entry answers under this share of its cases; by default 0.5 for a port.",
+        "SHARE",
     )
     jobs: int | None = _flag(
         None, "Run N workers at once; by default as many as is safe.", "N", in_pytest=False
+    )
+    verbose: bool = _flag(
+        False, "Show each entry, every known failure, and all notes.", in_pytest=False, short="-v"
     )
     git_bisect: bool = _flag(
         False, "Exit 125 in place of 3, so that `git bisect run` skips the commit.", in_pytest=False
@@ -100,6 +106,17 @@ class Flags:
 
 #: By the field's name.
 FLAGS: dict[str, Flag] = {one.name: one.metadata["flag"] for one in fields(Flags)}
+#: How `--help` groups them. The first group also takes any flag that is in none.
+GROUPS = {
+    "What to check": ("ops", "clauses", "op_files", "inputs", "models", "trust_remote_code"),
+    "How thoroughly": ("profile", "seed", "sweep_limit", "no_tagged", "no_shrink"),
+    "How backends run": (
+        *("device", "python", "source", "wrapper", "timeout", "start_timeout", "memory"),
+        *("jobs", "shard"),
+    ),
+    "What passes": ("strict", "known", "no_known", "write_known", "min_coverage"),
+    "Output": ("out", "verbose", "git_bisect"),
+}
 #: The switches that can also be turned off, with --no-NAME.
 REVERSIBLE = ("strict",)
 

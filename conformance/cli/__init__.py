@@ -15,7 +15,7 @@ import typer
 import portproof
 from portproof.adapters.process.protocol.secrets import masked
 from portproof.adapters.signals import CannotCheck
-from portproof.conformance.cli import settings
+from portproof.conformance.cli import help, settings
 from portproof.conformance.errors import UsageError, lacking
 from portproof.reports.text import printable
 
@@ -50,14 +50,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def group() -> Any:
     app = typer.Typer(
         help=portproof.__doc__,
+        cls=help.Group,
+        rich_markup_mode=None,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_exits(_before))
     for name in COMMANDS:
-        app.command(name)(_exits(importlib.import_module(f"{__name__}.{name}").command))
+        app.command(name, cls=help.Command)(
+            _exits(importlib.import_module(f"{__name__}.{name}").command)
+        )
     return typer.main.get_command(app)
 
 

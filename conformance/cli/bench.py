@@ -74,7 +74,7 @@ def command(
         int | None,
         typer.Option(min=1, metavar="N", help="Pin workers to N cores; the gate's default is 1."),
     ] = None,
-    seed: Annotated[int, typer.Option(help="Chooses the inputs and the order.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="Chooses the inputs and the order.")] = 0,
     device: flags.Device = "auto",
     python: flags.Python = None,
     source: flags.Source = None,

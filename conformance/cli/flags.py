@@ -11,7 +11,7 @@ from typing import Annotated, Any, get_type_hints
 
 import typer
 
-from portproof.conformance.flags import FLAGS, REVERSIBLE, Flags, spelling
+from portproof.conformance.flags import FLAGS, GROUPS, REVERSIBLE, Flags, spelling
 
 
 class DeviceName(str, Enum):
@@ -69,7 +69,14 @@ def option(name: str) -> Any:
     if name == "backends":
         return typer.Argument(metavar=flag.metavar, help=flag.help)
     spelt += f"/--no-{name}" * (name in REVERSIBLE)
-    return typer.Option(spelt, metavar=flag.metavar, help=flag.help, **_CHECKS.get(name, {}))
+    group = next((title for title, names in GROUPS.items() if name in names), next(iter(GROUPS)))
+    return typer.Option(
+        *filter(None, [spelt, flag.short]),
+        metavar=flag.metavar,
+        help=flag.help,
+        rich_help_panel=group,
+        **_CHECKS.get(name, {}),
+    )
 
 
 Ops = Annotated[list[str] | None, option("ops")]

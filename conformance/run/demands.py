@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import difflib
 import fnmatch
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, MANY, offered_instead
 from portproof.adapters.process.protocol.messages import Description, Offer
-from portproof.adapters.process.protocol.names import key_of
+from portproof.adapters.process.protocol.names import PREPARE, key_of
 from portproof.conformance.authoring.clause import Op
 from portproof.conformance.discovery import registry
 from portproof.conformance.discovery.registry import MODEL_OPS
@@ -52,9 +52,12 @@ def of_run(
                 missing.append(f"{backend} offers no op that matches {glob}{instead}")
         if not missing and not any(task.op in offered for task in own):
             some = f": {listed(list(chosen))}" if subjects.inputs or subjects.options.models else ""
-            instead = offered_instead(description.family, *(task.op for task in own))
+            instead = offered_instead(
+                description.family, *(n for n, op in chosen.items() if subjects.clauses(op))
+            )
             missing.append(f"{backend} offers none of the ops{some}{instead}")
         missing += (f"{backend} {words}" for words in _of_port(description, subjects))
+        missing += (f"{backend} {words}" for words in _misnamed(description, subjects))
         problems += missing
         if missing:
             continue
@@ -80,19 +83,6 @@ def unmet(wanted: Mapping[str, Sequence[Task]], rows: Mapping[Task, Row]) -> Ite
         if found and not any(row.verdict in CHECKED or row.verdict == "error" for row in found):
             telling = min(found, key=lambda row: (not row.declined, row.skip == "not-offered"))
             yield f"nothing was checked for {words}: {telling.message}"
-
-
-def under_the_floor(rows: Iterable[Row], floors: Mapping[str, float | None]) -> Iterator[str]:
-    """The entries that declined too many of their cases. `floors` are by backend."""
-    by_entry: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
-    for row in rows:
-        by_entry[row.backend, row.op, row.key[1]].append(row)
-    for (backend, op, entry), own in by_entry.items():
-        answered, declined = sum(row.cases for row in own), sum(row.declined for row in own)
-        if declined and answered / (answered + declined) < (floor := floors.get(backend) or 0):
-            name = op if entry == DEFAULT_ENTRY else f"{op} ({entry})"
-            counts = f"{declined:,} of the {answered + declined:,} cases of {name}"
-            yield f"{backend} declined {counts}, and must answer at least {100 * floor:g}%"
 
 
 def notices(description: Description, subjects: Subjects) -> Iterator[str]:
@@ -133,6 +123,38 @@ def _of_port(description: Description, subjects: Subjects) -> Iterator[str]:
             has_facet = any(o.key[::2] == key[::2] for o in named)
             if not (has_facet if key.facet else _offers(named, registry.op(key.op))):
                 yield f"declares {name} in OPS, but has no such function"
+
+
+def _misnamed(description: Description, subjects: Subjects) -> Iterator[str]:
+    """A port's functions that are all but surely meant for an op, and that no clause would call.
+
+    A port that lists its ops in `OPS` has said what it means.
+    """
+    own = _own(description)
+    chosen = {op.name: op for op in subjects.ops if subjects.clauses(op)}
+    for name, (meant, parameters) in description.lookalikes.items():
+        if (op := chosen.get(meant)) is None:
+            continue
+        key, facets = key_of(name, [meant]), {clause.facet for clause in op.clauses}
+        lacking = facets - {MAIN, *(offer.key.facet for offer in own if offer.key.op == meant)}
+        if key and key.facet in facets:
+            continue
+        if key and (near := difflib.get_close_matches(key.facet, lacking, n=1, cutoff=0.8)):
+            meant = f"{meant}_{near[0]}"
+        elif _offers(own, op) or _is_declaration(description) or not _fits(name, parameters, op):
+            continue
+        yield (
+            f"has a function {name}, which is never called. Rename it to {meant}, "
+            "or begin its name with _ if it is a helper"
+        )
+
+
+def _fits(name: str, parameters: Sequence[str] | None, op: Op) -> bool:
+    if parameters is None:
+        return True
+    if name.startswith(PREPARE):
+        return set(parameters) <= set(op.parameters)
+    return set(op.required) <= set(parameters)
 
 
 def _is_declaration(description: Description) -> bool:

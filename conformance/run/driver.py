@@ -149,8 +149,8 @@ class Driver:
             planned = plan.make(options, self.ops, self._described, subjects)
         except CannotCheck as error:  # The models could not be listed.
             planned = plan.Plan([], [str(error)], plan.shard(options))
-        runner.tasks, recorder.problems = planned.tasks, planned.problems
-        recorder.shard, recorder.demands = planned.shard, planned.demands
+        runner.tasks = planned.tasks
+        recorder.follow(planned)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
@@ -227,10 +227,15 @@ class Driver:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self.run and not self.display.shown:
             terminalreporter.section("portproof")
-            terminalreporter.write(terminal.as_text(self.summary(self.run)))
+            terminalreporter.write(
+                terminal.as_text(self.summary(self.run, terminalreporter.verbosity > 0))
+            )
 
-    def summary(self, run: Run) -> list[RenderableType]:
-        return [*terminal.summary(run, self.runner.folder), *self._afterword]
+    def summary(self, run: Run, verbose: bool = False) -> list[RenderableType]:
+        return [
+            *terminal.summary(run, self.runner.folder, verbose or self.options.verbose),
+            *self._afterword,
+        ]
 
     def pytest_unconfigure(self) -> None:
         self._cleanup.close()

@@ -26,6 +26,10 @@ class Plan:
     shard: Shard | None = None
     #: The sets of tasks in which something must be checked, by the words for each.
     demands: dict[str, list[Task]] = field(default_factory=dict)
+    #: By backend, the ops that it does not offer. Those of a model are left to its rows.
+    not_offered: dict[str, list[str]] = field(default_factory=dict)
+    #: The families of the models.
+    model_types: Sequence[str] = ()
 
 
 def chosen_ops(options: Options) -> list[str]:
@@ -55,13 +59,17 @@ def make(
     asked = [op for op in subjects.bound if op.name in ops]
     tasks: list[Task] = []
     offered: dict[tuple[str, str], None] = {}
+    absent: dict[str, list[str]] = {backend: [] for backend in descriptions}
     for backend, description in descriptions.items():
         for op in asked:
-            entries = demands.entries(description, op)
+            entries, clauses = demands.entries(description, op), subjects.clauses(op)
+            if not entries and op.subject.name is None:
+                absent[backend] += [op.name] * bool(clauses)
+                continue
             some = [
                 Task(backend, entry, clause.id, op.subject.name)
                 for entry in entries or [DEFAULT_ENTRY]
-                for clause in subjects.clauses(op)
+                for clause in (clauses if entries else clauses[:1])
             ]
             tasks += some
             if entries and some:
@@ -74,4 +82,5 @@ def make(
         tasks = [task for task in tasks if task.group in mine]
         # What is spread over several shards is judged when they are merged.
         wanted = {words: some for words, some in wanted.items() if {t.group for t in some} <= mine}
-    return Plan(tasks, problems, part, wanted)
+    types = list(dict.fromkeys(op.subject.model_type for op in asked if op.subject.name))
+    return Plan(tasks, problems, part, wanted, absent, types)

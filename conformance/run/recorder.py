@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
+from portproof.adapters.backend import bundled
 from portproof.conformance.discovery import registry
 from portproof.conformance.known import Ledger
 from portproof.conformance.known.reach import with_reach
-from portproof.conformance.run import demands, plan, provenance
+from portproof.conformance.run import demands, evidence, plan, provenance
 from portproof.conformance.run.affected import Affected
 from portproof.conformance.run.subjects import Subjects
 from portproof.conformance.run.task import Task
@@ -62,6 +65,13 @@ class Recorder:
         )
         write_run(folder, self._empty)
 
+    def follow(self, planned: plan.Plan) -> None:
+        self.problems, self.shard, self.demands = planned.problems, planned.shard, planned.demands
+        for name, record in self.backends.items():
+            defects = _defects(record, self.ledger.findings.values(), planned.model_types)
+            absent = planned.not_offered.get(name, [])
+            self.backends[name] = replace(record, not_offered=absent, defects=defects)
+
     def add(self, row: Row, notices: Iterable[str]) -> None:
         """A clause that is run again, as by a plugin that retries, keeps its first failure."""
         earlier = self.rows.get(task := Task.of(row))
@@ -87,7 +97,7 @@ class Recorder:
                 blank = blank_row(task.backend, task.entry, clause, why)
                 self.rows.setdefault(task, replace(blank, model=task.model))
             self.problems += demands.unmet(self.demands, self.rows)
-            self.problems += demands.under_the_floor(self.rows.values(), self.floors)
+            self.problems += evidence.too_little(self.rows.values(), self.floors)
             self.problems += self.affected.problems() if self.affected else ()
         run = replace(self._run(), complete=complete)
         code = INTERRUPTED if interrupted else 2 if self.mistakes else exit_code(run)
@@ -114,6 +124,7 @@ class Recorder:
 
     def _findings(self, rows: list[Row]) -> list[Finding]:
         named = {id for row in rows for id in row.findings}
+        named.update(*(record.defects for record in self.backends.values()))
         passed = {(self.backends[r.backend].family, r.clause) for r in rows if r.verdict == "pass"}
         fixed = {k.finding for k in self.ledger.known if (k.backend, k.clause) in passed}
         findings = self.ledger.findings.values()
@@ -132,3 +143,18 @@ class Recorder:
         finally:
             self._saved = time.monotonic()
         return True
+
+
+def _defects(
+    record: BackendRecord, findings: Iterable[Finding], types: Collection[str]
+) -> list[str]:
+    """The reachable ones of the backend's release, as `advise` has them. No types means any."""
+    name = bundled(record.family).package if record.family else ""
+    if (package := record.packages.get(name)) is None:
+        return []
+    return [
+        finding.id
+        for finding in findings
+        if finding.reachable and canonicalize_name(finding.package or "") == canonicalize_name(name)
+        if finding.affects(package.version) and (not types or any(map(finding.concerns, types)))
+    ]

@@ -1,4 +1,4 @@
-"""The terminal's table: a line for each op and entry, and a column for each backend."""
+"""The terminal's table: a line for each op or model, and a column for each backend."""
 
 from __future__ import annotations
 
@@ -12,8 +12,7 @@ from rich.text import Text
 
 from portproof.adapters.backend import DEFAULT_ENTRY
 from portproof.reports.format.model import Row
-from portproof.reports.scores.outcome import CHECKED
-from portproof.reports.text import one_line
+from portproof.reports.text import one_line, plural
 
 #: Worst first.
 STYLES = {
@@ -26,55 +25,69 @@ STYLES = {
 }
 #: So many backends fit side by side in 100 columns, beside the longest name of an op.
 _ABREAST = 4
+#: Up to so many models get a line for each of their ops, even without -v.
+_FEW_MODELS = 3
 
 
-def draw(rows: Sequence[Row]) -> Iterator[Table]:
+def draw(rows: Sequence[Row], verbose: bool = False) -> Iterator[Table]:
     """One table, or several of about equal width if the backends are too many for one."""
     backends = list(dict.fromkeys(row.backend for row in rows))
     each = math.ceil(len(backends) / math.ceil(len(backends) / _ABREAST))
     for first in range(0, len(backends), each):
-        yield _table([row for row in rows if row.backend in backends[first : first + each]])
+        some = [row for row in rows if row.backend in backends[first : first + each]]
+        yield _table(some, verbose)
 
 
-def _table(rows: Sequence[Row]) -> Table:
-    """An op's name stands once, above its entries. A model has a line for each of its ops."""
+def _table(rows: Sequence[Row], verbose: bool) -> Table:
+    """An op's name stands once, with -v above its entries, and a model's above its ops."""
     lines: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    by_op = verbose or len({row.model for row in rows if row.model}) <= _FEW_MODELS
     for row in rows:
-        lines[row.model or row.op][row.op if row.model else row.entry].append(row)
+        part = row.op if row.model and by_op else row.entry if verbose else DEFAULT_ENTRY
+        lines[row.model or row.op][part].append(row)
     backends = list(dict.fromkeys(row.backend for row in rows))
     alone = len(backends) == 1
+    # Where nothing but a CPU was used, the line about each backend has said so.
+    with_places = any(row.ran_on in ("gpu", "emulated") for row in rows)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
     table.add_column("op", overflow="fold", max_width=40, min_width=min(28, max(map(len, lines))))
     for backend in backends:
-        table.add_column(Text(one_line(backend)), overflow="fold")
+        table.add_column(Text("clauses" if alone else one_line(backend)), overflow="fold")
     if alone:
         table.add_column("cases", justify="right")
-        table.add_column("package")
     for heading, parts in lines.items():
         for name, own in [(heading, parts.pop(DEFAULT_ENTRY, [])), *parts.items()]:
-            cells = [_cell([r for r in own if r.backend == backend], alone) for backend in backends]
+            cells = [
+                _cell([row for row in own if row.backend == backend], alone, with_places)
+                for backend in backends
+            ]
             if alone and own:
-                cells += [Text(f"{sum(row.cases for row in own):,}"), Text(own[0].package or "")]
+                cells.append(Text(f"{sum(row.cases for row in own):,}"))
             table.add_row(Text("  " * (name is not heading) + one_line(name)), *cells)
     return table
 
 
-def _cell(rows: Sequence[Row], wide: bool) -> Text:
-    """Such as "fail 2/9 cpu": the worst verdict, how many clauses have it, and where they ran."""
-    counts: Counter[str] = Counter(row.verdict for row in rows)
-    worst = next((verdict for verdict in STYLES if counts[verdict]), None)
-    if worst is None or worst == "unsupported":
+def _facets_only(rows: Sequence[Row]) -> bool:
+    """Whether each entry that answered lacks the op's own function."""
+    answering = {row.entry for row in rows if row.verdict != "unsupported"}
+    return answering <= {row.entry for row in rows if row.skip == "not-offered" and not row.model}
+
+
+def _cell(rows: Sequence[Row], wide: bool, with_places: bool) -> Text:
+    """Such as "2 fail, 7 pass": how many clauses have each verdict, and what qualifies that."""
+    counts: Counter[str] = Counter(row.verdict for row in rows if row.verdict != "unsupported")
+    if not counts:
         offered = any(row.skip != "not-offered" for row in rows)
         return Text("not checked" if offered else "not offered" if rows else "", "dim")
-    judged = sum(row.verdict in CHECKED or row.verdict == "error" for row in rows)
-    places = "+".join(sorted({row.ran_on for row in rows if row.ran_on}))
-    text = Text.assemble((worst, STYLES[worst]), f" {counts[worst]}/{judged}")
-    text.append((" " if wide or len(places) < 4 else "\n") + places)
-    gap = ", " if wide else "\n"
+    parts = [Text(f"{counts[v]:,} {v}", style) for v, style in STYLES.items() if counts[v]]
+    if with_places and (places := sorted({row.ran_on for row in rows if row.ran_on})):
+        parts.append(Text("+".join(places)))
     if declined := sum(row.declined for row in rows):
-        text.append(f"{gap}{declined:,} declined", "yellow")
-    elif any(row.skip == "not-offered" and not row.model for row in rows):
-        text.append(f"{gap}facets only", "yellow")
+        parts.append(
+            Text(f"{plural(declined, 'case') if wide else f'{declined:,}'} declined", "yellow")
+        )
+    elif _facets_only(rows):
+        parts.append(Text("facets only", "yellow"))
     if any(row.sweep and row.sweep.sampled for row in rows):
-        text.append(f"{gap}sampled", "dim")
-    return text
+        parts.append(Text("sampled", "dim"))
+    return Text(", " if wide else "\n").join(parts)

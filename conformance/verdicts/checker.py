@@ -37,6 +37,8 @@ from portproof.conformance.verdicts.tally import Breach, Tally
 from portproof.fixtures.case import Case
 from portproof.reports.format.model import Failure, Row, Skip
 
+#: The note on a clause that did not try all its cases.
+GIVEN_UP = "was given up after its crashes or hangs, with cases left untried"
 _WEAKEST_FIRST: tuple[Place, ...] = ("emulated", "gpu", "cpu")
 
 
@@ -131,7 +133,7 @@ class Checker:
         notes = [note for caller in job.callers for note in caller.notes.values()]
         notes += [f"breaks on the case written after {tag}" for tag in tally.tags]
         if tally.ended_at and (tally.exhaustive or not tally.new):
-            notes.append("was given up after its crashes or hangs, with cases left untried")
+            notes.append(GIVEN_UP)
         job.row = replace(
             job.row,
             cases=tally.cases,

@@ -130,6 +130,11 @@ class BackendRecord:
     target: str | None = None
     #: A digest of the code that answers, where versions do not say what that is.
     code_digest: str | None = None
+    #: The ops that the run asked for and that it does not offer. They have no rows.
+    not_offered: list[str] = field(default_factory=list)
+    #: Ids into `Run.findings`: the reachable defects on file for its release, whether or not this
+    #: run met them. With `--model`, only those that reach the models.
+    defects: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -200,7 +205,7 @@ class Run:
     versions: dict[str, str]
     backends: list[BackendRecord] = field(default_factory=list)
     results: list[Row] = field(default_factory=list)
-    #: Those that rows name, and those that a checked release has fixed.
+    #: Those that rows and backends name, and those that a checked release has fixed.
     findings: list[Finding] = field(default_factory=list)
     #: The ops asked for; empty for all.
     ops: list[str] = field(default_factory=list)

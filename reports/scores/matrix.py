@@ -234,6 +234,8 @@ def cell_of(rows: Sequence[Row], run: Run) -> Cell:
 def _columns(run: Run, number: int) -> Iterable[Column]:
     for record, own in by_backend(run):
         rows: dict[str, list[Row]] = defaultdict(list)
+        for op in record.not_offered:
+            rows[op] = [Row(record.name, op, "default", op, "unsupported", skip="not-offered")]
         for row in own:
             rows[row.op if row.model is None else f"model:{row.model}"].append(row)
         cells = {key: cell_of(same, run) for key, same in rows.items()}

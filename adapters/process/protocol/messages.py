@@ -67,6 +67,9 @@ class Description:
     declared: list[str] = field(default_factory=list)
     min_coverage: float | None = None
     parallel: bool = True
+    #: A port's functions whose names are near an op's or begin with one: that op, and their
+    #: parameters, which are None if they take any.
+    lookalikes: dict[str, tuple[str, list[str] | None]] = field(default_factory=dict)
 
     def offer(self, key: Key) -> Offer | None:
         return next((offer for offer in self.entries if offer.key == key), None)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import difflib
 import importlib
 import importlib.util
+import inspect
 import os
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -91,8 +92,10 @@ def declarations(module: ModuleType) -> dict[str, Any]:
     }
 
 
-def near_misses(module: ModuleType, ops: Collection[str], offered: Collection[str]) -> list[str]:
-    """A notice for each name that looks meant for an op, hook or setting that the port lacks."""
+def near_misses(
+    module: ModuleType, ops: Collection[str], offered: Collection[str]
+) -> dict[str, str]:
+    """Each name that looks meant for an op, hook or setting that the port lacks, and that one."""
     wanted = [op for op in ops if op not in offered]
     wanted += [
         name
@@ -100,16 +103,38 @@ def near_misses(module: ModuleType, ops: Collection[str], offered: Collection[st
         if not hasattr(module, name)
     ]
     by_lower_case = {name.lower(): name for name in wanted}
-    notices = []
-    for name in _public(module):
+    found = {}
+    for name in (name for name in _public(module) if key_of(name, ops) is None):
         if isinstance(getattr(module, name), ModuleType) or stem(name).startswith(tuple(offered)):
             continue
         near = difflib.get_close_matches(stem(name).lower(), by_lower_case, n=1, cutoff=0.78)
         if near and (meant := by_lower_case[near[0]]) != name:
             is_function = callable(getattr(module, name))
             if is_function != (meant in _SETTINGS):
-                notices.append(f"Portproof does not use {name}; did you mean {meant}?")
-    return notices
+                found[name] = meant
+    return found
+
+
+def lookalikes(
+    module: ModuleType, ops: Collection[str], near: Mapping[str, str]
+) -> dict[str, tuple[str, list[str] | None]]:
+    """For `Description.lookalikes`. Only the host knows the ops' facets and parameters."""
+    keys = {name: key_of(name, ops) for name in _public(module)}
+    meant = {**near, **{name: key.op for name, key in keys.items() if key and key.facet}}
+    return {
+        name: (op, _parameters(getattr(module, name)))
+        for name, op in meant.items()
+        if op in ops and callable(getattr(module, name))
+    }
+
+
+def _parameters(function: Function) -> list[str] | None:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):  # It is compiled, and does not say.
+        return None
+    takes_any = any(one.kind == one.VAR_KEYWORD for one in parameters)
+    return None if takes_any else [one.name for one in parameters]
 
 
 def passed_over(own: Collection[Entry]) -> list[str]:

@@ -116,6 +116,7 @@ def start(
     if base:
         found = _start_bundled(server, base, device, source)
     notices: list[str] = []
+    of_port: dict[str, Any] = {}
     if port:
         module = server.port = ports.import_port(port, is_file)
         if not base and (extended := getattr(module, "EXTENDS", None)):
@@ -126,7 +127,9 @@ def start(
         server.entries = {k: v for k, v in server.entries.items() if k[:2] not in replaced}
         for entry in own:
             server.add(entry, ports.hooks(module))
-        notices = ports.near_misses(module, ops, {entry.op for entry in own if not entry.facet})
+        near = ports.near_misses(module, ops, {entry.op for entry in own if not entry.facet})
+        notices = [f"Portproof does not use {name}; did you mean {near[name]}?" for name in near]
+        of_port = {**ports.declarations(module), "lookalikes": ports.lookalikes(module, ops, near)}
         if base and not own:
             raise CannotCheck("\n".join([f"it extends {backend}, but defines no op", *notices]))
         notices += ports.passed_over(own)
@@ -148,7 +151,7 @@ def start(
             for key, (entry, _) in server.entries.items()
         ],
         "notices": notices,
-        **(ports.declarations(server.port) if server.port else {}),
+        **of_port,
     }
 
 
