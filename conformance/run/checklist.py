@@ -15,7 +15,9 @@ from pathlib import Path
 from typing import Literal
 
 from portproof.adapters.backend import bundled
+from portproof.adapters.process.host.machine import usable_cores
 from portproof.conformance.discovery import registry
+from portproof.conformance.run.jobs import MOST_ON_A_GPU
 from portproof.reports.store import read_run
 
 Status = Literal["passed", "failed", "not checked", "not installed"]
@@ -109,6 +111,7 @@ def _sanitized(tool: str, check: Sequence[str]) -> Step:
     if tool == "initcheck" and _SPACES in _help(program):
         wrapper += [_SPACES, "all"]
     flags = ["--wrapper", shlex.join(wrapper), "--timeout", "600", *_clauses(needs_gpu=False)]
+    flags += ["--jobs", str(min(usable_cores(), MOST_ON_A_GPU))]
     # torch's pools and our guard bands would hide each buffer's ends, and poison would pass for
     # initialised memory. Graphs cannot be captured without the pools, hence the choice of clauses.
     bare = {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1", "PORTPROOF_CUDA_GUARDS": "0"}

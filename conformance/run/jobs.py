@@ -19,7 +19,7 @@ _BYTES_A_JOB = {"ours": 2**30, "port": 4 * 2**30, "upstream": 4 * 2**30}
 #: Starting a job costs about as much as checking this many ops.
 _GROUPS_A_JOB = 3
 #: Each job has a CUDA context of its own, and all share one card's memory.
-_MOST_ON_A_GPU = 4
+MOST_ON_A_GPU = 4
 
 
 def safe_count(
@@ -48,7 +48,7 @@ def safe_count(
         machine.available_bytes() // each,
     ]
     if any(description.device != "cpu" for description in described):
-        limits.append(_MOST_ON_A_GPU)
+        limits.append(MOST_ON_A_GPU)
     return max(1, min(limits))
 
 
