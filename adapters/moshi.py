@@ -79,6 +79,7 @@ def _embed_codes(forward_text: Any, device: str) -> Prepared:
     "load_code_tables",
     "default",
     "moshi.models.loaders:get_moshi_lm",
+    timed=False,
     arrays="torch",
     supplies=_THROUGH_A_FILE,
 )

@@ -50,6 +50,7 @@ def _embed_codes(embeddings: Any, device: str) -> Prepared:
     "load_code_tables",
     "default",
     f"{_EMBEDDINGS}.load_weights",
+    timed=False,
     arrays="torch",
     supplies=blocks_graphs("the adapter builds a module in each call"),
 )

@@ -28,6 +28,8 @@ class Plan:
     rounds: int = 25
     #: Whether both sides of the gate may run one copy of the user's code.
     allow_same_code: bool = False
+    #: Whether it is meant to time all that the backends offer, as without `--op` and `--only`.
+    whole: bool = False
 
 
 def op_names(workloads: Sequence[Workload], patterns: Sequence[str]) -> tuple[list[str], list[str]]:

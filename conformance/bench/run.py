@@ -10,9 +10,9 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from portproof.adapters.backend import DEFAULT_ENTRY, offered_instead
+from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, offered_instead
 from portproof.adapters.process.host.session import Session
-from portproof.adapters.process.protocol.messages import Key
+from portproof.adapters.process.protocol.messages import Description, Key
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance.bench import outcome, same_code, sides, statistics
 from portproof.conformance.bench.gate import Match, matched_entries
@@ -26,6 +26,7 @@ from portproof.conformance.run import provenance
 from portproof.fixtures.workloads import Workload
 from portproof.reports.format.bench_model import BenchRun, Gate
 from portproof.reports.format.model import BackendRecord
+from portproof.reports.text import listed
 
 Runners = dict[str, Runner]
 
@@ -54,6 +55,8 @@ class Bench:
             raise UsageError("--source is for a backend that runs from a source tree")
         self._names = [model.target.name for model in self._models]
         self._backends: dict[str, BackendRecord] = {}
+        #: By backend, the ops that it offers and that nothing times, and whether each is a port's.
+        self._passed_over: dict[str, dict[str, bool]] = {}
         self._judge, self._order = Judge(), random.Random(plan.options.seed)
         self._started, self._began = provenance.now(), time.monotonic()
         self._complete = False
@@ -94,9 +97,19 @@ class Bench:
             load=round(os.getloadavg()[0], 2),
             seconds=round(time.monotonic() - self._began, 3),
         )
-        if run.complete:
-            run = replace(run, problems=outcome.untimed(run, plan.required) + outcome.doubts(run))
+        problems = outcome.untimed(run, plan.required) + outcome.doubts(run)
         notices = [*outcome.notices(run), *same_code.notices(self._matches)]
+        for name, ops in self._passed_over.items():
+            # A gate on a user's own code must not pass a change that it could not have seen.
+            own = [op for op, is_own in ops.items() if is_own and self._base]
+            if own:
+                problems.append(
+                    f"no workload times {listed(own)} of {name}, so a slowdown there would go "
+                    "unseen. Name the ops to compare with --op, or give these a workload"
+                )
+            if others := [op for op in ops if op not in own]:
+                notices.append(f"no workload times {listed(others)} of {name}")
+        run = replace(run, problems=problems) if run.complete else run
         return replace(run, notices=notices, exit_code=outcome.exit_code(run))
 
     def _run_side_by_side(self) -> None:
@@ -180,6 +193,8 @@ class Bench:
                 try:
                     runner = Runner(session, self._judge, traces=self._base is not None)
                     started[target.name] = runner
+                    if target.name in self._heads and self.plan.whole:
+                        self._passed_over[target.name] = self._without_a_time(runner.description)
                     record = provenance.backend_record(target, runner.description)
                 except CannotCheck as error:
                     record = provenance.unstarted_record(target, str(error))
@@ -188,6 +203,15 @@ class Bench:
             for runner in started.values():
                 runner.on_card = max(on_card, 1)
             yield {name: started[name] for name in self._names if name in started}
+
+    def _without_a_time(self, description: Description) -> dict[str, bool]:
+        offers, loaded = description.entries, {workload.op for workload in self.plan.workloads}
+        timed = {o.key.op for o in offers if o.timed and o.key.facet == MAIN} & loaded
+        return {
+            op: any(offer.package is None for offer in offers if offer.key.op == op)
+            for op in dict.fromkeys(offer.key.op for offer in offers)
+            if op not in timed
+        }
 
     def _gates(self) -> list[Gate]:
         plan = self.plan

@@ -121,7 +121,7 @@ def command(
     )
     required = [workload.id for workload in chosen if workload.id in only]
     try:
-        gate = threshold, pairs, rounds, allow_same_code
+        gate = threshold, pairs, rounds, allow_same_code, not (ops or only)
         return _run(plan.Plan(options, chosen, against, required, cores, *gate), out)
     except BadTarget as error:
         raise UsageError(str(error)) from None

@@ -34,6 +34,7 @@ op = Op(
     read=results.fields(text_table=results.as_given, audio_tables=results.as_given, loaded=_names),
     compare=_compare,
     sibling=fixtures.sibling,
+    workloads=fixtures.WORKLOADS,
 )
 
 op.matches(

@@ -192,3 +192,29 @@ def test_one_file_meets_itself_only_on_purpose(tmp_path, arguments, compared):
         write_port(tmp_path, FRAMES, name)
     ran = bench(tmp_path, "port.py", "--pairs=2", "--threshold=1000%", *arguments)
     assert ran.code == (0 if compared else 3), ran.text
+
+
+LOADS = """
+from portproof.reference.load_code_tables import load_code_tables as load
+def load_code_tables(**case):
+    time.sleep({})
+    return load(**case)
+"""
+
+
+def whole_gate(folder, head, base):
+    for name, source in (("head.py", head), ("base.py", base)):
+        write_port(folder, HEADER + FRAMES + source, name)
+    flags = "--against=base.py", "--device=cpu", "--pairs=3", "--rounds=3"
+    return portproof("bench", "head.py", *flags, cwd=folder)
+
+
+def test_a_slow_loader_does_not_pass_the_gate(tmp_path):
+    ran = whole_gate(tmp_path, LOADS.format(0.05), LOADS.format(0))
+    assert (ran.code in (3, 4), "load_code_tables" in ran.text) == (True, True), ran.text
+
+
+def test_an_op_that_no_workload_times_does_not_pass_the_gate(tmp_path):
+    untimed = "def image_tokens(height, width): return 7\n"
+    ran = whole_gate(tmp_path, untimed, untimed)
+    assert (ran.code != 0, "no workload times image_tokens" in ran.text) == (True, True), ran.text

@@ -108,14 +108,13 @@ def test_a_glob_chooses_the_ops_that_have_workloads_and_demands_none():
     ops, named = plan.op_names(WORKLOADS, ["*_code*", "beam_score"])
     assert (ops, named) == (["embed_codes", "beam_score"], ["beam_score"])
     with pytest.raises(UsageError, match="has workloads"):
-        plan.op_names(WORKLOADS, ["load_code_t*"])
+        plan.op_names(WORKLOADS, ["video_tok*"])
 
 
 @pytest.mark.parametrize(
     ("ops", "patterns", "message"),
     [
         (["embed_code"], [], "did you mean 'embed_codes'"),
-        (["load_code_tables"], [], "has no workloads"),
         ([], ["prefil"], "did you mean 'prefill'"),
         (["embed_codes", "gather_tree"], ["prefill"], "no workload of gather_tree"),
     ],
