@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import warnings
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Place = Literal["cpu", "gpu", "emulated"]
 
 _seen: set[Place] = set()
 _timed = False
 _obstacles: list[CannotCheck] = []
+_races: list[list[Race]] = []
 
 
 class Fault(Exception):
@@ -35,6 +37,36 @@ class Missing(CannotCheck):
 
 class NotOffered(Exception):
     """The backend, as installed, does not have this function. The verdict is `unsupported`."""
+
+
+class Race(NamedTuple):
+    """Two threads touched one place in no set order. Their kernel still ran to its end."""
+
+    message: str
+    #: The same for each race at one place in the code.
+    site: str
+    #: Whether the store was of the value that was already there.
+    harmless: bool
+
+
+def raced(race: Race) -> None:
+    """Note a race beside the call's answer. Where nothing is noting them, it is raised."""
+    if _races:
+        _races[-1] += [race] * all(race[1:] != other[1:] for other in _races[-1])
+    elif race.harmless:
+        warnings.warn(race.message, RuntimeWarning, stacklevel=2)
+    else:
+        raise Fault(race.message)
+
+
+@contextlib.contextmanager
+def noting_races() -> Iterator[list[Race]]:
+    """A list that gains the first race at each site."""
+    _races.append([])
+    try:
+        yield _races[-1]
+    finally:
+        _races.pop()
 
 
 def ran_on(place: Place) -> None:

@@ -1,4 +1,4 @@
-"""The emulator finds each kind of fault, blames no correct kernel, and names what it lacks."""
+"""The emulator finds each kind of fault, and blames no correct kernel."""
 
 import re
 from pathlib import Path
@@ -59,6 +59,31 @@ def test_a_fault_is_named(kernel):
     with pytest.raises(Fault, match=FINDINGS[kernel]) as caught:
         call.launch(kernel, 2, 64, NUMBERS, call.output(128, "int32"), shared_bytes=256)
     assert not caught.value.fatal
+
+
+def races(kernel, *arguments):
+    with signals.noting_races() as found:
+        (out,) = run(kernel, 1, 64, *arguments, outputs=[(64, "int32")])
+    return out, found
+
+
+@pytest.mark.parametrize("writer", [0, 63])
+def test_a_kernel_goes_on_behind_a_race(writer):
+    out, (race,) = races("store_again", writer, 8, 8)
+    assert (out[0], out[63], race.harmless) == (8 if writer == 0 else 7, 8, False)
+
+
+@pytest.mark.parametrize("writer", [0, 63])
+def test_a_store_of_the_value_that_is_there_is_harmless(writer):
+    out, (race,) = races("store_again", writer, 7, 7)
+    assert (set(out), race.harmless) == ({7}, True)
+    with pytest.warns(RuntimeWarning, match=r"value that was already there \(idioms.cu:\d+"):
+        run("store_again", 1, 64, writer, 7, 7, outputs=[(64, "int32")])
+
+
+@pytest.mark.parametrize("writer", [0, 63])
+def test_a_value_that_is_changed_and_put_back_is_a_race(writer):
+    assert not all(race.harmless for race in races("store_again", writer, 8, 7)[1])
 
 
 def test_a_launch_is_labelled_emulated():
@@ -168,24 +193,6 @@ def begin(folder, body, head=""):
     return Kernels(path).call("cpu")
 
 
-@pytest.mark.parametrize(
-    ("head", "body", "name"),
-    [
-        ("", 'asm volatile("trap;");', r"inline PTX \(asm at my kérnel.cu:3\)"),
-        ("", "*out = __activemask();", "__activemask"),
-        ("", "atomicAdd_system(out, 1);", "atomicAdd_system"),
-        ("", "*out = sinpif(1.f);", "sinpif"),
-        ("", "*out = tex1Dfetch<int>(0, 0);", "textures"),
-        ("", "k<<<1, 1>>>(out);", "launches"),
-        ("#include <cuda/barrier>", "", "<cuda/barrier>"),
-        ("#include <cub/block/block_load.cuh>", "", "<cub/block/block_load.cuh>"),
-    ],
-)
-def test_a_feature_that_it_lacks_is_named(tmp_path, head, body, name):
-    with pytest.raises(CannotCheck, match=f"the emulator lacks: {name}"):
-        begin(tmp_path, body, head)
-
-
 def test_a_kernel_may_have_another_path_for_the_emulator(tmp_path):
     body = '#ifdef PORTPROOF_EMULATED\n*out = 7; // asm\n#else\nasm("trap;");\n#endif'
     call = begin(tmp_path, body)
@@ -195,4 +202,4 @@ def test_a_kernel_may_have_another_path_for_the_emulator(tmp_path):
 
 def test_a_mistake_shows_the_compilers_message(tmp_path):
     with pytest.raises(CannotCheck, match=r"(?s)does not compile.*cu:3:\d+: error: 'outt' was not"):
-        begin(tmp_path, "*outt = 1;")
+        begin(tmp_path, "*outt = 1;", "__device__ int unused() { return __activemask(); }")

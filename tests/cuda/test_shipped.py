@@ -186,28 +186,6 @@ def test_a_missing_include_folder_is_named(tmp_path):
         written(tmp_path, "", include=[tmp_path / "absent"])
 
 
-@pytest.mark.parametrize(
-    ("body", "name"),
-    [
-        ("cub::BlockRadixSort<int, 32, 1> sort;", "cub::BlockRadixSort"),
-        ("cub::DeviceReduce::Sum();", "cub::DeviceReduce"),
-        ("cub::WarpScan<int>::TempStorage s; cub::WarpScan<int>(s).Scan();", "cub::WarpScan::Scan"),
-        ("cg::this_grid().sync();", "cooperative_groups::grid_group::sync"),
-        ("cg::coalesced_threads();", "cg::coalesced_threads"),
-        ("cg::tiled_partition<64>(cg::this_thread_block());", "tiles of more than a warp"),
-        ("cuda::atomic_ref<int> a;", "cuda::atomic_ref"),
-        ("} void h() { cudaStreamCreate(0);", "cudaStreamCreate"),
-        ("new int;", "allocation in a kernel"),
-    ],
-)
-def test_what_is_still_lacking_is_named(tmp_path, body, name):
-    head = "#include <cub/cub.cuh>\n#include <cooperative_groups.h>\n"
-    with pytest.raises(CannotCheck, match=f"the emulator lacks: {name}"):
-        written(
-            tmp_path, f"{head}namespace cg = cooperative_groups;\n__global__ void k() {{{body}}}"
-        )
-
-
 def test_the_example_passes(tmp_path):
     ran = check(ENGINE / "port.py", "--strict", cwd=tmp_path, env=NO_GPU)
     assert ran.code == 0, ran.text

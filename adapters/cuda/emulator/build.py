@@ -6,14 +6,18 @@ import functools
 import os
 import platform
 import shutil
+import subprocess
 import sys
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
-from portproof.adapters.cuda import _elf, _probe
+from portproof.adapters.cuda import _elf, _probe, _undefined
 from portproof.adapters.cuda._builds import cached, run
 from portproof.adapters.cuda._launch import MAX_SHARED_BYTES
 from portproof.adapters.cuda._probe import Wanted
 from portproof.adapters.cuda._source import Source
+from portproof.adapters.cuda.emulator import lacking
 from portproof.adapters.cuda.emulator import source as sources
 from portproof.adapters.signals import CannotCheck
 
@@ -36,7 +40,8 @@ _KERNEL = [
     "-fno-extern-tls-init",
     "-fno-working-directory",
     "-ftrack-macro-expansion=0",
-    "-fmax-errors=10",
+    "-fno-threadsafe-statics",  # A finding may end a call in the middle of an initialiser.
+    "-ffunction-sections",
     # Only the hooks are wanted. runtime.cpp defines them, and no sanitizer's library is linked.
     "-fsanitize=thread,alignment,bounds-strict,integer-divide-by-zero",
     "--param=tsan-instrument-func-entry-exit=0",
@@ -84,9 +89,8 @@ def build(source: Source, wanted: Wanted | None) -> tuple[Path, list[sources.Fun
         flags += ["-include", str(header)]
     # The name that is wanted may use the file's macros.
     ending = '#line 1 "<entry>"\n' + (_entry(wanted, "") if wanted else "")
-    read = sources.Unit(_gxx(source, *_KERNEL, *flags, "-E", "-x", "c++", "-", given=ending))
-    if feature := read.lacking():
-        raise _lacks(source, feature)
+    preprocessed, absent = _preprocess(source, flags, ending)
+    read = sources.Unit(preprocessed)
     text = read.for_gxx()
     for kernel in read.functions:
         if kernel.is_kernel and kernel.unmangled and not wanted:
@@ -96,18 +100,18 @@ def build(source: Source, wanted: Wanted | None) -> tuple[Path, list[sources.Fun
     runtime = _runtime()
 
     def make(library: Path) -> None:
-        unit, code, shared = (library.with_suffix(suffix) for suffix in (".ii", ".o", ".s"))
-        unit.write_text(text, "utf-8", "surrogateescape")
-        _gxx(source, *_KERNEL, "-c", unit, "-o", code)
-        symbols = _elf.symbols(code.read_bytes())
-        shared.write_text(
-            _dynamic_shared([s.name for s in symbols if s.thread_local and not s.defined])
-        )
-        linking = "-Wl,--no-undefined,--wrap=__assert_fail,-z,noexecstack"
-        _gxx(source, "-shared", linking, code, shared, runtime, "-o", library)
+        _link(source, _compile(source, text, absent, library.with_suffix(".o")), runtime, library)
 
-    key: list[bytes | str] = [text, runtime.name, *_KERNEL, Path(__file__).read_bytes()]
-    return cached(".so", key, make), read.functions
+    key: list[bytes | str] = [text, runtime.name]
+    key += [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    return cached(".so", [*key, Path(_undefined.__file__).read_bytes()], make), read.functions
+
+
+def lacks(file: str, feature: str, more: str = "") -> CannotCheck:
+    return CannotCheck(
+        f"{file} uses what the emulator lacks: {feature}. Check it on a GPU, or give it another "
+        f"path under `#ifdef PORTPROOF_EMULATED`{more}"
+    )
 
 
 def source_line(library: Path, offset: int) -> str | None:
@@ -127,10 +131,10 @@ def _entry(wanted: Wanted, tag: str) -> str:
 
 def _runtime() -> Path:
     main = _RUNTIME / "runtime.cpp"
-    flags = [*_COMMON, "-O2", "-fno-exceptions"]
+    flags = [*_COMMON, "-O2", "-fno-exceptions", "-fno-strict-aliasing"]
     key: list[bytes | str] = [*compiler(), platform.machine(), *flags]
     key += [path.read_bytes() for path in sorted(_RUNTIME.iterdir())]
-    return cached(".o", key, lambda to: _gxx(Source(main), *flags, "-c", main, "-o", to))
+    return cached(".o", key, lambda to: _require(main, _gxx(*flags, "-c", main, "-o", to)))
 
 
 def _dynamic_shared(names: list[str]) -> str:
@@ -143,18 +147,58 @@ def _dynamic_shared(names: list[str]) -> str:
     )
 
 
-def _gxx(source: Source, *arguments: str | Path, given: str = "") -> str:
-    done = run([compiler()[0], *map(str, arguments)], given)
+def _preprocess(source: Source, flags: list[str], ending: str) -> tuple[str, list[str]]:
+    """The text, and the headers of CUDA's for which an empty one had to stand in."""
+    absent: list[str] = []
+    with tempfile.TemporaryDirectory() as empty:
+        while True:
+            done = _gxx(*_KERNEL, *flags, "-idirafter", empty, "-E", "-x", "c++", "-", given=ending)
+            if not (header := lacking.header(done.stderr)) or header in absent:
+                _require(source.path, done, absent)
+                return done.stdout.replace(empty, "<absent>"), absent
+            absent.append(header)
+            Path(empty, header).parent.mkdir(parents=True, exist_ok=True)
+            Path(empty, header).touch()
+
+
+def _compile(source: Source, text: str, absent: list[str], code: Path) -> Path:
+    def attempt(text: str, *flags: str | Path) -> subprocess.CompletedProcess[str]:
+        (unit := code.with_suffix(".ii")).write_text(text, "utf-8", "surrogateescape")
+        return _gxx(*_KERNEL, *flags, unit)
+
+    flags = "-fmax-errors=10", "-c", "-o", code
+    if (done := attempt(text, *flags)).returncode and lacking.in_errors(done.stderr):
+        text = lacking.set_aside(text, lambda text: attempt(text, *lacking.FLAGS).stderr)
+        done = attempt(text, *flags)
+    _require(source.path, done, absent)
+    return code
+
+
+def _link(source: Source, code: Path, runtime: Path, library: Path) -> None:
+    symbols, shared = _elf.symbols(code.read_bytes()), library.with_suffix(".s")
+    names = [symbol.name for symbol in symbols if symbol.thread_local and not symbol.defined]
+    shared.write_text(_dynamic_shared(names))
+    # The runtime runs the file's initialisers itself, since they too may reach what is lacking.
+    renaming = "--rename-section=.init_array=portproof_initialisers"
+    _require(source.path, run(["objcopy", renaming, str(code)]))
+    wrapped = "--wrap=__assert_fail,--wrap=__cxa_atexit"
+    flags = "-shared", "-fPIC", f"-Wl,--no-undefined,--gc-sections,{wrapped},-z,noexecstack"
+    command = [compiler()[0], *flags, *map(str, (code, shared, runtime))]
+    _require(source.path, _undefined.link(command, library, code.with_suffix(".ii").read_bytes()))
+
+
+def _gxx(*arguments: str | Path, given: str = "") -> subprocess.CompletedProcess[str]:
+    return run([compiler()[0], *map(str, arguments)], given)
+
+
+def _require(
+    file: Path, done: subprocess.CompletedProcess[str], absent: Sequence[str] = ()
+) -> None:
     if done.returncode == 0:
-        return done.stdout
-    errors = done.stderr.strip()
-    if feature := sources.lacking_in_errors(errors):
-        raise _lacks(source, feature, f"\n{errors}")
-    raise CannotCheck(f"{source.path.name} does not compile for the emulator:\n{errors}")
-
-
-def _lacks(source: Source, feature: str, errors: str = "") -> CannotCheck:
-    return CannotCheck(
-        f"{source.path.name} uses what the emulator lacks: {feature}. Check it on a GPU, or give "
-        f"it another path under `#ifdef PORTPROOF_EMULATED`{errors}"
-    )
+        return
+    errors = f"\n{done.stderr.strip()}"
+    if absent:
+        errors += f"\nThe emulator took these headers to be empty: {', '.join(absent)}"
+    if feature := lacking.in_errors(done.stderr):
+        raise lacks(file.name, feature, errors)
+    raise CannotCheck(f"{file.name} does not compile for the emulator:{errors}")

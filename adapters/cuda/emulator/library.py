@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from portproof.adapters.cuda import _elf, _probe
+from portproof.adapters.cuda import _elf, _probe, _undefined
 from portproof.adapters.cuda._launch import Ending, Pointer, Shape, library_bytes
 from portproof.adapters.cuda._outputs import ALIGNMENT
 from portproof.adapters.cuda._probe import Place, Wanted
@@ -20,9 +20,10 @@ from portproof.adapters.cuda._source import Source
 from portproof.adapters.cuda.emulator import build
 from portproof.adapters.cuda.emulator.source import Function
 from portproof.adapters.process.protocol.wire import bfloat16
-from portproof.adapters.signals import CannotCheck, Fault, ran_on
+from portproof.adapters.signals import CannotCheck, Fault, Race, in_the_way, raced, ran_on
 
 _INPUT, _OUTPUT, _SHARED, _GUARD = range(4)
+_FINISHED, _FAULT, _LACKING, _UNDEFINED = range(4)
 #: Any but the default stream's, which is null.
 _STREAM = 0x100
 
@@ -51,7 +52,7 @@ def recording() -> Iterator[list[Recorded]]:
         _recorders.pop()
 
 
-# These three mirror runtime/state.h.
+# These four mirror runtime/state.h.
 class _Buffer(ctypes.Structure):
     _fields_ = (
         ("name", ctypes.c_char_p),
@@ -67,6 +68,10 @@ class _Traffic(ctypes.Structure):
     _fields_ = tuple((name, ctypes.c_uint64) for name in Recorded._fields[2:])
 
 
+class _Finding(ctypes.Structure):
+    _fields_ = (("at", ctypes.c_uint64), ("text", ctypes.c_char * 512))
+
+
 class _Launch(ctypes.Structure):
     _fields_ = (
         ("kernel", ctypes.c_void_p),
@@ -75,8 +80,9 @@ class _Launch(ctypes.Structure):
         ("block", ctypes.c_uint * 3),
         ("buffers", ctypes.POINTER(_Buffer)),
         ("buffer_count", ctypes.c_int32),
-        ("finding_at", ctypes.c_uint64),
-        ("finding", ctypes.c_char * 512),
+        ("ending", _Finding),
+        ("race", _Finding),
+        ("idle_race", _Finding),
         ("shared_bytes", ctypes.c_uint64),
         ("launched", ctypes.c_char_p),
         ("traffic", _Traffic),
@@ -125,6 +131,9 @@ class Library:
             self.loaded = ctypes.CDLL(str(self.path))
         except OSError as error:
             raise CannotCheck(f"{source.path.name} was built, but does not load: {error}") from None
+        self._file = source.path.name
+        self._line = functools.cache(functools.partial(build.source_line, self.path))
+        self.run(self.loaded.portproof_initialise, _Launch(), "an initialiser")
         shared = [symbol for symbol in _elf.symbols(self.path.read_bytes()) if symbol.thread_local]
         base = next(symbol.value for symbol in shared if symbol.name == build.DYNAMIC_SHARED)
         self.shared = [_shared_buffer(symbol, base) for symbol in shared if symbol.size]
@@ -135,6 +144,26 @@ class Library:
         }
         if wanted:
             self.functions[wanted.name] = _Function(self, wanted, "", _declared(wanted, declared))
+
+    def run(self, function: Any, request: _Launch, name: str) -> None:
+        """Call one of the runtime's entry points, and raise or signal what it found."""
+        status = function(ctypes.byref(request))
+        race, idle = self._text(request.race), self._text(request.idle_race)
+        if status == _LACKING:
+            raise in_the_way(build.lacks(self._file, self._text(request.ending)))
+        if status == _UNDEFINED:
+            raise in_the_way(_undefined.reached(self._file, self._text(request.ending)))
+        if status == _FAULT:
+            earlier = f". Before that: {race}" if race else ""
+            raise Fault(f"{name}: {self._text(request.ending)}{earlier}")
+        for text, found in ((race, request.race), (idle, request.idle_race)):
+            if text:
+                site = self._line(found.at) or hex(found.at)
+                raced(Race(f"{name}: {text}", site, harmless=text is idle))
+
+    def _text(self, finding: _Finding) -> str:
+        line = self._line(finding.at)
+        return str(finding.text.decode(errors="replace")) + (f" ({line})" if line else "")
 
 
 class _Function:
@@ -163,11 +192,7 @@ class _Function:
         buffers += self._library.shared
         request.buffers, request.buffer_count = (_Buffer * len(buffers))(*buffers), len(buffers)
         ran_on("emulated")
-        if run(ctypes.byref(request)):
-            parts = self._name.encode(), request.launched, request.finding
-            finding = b": ".join(filter(None, parts)).decode(errors="replace")
-            line = build.source_line(self._library.path, request.finding_at)
-            raise Fault(finding + (f" ({line})" if line else ""))
+        self._library.run(run, request, self._name)
 
     def _buffer(self, place: Place, array: Pointer) -> _Buffer:
         return _Buffer(

@@ -1,56 +1,29 @@
-"""Reading a preprocessed kernel file: its functions, what g++ needs changed, and what it lacks."""
+"""Reading a preprocessed kernel file: its functions, and what g++ needs changed."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from portproof.adapters.cuda.emulator import ptx
+from portproof.adapters.cuda.emulator.blocks import Blocks, Edit, edited, own_code, refusal
+
 HEADERS = Path(__file__).resolve().with_name("include")
 
-_MARKER = re.compile(r'^# (\d+) "(.*)"((?: \d)*)$', re.MULTILINE)
-_LITERAL = re.compile(r"""["](?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|^#.*""", re.MULTILINE)
-#: cuda_runtime.h turns __global__, __device__ and __launch_bounds__ into these.
+#: cuda_runtime.h turns __global__, __device__, __cluster_dims__ and __launch_bounds__ into these.
 _GLOBAL, _DEVICE = "__attribute__((noipa))", "portproof_device_code"
+_CLUSTER = "__attribute__((portproof_cluster))"
 _BOUNDS = re.compile(r"__attribute__\(\(portproof_threads(\(.*?\)), portproof_end\)\)", re.DOTALL)
 _ATTRIBUTE = re.compile(r"__attribute__ *\(\((?:[^()]|\([^()]*\))*\)\)")
 _HEAD = re.compile(r"(\w+)\s*\((.*)\)", re.DOTALL)
 _SHARED_ALIGNAS = re.compile(r"(aligned\(256\)\)\) *)alignas *\((?:[^()\n]|\([^()\n]*\))*\)")
 _LAUNCH = re.compile(r"(?<!operator)(<<<)[^;]*?(>>>)(?=\s*\()")
-_LACKING = {
-    "inline PTX": r"\b(?:asm|__asm__|__asm)\b",
-    "tensor cores": r"\bnvcuda\b",
-    "Thrust": r"\bthrust\s*::",
-    "textures and surfaces": r"\b(?:cuda(?:Texture|Surface)Object_t|(?:tex|surf)[123]D\w*)\b",
-    "thread block clusters": r"\b__cluster_dims__\b",
-    "managed memory": r"\b__managed__\b",
-}
+#: g++ would compile these, with another meaning.
 _LACKING_ON_THE_DEVICE = {
-    "launches from a kernel": r"<<<",
-    "allocation in a kernel": r"\b(?:malloc|new)\b",
+    "launches from a kernel": re.compile(r"(?<!operator)<<<"),
+    "allocation in a kernel": re.compile(r"\bmalloc\b|\bnew\b(?!\s*\()"),
 }
-_UNDECLARED = re.compile(
-    r"error: (?:there are no arguments to )?'(\w+)' "
-    r"(?:was not declared|does not name a type|has not been declared|that depend on)"
-)
-_CUDA_NAME = re.compile(
-    r"__\w+|atomic[A-Z]\w+|cuda[A-Z]\w+|CUDART_\w+|clock64|h2?(?:exp|log|sin|cos|r?sqrt|rcp)\d*"
-    r"|(?:rsqrt|rcbrt|[a-z]+pi|normcdf\w*|erfc?inv|erfcx|r?norm\dd|rhypot)f?|u?llm(?:in|ax)|um(?:in|ax)"
-)
-_LIBRARY = r"(?P<scope>(?:cub|cuda|cooperative_groups|cg)(?:::\w+)*)"
-_NO_MEMBER = [
-    re.compile(rf"error: '(?P<name>\w+)' (?:is not a member of|in namespace) '{_LIBRARY}'"),
-    re.compile(rf"error: '{_LIBRARY}::(?P<name>\w+)' has not been declared"),
-    re.compile(rf"error: .*\b(?:class|struct) {_LIBRARY}.* has no member named '(?P<name>\w+)'"),
-    re.compile(rf"error: no matching function for call to '{_LIBRARY}<.*?>::(?P<name>\w+)\("),
-]
-_REFUSED = re.compile(r"static assertion failed: the emulator lacks (.*)")
-_NO_HEADER = re.compile(r"fatal error: (\S+): No such file")
-_CUDA_HEADER = re.compile(
-    r"(?:cu(?:da|b/|blas|dnn|fft|rand|te/|tlass|[A-Z])|nv|sm_|device_|vector_|math_constants|mma"
-    r"|cooperative_groups|thrust/)[\w/.]*"
-)
 _OPENING = {")": "(", "]": "[", ">": "<"}
 
 
@@ -68,16 +41,20 @@ class Unit:
 
     def __init__(self, preprocessed: str) -> None:
         self._text = preprocessed
-        #: As long as the text, but blank in literals and in the system's and emulator's headers.
-        self._code = "".join(_own_code(preprocessed))
+        self._code = own_code(preprocessed)
         self.functions: list[Function] = []
         self._device_code: list[tuple[int, int]] = []
-        self._edits: list[tuple[int, int, str]] = []
+        self._edits: list[Edit] = []
         self._read()
 
     def for_gxx(self) -> str:
-        """With launches and launch bounds in plain C++, and each line where it was."""
-        edits, pieces, at = list(self._edits), [], 0
+        """With launches, launch bounds and PTX in plain C++, and each line where it was."""
+        blocks = Blocks(self._code)
+        edits = [*self._edits, *ptx.edits(self._text, blocks)]
+        for feature, pattern in _LACKING_ON_THE_DEVICE.items():
+            for span in self._device_code:
+                for found in pattern.finditer(self._code, *span):
+                    edits += blocks.cut(found.start(), feature)
         for launch in _LAUNCH.finditer(self._code):
             start = _callee(self._code, launch.start())
             name = " ".join(self._code[start : launch.start()].split()).replace('"', "")
@@ -85,22 +62,9 @@ class Unit:
             opening = f'::portproof::Launcher{{"{name}", [&](auto&... portproof_x) {unwatched} {{ '
             edits += [(start, start, opening), (*launch.span(1), "(portproof_x...); }}.on(")]
             edits += [(*launch.span(2), ")")]
-        for start, end, text in sorted(edits, key=lambda edit: edit[0]):
-            pieces += [self._text[at:start], text]
-            at = end
-        text = "".join([*pieces, self._text[at:]]).replace(_DEVICE, "")
+        text = edited(self._text, edits).replace(_DEVICE, "")
         # g++ takes `alignas` only before `__shared__`, which aligns more strictly in any case.
         return _SHARED_ALIGNAS.sub(r"\1", text)
-
-    def lacking(self) -> str | None:
-        """The first feature that g++ would miscompile or misreport, and where it is used."""
-        searches = [(_LACKING, [(0, len(self._code))]), (_LACKING_ON_THE_DEVICE, self._device_code)]
-        for features, spans in searches:
-            for feature, pattern in features.items():
-                for span in spans:
-                    if found := re.compile(pattern).search(self._code, *span):
-                        return f"{feature} ({found[0]} at {self._where(found.start())})"
-        return None
 
     def _read(self) -> None:
         scopes: list[tuple[str, int]] = []
@@ -116,8 +80,11 @@ class Unit:
                     self._device_code.append((start, found.end()))
 
     def _read_head(self, statement: str, scopes: list[str], body: int) -> None:
-        if bounds := _BOUNDS.search(statement):
-            self._edits.append((body, body, f"::portproof::bounds{' '.join(bounds[1].split())};"))
+        if _CLUSTER in statement:
+            self._edits.append((body - 1, body, "{" + refusal("thread block clusters")))
+        elif bounds := _BOUNDS.search(statement):
+            limits = " ".join(bounds[1].split())
+            self._edits.append((body - 1, body, f"{{::portproof::bounds{limits};"))
         if head := _HEAD.search(_ATTRIBUTE.sub(" ", _BOUNDS.sub(" ", statement))):
             parts = (part.partition("=")[0] for part in head[2].split(","))
             self.functions.append(
@@ -129,34 +96,6 @@ class Unit:
                     [name for s in scopes for name in re.findall(r"\bnamespace\s+([\w:]+)", s)],
                 )
             )
-
-    def _where(self, at: int) -> str:
-        *_, marker = _MARKER.finditer(self._text, 0, at)
-        line = int(marker[1]) + self._text.count("\n", marker.end(), at) - 1
-        return f"{marker[2].rpartition('/')[2]}:{line}"
-
-
-def lacking_in_errors(errors: str) -> str | None:
-    """The CUDA headers, built-ins and parts of libraries among what g++ did not find."""
-    names = [name for name in _UNDECLARED.findall(errors) if _CUDA_NAME.fullmatch(name)]
-    names += [f"<{name}>" for name in _NO_HEADER.findall(errors) if _CUDA_HEADER.fullmatch(name)]
-    names += [f"{m['scope']}::{m['name']}" for form in _NO_MEMBER for m in form.finditer(errors)]
-    return ", ".join(dict.fromkeys([*names, *_REFUSED.findall(errors)])) or None
-
-
-def _own_code(preprocessed: str) -> Iterator[str]:
-    at, own = 0, False
-    for marker in (*_MARKER.finditer(preprocessed), None):
-        text = preprocessed[at : marker.start() if marker else None]
-        yield _LITERAL.sub(_blanked, text) if own else " " * len(text)
-        if marker:
-            yield " " * len(marker[0])
-            at, own = marker.end(), "3" not in marker[3]
-
-
-def _blanked(literal: re.Match[str]) -> str:
-    text = literal[0]
-    return f'"{" " * (len(text) - 2)}"' if text.startswith('"') else " " * len(text)
 
 
 def _callee(code: str, end: int) -> int:

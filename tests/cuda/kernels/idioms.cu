@@ -150,3 +150,12 @@ extern "C" void __global__ __launch_bounds__(kThreads) arithmetic(double* out, i
 }
 
 }  // namespace outer::inner
+
+// No idiom, but a race: one thread stores twice to what all of them read.
+extern "C" __global__ void store_again(int writer, int first, int second, int* out) {
+  __shared__ volatile int value;
+  if (threadIdx.x == 1) value = 7;
+  __syncthreads();
+  if (threadIdx.x == writer) value = first, value = second;
+  out[threadIdx.x] = value;
+}

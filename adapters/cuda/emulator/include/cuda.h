@@ -1,2 +1,4 @@
-// Often included, but the driver API is for the host.
+// The emulator has none of the driver API.
 #pragma once
+
+#define CUDA_VERSION CUDART_VERSION

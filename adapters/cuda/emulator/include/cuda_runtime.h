@@ -10,11 +10,14 @@
 
 #define PORTPROOF_EMULATED 1
 #define __CUDACC__ 1
+#define __CUDACC_VER_MAJOR__ 13
+#define __CUDACC_VER_MINOR__ 0
 #define __CUDA_ARCH__ 800
 
 // source.py finds the kernels, their limits and the other device code by these.
 #define __global__ __attribute__((noipa))
 #define __launch_bounds__(...) __attribute__((portproof_threads(__VA_ARGS__), portproof_end))
+#define __cluster_dims__(...) __attribute__((portproof_cluster))
 #define __device__ portproof_device_code
 #define __host__
 #define __constant__
@@ -32,7 +35,9 @@ extern "C" void* portproof_memset(void*, int, size_t);
 #define memcpy portproof_memcpy
 #define memset portproof_memset
 
+#include "portproof/lacking.h"
 #include "portproof/vectors.h"
 #include "portproof/arithmetic.h"
 #include "portproof/threads.h"
+#include "portproof/ptx.h"
 #include "portproof/runtime_api.h"

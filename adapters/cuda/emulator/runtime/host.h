@@ -32,9 +32,9 @@ Buffer* device_buffer_at(uintptr_t at) {
   return found;
 }
 
-// On a GPU this would crash. `passed` is empty while the library's static initialisers run.
+// On a GPU this would crash.
 void check_host(uintptr_t at, size_t bytes, Access access, void* site) {
-  if (const Buffer* buffer = passed.empty() || !bytes ? nullptr : device_buffer_at(at)) {
+  if (const Buffer* buffer = bytes ? device_buffer_at(at) : nullptr) {
     report(site, "host code %s byte %llu of %s, which is device memory", kVerbs[access],
            (unsigned long long)(at - buffer->begin), buffer->name);
   }

@@ -12,7 +12,7 @@
 namespace {
 
 constexpr int kSharedPoison = 0xFF;
-// Larger outputs get their bounds checked and no more, since a Cell has 24 bytes.
+// Larger outputs get their bounds checked and no more, since a Cell has 32 bytes.
 constexpr uint64_t kMaxTrackedItems = 1 << 20;
 
 enum Access { kRead, kWrite, kAtomic };
@@ -22,11 +22,13 @@ struct Stamp {
   uint32_t time;  // 0 for never.
   uint16_t thread;
   bool atomic;
+  bool changed;  // For a write: whether an earlier one, since the barrier, is known to have changed the value.
 };
 
 // The history of one element: its last write, and two reads that nothing has ordered yet.
 struct Cell {
   Stamp write, reads[2];
+  uint64_t settled;  // Its value before the writes that no barrier has followed.
 };
 
 struct Region : Buffer {
@@ -35,13 +37,14 @@ struct Region : Buffer {
   bool holds(uintptr_t at, size_t bytes) const { return at - begin < size && bytes <= size - (at - begin); }
 };
 
-// Threads may store the same value to one place. Hooks run before the store, so the values are
-// compared once the thread pauses.
+// A store that nothing orders after another thread's access. It matters whether it changes the value.
+// Hooks run before the store, so the values are compared once the thread pauses.
 struct Overwrite {
   const Region* region;
   uintptr_t at;
   uint64_t before;
   Stamp other;
+  Access others;
   void* site;
 };
 
@@ -93,15 +96,28 @@ void poison_shared_memory() {
          (long long)(at - nearest->begin), nearest->name, (unsigned long long)nearest->size);
 }
 
-[[noreturn]] void report_race(const Region& region, uintptr_t at, Access access, Stamp other, const char* did,
-                              void* site) {
+void note_race(const Region& region, uintptr_t at, Access access, Stamp other, const char* did, bool idle, void* site) {
+  Finding& finding = idle ? launch->idle_race : launch->race;
+  if (finding.text[0]) return;
   const unsigned long long byte = at - region.begin;
+  const char* const but = idle ? ", though the store is of the value that was already there" : "";
   if (other.time < block_started) {
-    report(site, "%s byte %llu of %s, which another block %s: a race between blocks", kVerbs[access], byte,
-           region.name, did);
+    describe(finding, site, "%s byte %llu of %s, which another block %s: a race between blocks%s", kVerbs[access],
+             byte, region.name, did, but);
+  } else {
+    describe(finding, site, "%s byte %llu of %s, which thread %d %s with no barrier between: a race%s",
+             kVerbs[access], byte, region.name, other.thread, did, but);
   }
-  report(site, "%s byte %llu of %s, which thread %d %s with no barrier between: a race", kVerbs[access], byte,
-         region.name, other.thread, did);
+}
+
+// The first 8 bytes of an element, at most.
+inline uint64_t value_at(const Region& region, uintptr_t at) {
+  switch (region.item_size) {
+    case 1: return *reinterpret_cast<uint8_t*>(at);
+    case 2: return *reinterpret_cast<uint16_t*>(at);
+    case 4: return *reinterpret_cast<uint32_t*>(at);
+    default: return *reinterpret_cast<uint64_t*>(at);
+  }
 }
 
 // Whether an earlier access is certain to come before what the current thread does now. Fences
@@ -123,13 +139,29 @@ bool unwritten(const Region& region, const Cell& cell, uintptr_t at) {
   return true;
 }
 
+// Whether the writes that no barrier has followed have all left the value as it was.
+inline bool unchanged(const Region& region, const Cell& cell, uintptr_t at) {
+  return !cell.write.changed && cell.settled == value_at(region, at);
+}
+
+void track_write(Region& region, Cell& cell, uintptr_t at, Stamp mine, void* site) {
+  const uint64_t value = value_at(region, at);
+  for (Stamp read : cell.reads) {
+    if (!ordered(region, read)) overwrites.push_back({&region, at, value, read, kRead, site});
+  }
+  const bool is_settled = cell.write.time < barrier_passed && ordered(region, cell.write);
+  mine.changed = region.item_size > 8 || (is_settled ? unwritten(region, cell, at) : !unchanged(region, cell, at));
+  if (is_settled) cell.settled = value;
+  cell.write = mine;
+}
+
 void track(Region& region, uintptr_t at, size_t bytes, Access access, void* site) {
   Cell* cell = region.cells + ((at - region.begin) >> region.item_shift);
   if ((at | bytes) & (region.item_size - 1)) {
     region.poison = -1;  // Threads may share an element byte by byte; a Cell cannot follow that.
     return;
   }
-  const Stamp mine{now, uint16_t(current->id), access == kAtomic};
+  const Stamp mine{now, uint16_t(current->id), access == kAtomic, false};
   for (uintptr_t item = at; item < at + bytes; item += region.item_size, ++cell) {
     // A struct's padding is never written, so a wide read is judged by its start.
     if (access != kWrite && (item == at || bytes <= 4) && unwritten(region, *cell, item)) {
@@ -137,26 +169,27 @@ void track(Region& region, uintptr_t at, size_t bytes, Access access, void* site
              kVerbs[access], (unsigned long long)(item - region.begin), region.name);
     }
     if (!(mine.atomic && cell->write.atomic) && !ordered(region, cell->write)) {
-      if (access != kWrite || region.item_size > 8) report_race(region, item, access, cell->write, "wrote", site);
-      overwrites.push_back({&region, item, 0, cell->write, site});
-      memcpy(&overwrites.back().before, reinterpret_cast<void*>(item), region.item_size);
+      if (access == kWrite) {
+        overwrites.push_back({&region, item, value_at(region, item), cell->write, kWrite, site});
+      } else {
+        note_race(region, item, access, cell->write, "wrote", access == kRead && unchanged(region, *cell, item), site);
+      }
     }
     if (access == kRead) {
       cell->reads[!ordered(region, cell->reads[0])] = mine;
-      continue;
+    } else {
+      track_write(region, *cell, item, mine, site);
     }
-    for (Stamp read : cell->reads) {
-      if (!ordered(region, read)) report_race(region, item, access, read, "read", site);
-    }
-    cell->write = mine;
   }
 }
 
+// Threads may store the same value to one place.
 void settle_overwrites() {
   for (const Overwrite& write : overwrites) {
-    if (memcmp(&write.before, reinterpret_cast<void*>(write.at), write.region->item_size)) {
-      report_race(*write.region, write.at, kWrite, write.other, "gave another value", write.site);
-    }
+    const bool idle = write.region->item_size <= 8 && write.before == value_at(*write.region, write.at);
+    if (idle && write.others == kWrite) continue;
+    const char* const did = write.others == kRead ? "read" : "gave another value";
+    note_race(*write.region, write.at, kWrite, write.other, did, idle, write.site);
   }
   overwrites.clear();
 }

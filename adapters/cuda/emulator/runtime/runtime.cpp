@@ -6,6 +6,7 @@
 
 #include "host.h"
 #include "memory.h"
+#include "random.h"
 #include "scheduler.h"
 #include "state.h"
 
@@ -14,11 +15,11 @@ namespace {
 int attempt(Launch* requested, void (*run)()) {
   launch = requested;
   passed.assign(launch->buffers, launch->buffers + launch->buffer_count);
-  const int failed = _setjmp(abandon);
-  if (!failed) run();
+  const int status = _setjmp(abandon);
+  if (status == kFinished) run();
   close_regions();
   passed.clear();
-  return failed;
+  return status;
 }
 
 inline void watch(const void* address, size_t bytes, Access access, void* site) {
@@ -29,13 +30,34 @@ inline void watch(const void* address, size_t bytes, Access access, void* site) 
 
 extern "C" {
 
-// These two return 0, or 1 with the finding filled in.
+// build.py moves the file's initialisers here, from where the loader would run them.
+extern __attribute__((weak, visibility("hidden"))) void (*__start_portproof_initialisers[])(),
+    (*__stop_portproof_initialisers[])();
+
+// These three return a Status, with the launch's findings filled in.
+
+__attribute__((visibility("default"))) int portproof_initialise(Launch* requested) {
+  static bool is_done;  // A library that is loaded twice is one library.
+  return attempt(requested, [] {
+    for (auto* at = __start_portproof_initialisers; !is_done && at != __stop_portproof_initialisers; ++at) (*at)();
+    is_done = true;
+  });
+}
 
 __attribute__((visibility("default"))) int portproof_launch(Launch* requested) { return attempt(requested, run_grid); }
 
 __attribute__((visibility("default"))) int portproof_host(Launch* requested) {
   return attempt(requested, [] { launch->kernel(launch->parameters); });
 }
+
+// These stand where the file has what the emulator lacks, and for functions that it never defines.
+
+void portproof_lacks(const char* feature) { give_up(kLacking, feature, CALLER); }
+
+void portproof_undefined(const char* function, void* site) { give_up(kUndefined, function, site); }
+
+// No destructor runs as the process ends, when there is no call to give up.
+int __wrap___cxa_atexit(void (*)(void*), void*, void*) { return 0; }
 
 // CUDA's runtime: see include/portproof/runtime_api.h.
 
@@ -115,6 +137,8 @@ void portproof_atomic_store(void* address, const void* value, size_t bytes) { me
 void portproof_fence() { used_fence = true; }
 
 void portproof_trap() { report(CALLER, "calls __trap()"); }
+
+void portproof_xorwow_skip(uint32_t* words, uint64_t steps, int doublings) { skip(words, steps, doublings); }
 
 void* portproof_memcpy(void* to, const void* from, size_t bytes) {
   watch(from, bytes, kRead, CALLER);

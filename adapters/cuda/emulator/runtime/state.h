@@ -18,7 +18,7 @@ Index threadIdx, blockIdx, blockDim, gridDim;
 extern __thread char portproof_dynamic_shared[];
 }
 
-// Buffer, Traffic and Launch are mirrored in library.py.
+// Buffer, Traffic, Finding and Launch are mirrored in library.py.
 struct Buffer {
   // kGuard is the flag with which g++ marks a shared variable of class type as constructed.
   enum Kind : int32_t { kInput, kOutput, kShared, kGuard };
@@ -37,14 +37,23 @@ struct Traffic {
   uint64_t global_chain, shared_chain;
 };
 
+struct Finding {
+  uint64_t at;  // An offset into this library, or 0.
+  char text[512];
+};
+
+// How a call of the runtime ended.
+enum Status { kFinished, kFault, kLacking, kUndefined };
+
 struct Launch {
   void (*kernel)(void**);  // Or a host function, whose launches then fill in this and the shape.
   void** parameters;
   Index grid, block;
   const Buffer* buffers;
   int32_t buffer_count;
-  uint64_t finding_at;  // An offset into this library, or 0.
-  char finding[512];
+  Finding ending;
+  // The first race, and the first that a store of the value already there made. Neither ends the call.
+  Finding race, idle_race;
   uint64_t shared_bytes;
   const char* launched;  // The kernel that a host function is running, or null.
   Traffic traffic;
@@ -90,16 +99,32 @@ jmp_buf abandon;
 uint32_t now, block_started, barrier_passed;
 bool used_fence, used_atomics;
 
-[[noreturn]] __attribute__((format(printf, 2, 3))) void report(void* at, const char* format, ...) {
-  const int used = current ? snprintf(launch->finding, sizeof launch->finding, "thread %d of block (%u, %u, %u) ",
-                                      current->id, blockIdx.x, blockIdx.y, blockIdx.z)
-                           : 0;
+uint64_t offset_of(void* site) { return site ? static_cast<char*>(site) - 1 - __ehdr_start : 0; }
+
+// Says who did it, and then what.
+__attribute__((format(printf, 3, 4))) void describe(Finding& finding, void* site, const char* format, ...) {
+  int used = launch->launched ? snprintf(finding.text, 200, "%.190s: ", launch->launched) : 0;
+  if (current) {
+    used += snprintf(finding.text + used, 100, "thread %d of block (%u, %u, %u) ", current->id, blockIdx.x,
+                     blockIdx.y, blockIdx.z);
+  }
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(launch->finding + used, sizeof launch->finding - used, format, arguments);
+  vsnprintf(finding.text + used, sizeof finding.text - used, format, arguments);
   va_end(arguments);
-  launch->finding_at = at ? static_cast<char*>(at) - 1 - __ehdr_start : 0;
-  _longjmp(abandon, 1);
+  finding.at = offset_of(site);
+}
+
+template <class... Values> [[noreturn]] void report(void* site, const char* format, Values... values) {
+  describe(launch->ending, site, format, values...);
+  _longjmp(abandon, kFault);
+}
+
+// Ends the call with no verdict on it.
+[[noreturn]] void give_up(Status status, const char* name, void* site) {
+  snprintf(launch->ending.text, sizeof launch->ending.text, "%s", name);
+  launch->ending.at = offset_of(site);
+  _longjmp(abandon, status);
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // The two 16-bit floating types. Arithmetic is done in double, and rounded once to nearest even.
 #pragma once
 
+#include <limits>
+
 namespace portproof {
 
 template <int kFractionBits> struct Narrow {
@@ -35,65 +37,24 @@ template <int kFractionBits> struct Narrow {
 
 template <int N> struct alignas(4) NarrowPair {
   Narrow<N> x, y;
+
+  NarrowPair() = default;
+  __forceinline__ NarrowPair(Narrow<N> x, Narrow<N> y) : x(x), y(y) {}
 };
 
+// A NaN gives 0, and a number out of range the nearest that is in it.
+template <class Integer> Integer clamped(float whole) {
+  using Limits = std::numeric_limits<Integer>;
+  return whole != whole ? 0 : whole >= float(Limits::max()) ? Limits::max() : whole <= float(Limits::min()) ? Limits::min() : Integer(whole);
+}
+
+// The nearest on one side: `side` is -1 for below, 1 for above, and 0 for towards zero.
+template <class T> T directed(double value, int side) {
+  T nearest = value;
+  const double got = float(nearest);
+  if (!side) side = value < 0 ? 1 : -1;
+  if (side > 0 ? got < value : got > value) nearest.bits += (side > 0) == (value > 0) ? 1 : -1;
+  return nearest;
+}
+
 }  // namespace portproof
-
-#define PORTPROOF_NARROW_OPERATOR(op, name)                                                              \
-  template <int N> portproof::Narrow<N> operator op(portproof::Narrow<N> a, portproof::Narrow<N> b) {    \
-    return double(a) op double(b);                                                                       \
-  }                                                                                                      \
-  template <int N> portproof::NarrowPair<N> operator op(portproof::NarrowPair<N> a, portproof::NarrowPair<N> b) { \
-    return {a.x op b.x, a.y op b.y};                                                                     \
-  }                                                                                                      \
-  template <int N> __forceinline__ auto& operator op##=(portproof::Narrow<N>& a, portproof::Like<portproof::Narrow<N>> b) { \
-    return a = a op b;                                                                                   \
-  }                                                                                                      \
-  template <int N> __forceinline__ auto& operator op##=(portproof::NarrowPair<N>& a, portproof::NarrowPair<N> b) { \
-    return a = a op b;                                                                                   \
-  }                                                                                                      \
-  template <int N> auto name(portproof::Narrow<N> a, portproof::Narrow<N> b) { return a op b; }          \
-  template <int N> auto name##2(portproof::NarrowPair<N> a, portproof::NarrowPair<N> b) { return a op b; }
-
-PORTPROOF_NARROW_OPERATOR(+, __hadd)
-PORTPROOF_NARROW_OPERATOR(-, __hsub)
-PORTPROOF_NARROW_OPERATOR(*, __hmul)
-PORTPROOF_NARROW_OPERATOR(/, __hdiv)
-
-template <int N> portproof::Narrow<N> operator-(portproof::Narrow<N> a) { return -float(a); }
-template <int N> portproof::Narrow<N> __hneg(portproof::Narrow<N> a) { return -a; }
-template <int N> portproof::Narrow<N> __habs(portproof::Narrow<N> a) { return fabsf(a); }
-template <int N> portproof::Narrow<N> __hmin(portproof::Narrow<N> a, portproof::Narrow<N> b) { return fminf(a, b); }
-template <int N> portproof::Narrow<N> __hmax(portproof::Narrow<N> a, portproof::Narrow<N> b) { return fmaxf(a, b); }
-template <int N> bool __hisnan(portproof::Narrow<N> a) { return a != a; }
-template <int N> bool __heq(portproof::Narrow<N> a, portproof::Narrow<N> b) { return a == b; }
-template <int N> bool __hlt(portproof::Narrow<N> a, portproof::Narrow<N> b) { return a < b; }
-template <int N> bool __hle(portproof::Narrow<N> a, portproof::Narrow<N> b) { return a <= b; }
-template <int N> bool __hgt(portproof::Narrow<N> a, portproof::Narrow<N> b) { return a > b; }
-template <int N> bool __hge(portproof::Narrow<N> a, portproof::Narrow<N> b) { return a >= b; }
-template <int N> auto __hfma(portproof::Narrow<N> a, portproof::Narrow<N> b, portproof::Narrow<N> c) {
-  return portproof::Narrow<N>(double(a) * double(b) + double(c));
-}
-template <int N> auto __hfma2(portproof::NarrowPair<N> a, portproof::NarrowPair<N> b, portproof::NarrowPair<N> c) {
-  return portproof::NarrowPair<N>{__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)};
-}
-template <int N> float __low2float(portproof::NarrowPair<N> a) { return a.x; }
-template <int N> float __high2float(portproof::NarrowPair<N> a) { return a.y; }
-
-// The conversions, whose names differ by type.
-#define PORTPROOF_NARROW_CONVERSIONS(name, T, Pair)                                         \
-  inline T __float2##name(float a) { return a; }                                            \
-  inline T __float2##name##_rn(float a) { return a; }                                       \
-  inline T __double2##name(double a) { return a; }                                          \
-  inline float __##name##2float(T a) { return a; }                                          \
-  inline float2 __##name##22float2(Pair a) { return {a.x, a.y}; }                           \
-  inline Pair __float2##name##2_rn(float a) { return {a, a}; }                              \
-  inline Pair __floats2##name##2_rn(float a, float b) { return {a, b}; }                    \
-  inline Pair __float22##name##2_rn(float2 a) { return {a.x, a.y}; }                        \
-  inline Pair __halves2##name##2(T a, T b) { return {a, b}; }                               \
-  inline Pair __##name##2##name##2(T a) { return {a, a}; }                                  \
-  inline T __low2##name(Pair a) { return a.x; }                                             \
-  inline T __high2##name(Pair a) { return a.y; }                                            \
-  inline Pair make_##name##2(T a, T b) { return {a, b}; }                                   \
-  inline unsigned short __##name##_as_ushort(T a) { return a.bits; }                        \
-  inline T __ushort_as_##name(unsigned short a) { return portproof::bits_as<T>(a); }
