@@ -21,7 +21,7 @@ from portproof.adapters.backend import Backend, Entry, bundled, resolve
 from portproof.adapters.process.protocol import wire
 from portproof.adapters.process.protocol.devices import choose_device, hide_other_gpus
 from portproof.adapters.process.protocol.messages import Offer
-from portproof.adapters.process.worker import packages, ports
+from portproof.adapters.process.worker import packages, ports, triton
 from portproof.adapters.process.worker.binding import Binding, Hooks
 from portproof.adapters.process.worker.endings import describe
 from portproof.adapters.signals import CannotCheck, Missing, unobstructed
@@ -111,6 +111,7 @@ def start(
 ) -> dict[str, Any]:
     """Find the device, and what the backend offers."""
     hide_other_gpus(device)
+    triton.await_import(device)
     base = bundled(backend) if backend else None
     found: dict[str, Any] = {}
     if base:
