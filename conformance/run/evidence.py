@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from portproof.adapters.backend import DEFAULT_ENTRY
 from portproof.conformance.discovery import registry
-from portproof.reports.format.model import Row
+from portproof.reports.format.model import BackendRecord, Row
+from portproof.reports.text import listed
 
 #: The share of its cases, and of its clauses, that a port must answer unless it says otherwise.
 #: A bundled backend has none: what each of its entries declines is declared in its adapter.
@@ -30,6 +31,17 @@ def too_little(rows: Iterable[Row], floors: Mapping[str, float | None]) -> Itera
             words = None
         if words := words or (is_port and _all_excused(own, name)) or None:
             yield f"{backend} {words}"
+
+
+def emulated_on_a_gpu(rows: Iterable[Row], backends: Mapping[str, BackendRecord]) -> Iterator[str]:
+    """A port's kernels fall to the emulator when it takes NumPy's arrays, even beside a GPU."""
+    emulated = [row for row in rows if row.ran_on == "emulated" and row.package is None]
+    for name in (name for name, record in backends.items() if record.device == "cuda"):
+        if ops := list(dict.fromkeys(row.op for row in emulated if row.backend == name)):
+            yield (
+                f"{name} ran {listed(ops)} in an emulator, and not on the GPU. "
+                'Set ARRAYS = "device" in the port, or pass --device cpu'
+            )
 
 
 def _declined_cases(rows: Sequence[Row], name: str, floor: float) -> str | None:

@@ -98,6 +98,7 @@ class Recorder:
                 self.rows.setdefault(task, replace(blank, model=task.model))
             self.problems += demands.unmet(self.demands, self.rows)
             self.problems += evidence.too_little(self.rows.values(), self.floors)
+            self.problems += evidence.emulated_on_a_gpu(self.rows.values(), self.backends)
             self.problems += self.affected.problems() if self.affected else ()
         run = replace(self._run(), complete=complete)
         code = INTERRUPTED if interrupted else 2 if self.mistakes else exit_code(run)

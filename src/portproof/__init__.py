@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from portproof.conformance.authoring import results
     from portproof.conformance.authoring.clause import Call, Op, Skipped
-    from portproof.conformance.authoring.compare import Violation, require, same, same_bits, within
+    from portproof.conformance.authoring.compare import Violation, as_must, require, same, same_bits, within
     from portproof.fixtures.case import Case, Cases, Sweep, case
     from portproof.fixtures.workloads import Ending, Shape, Workload, near
 
@@ -24,6 +24,7 @@ __all__ = [
     "Sweep",
     "Violation",
     "Workload",
+    "as_must",
     "case",
     "near",
     "require",

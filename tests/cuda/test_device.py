@@ -57,3 +57,13 @@ def test_auto_does_not_pass_over_a_gpu_that_torch_cannot_use(tmp_path, mock):
     assert "torch 0+cpu cannot use the GPU" in ran.text
     assert "--device cpu" in ran.text
     assert check(*FLAGS, cwd=tmp_path, env={**mock, "CUDA_VISIBLE_DEVICES": ""}).code == 0
+
+
+def test_a_port_that_emulates_does_not_pass_for_a_run_on_the_gpu(tmp_path, mock):
+    (tmp_path / "port.py").write_text(
+        "from portproof.adapters.signals import ran_on\n"
+        "from portproof.reference.chunk_spans import chunk_spans as spans\n"
+        "def chunk_spans(**case): return ran_on('emulated') or spans(**case)\n"
+    )
+    ran = check(*FLAGS, "--device", "cuda", cwd=tmp_path, env=mock)
+    assert (ran.code, "in an emulator, and not on the GPU" in ran.text) == (3, True), ran.text
