@@ -93,6 +93,9 @@ class Pins:
     #: Globs. If there are any, the dependencies that the wheels of `without_deps` declare are
     #: installed after all, but for those that match where there is no GPU.
     gpu_only: Sequence[str] = ()
+    #: The text of a file for each of uv's flags that takes one, such as `--requirements`. An
+    #: index's address there may hold a password.
+    files: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
 
 
 @dataclass

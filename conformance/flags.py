@@ -34,8 +34,8 @@ def _flag(default: Any, help: str, metavar: str | None = None, **more: Any) -> A
 class Flags:
     backends: Sequence[str] = _flag(
         ("numpy",),
-        "A bundled name, NAME==VERSION, or a port's file or module; each may end in @PYTHON. "
-        "By default numpy.",
+        "A bundled name, NAME==VERSION, or a port's file or module; each may end in @PYTHON or "
+        "@LOCKFILE. By default numpy.",
         "[BACKEND]...",
         spelt="backend",
     )

@@ -99,7 +99,7 @@ def _target(backend: str) -> Target:
             f"{backend} is not a bundled backend, or a port's file that extends one, so it has no "
             "releases. For commits, use `git bisect run portproof check --git-bisect`"
         )
-    if target.python or (target.version and not target.port):
+    if target.python or target.lockfile or (target.version and not target.port):
         raise UsageError("name the backend without == or @: OLD and NEW choose its environments")
     return target
 

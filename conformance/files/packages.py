@@ -61,7 +61,7 @@ def read(source: Path) -> list[Package]:
     elif isinstance(content := parse(source), dict):
         found = [_locked(table) for table in tables(content)]
     else:
-        found = list(map(_required, content))
+        found = list(map(required, content.lines))
     if not found:
         raise UsageError(f"{source} lists no packages")
     # A pin, as in a constraints file, settles a range that another line gives.
@@ -70,7 +70,7 @@ def read(source: Path) -> list[Package]:
     return list(dict.fromkeys(kept))
 
 
-def parse(path: Path) -> dict[str, Any] | list[requirements.Line]:
+def parse(path: Path) -> dict[str, Any] | requirements.Requirements:
     """A lockfile's document, or the lines of a requirements file. The file may be a pipe."""
     text = read_text(path, requirements.LARGEST)
     if _TOML.fullmatch(path.name) or _TABLE.search(text):
@@ -80,7 +80,7 @@ def parse(path: Path) -> dict[str, Any] | list[requirements.Line]:
             f"{path} is a conda file, which is not read. In its place give the environment's "
             "interpreter, or what `pip list --format=freeze` prints there"
         )
-    return requirements.lines(path, text)
+    return requirements.parse(path, text)
 
 
 def tables(lockfile: dict[str, Any]) -> Any:
@@ -114,7 +114,7 @@ def _locked(table: dict[str, Any]) -> Package:
     return Package(canonicalize_name(table["name"]), table.get("version"), None, is_tree, place)
 
 
-def _required(line: requirements.Line) -> Package:
+def required(line: requirements.Line) -> Package:
     name = line.name and canonicalize_name(line.name)
     pins = [part.version for part in line.specifier if part.operator in ("==", "===")]
     if name and pins and not pins[0].endswith("*"):

@@ -32,8 +32,15 @@ class Line:
     constraint: bool = False
 
 
-def lines(path: Path, text: str, opened: frozenset[Path] = frozenset()) -> list[Line]:
-    """Those of a file, whose text is given, and of the files that its `-r` and `-c` name."""
+@dataclass(frozen=True)
+class Requirements:
+    lines: list[Line]
+    #: The lines that say where packages are found, such as `--extra-index-url URL`.
+    options: list[str]
+
+
+def parse(path: Path, text: str, opened: frozenset[Path] = frozenset()) -> Requirements:
+    """A file, whose text is given, with the files that its `-r` and `-c` name."""
     parsed, opened = _parsed(text), opened | {path.resolve()}
     for bad in parsed.invalid_lines:
         if not bad.line.startswith("--"):  # Installers have options that pip lacks.
@@ -52,7 +59,15 @@ def lines(path: Path, text: str, opened: frozenset[Path] = frozenset()) -> list[
         )
         for one in parsed.requirements
     ]
+    options = []
     for option in parsed.options:
+        if links := option.options.get("find_links"):
+            places = (
+                link if "://" in link else (path.parent / link).resolve().as_uri() for link in links
+            )
+            options += (f"--find-links {place}" for place in places)
+        elif option.options.keys() & {"index_url", "extra_index_urls", "no_index"}:
+            options.append(option.line)
         for kind in ("requirements", "constraints"):
             for name in option.options.get(kind, ()):
                 if "://" in name:
@@ -61,10 +76,13 @@ def lines(path: Path, text: str, opened: frozenset[Path] = frozenset()) -> list[
                         f"{where}: {_shown(name)} is not fetched; save it, and name that"
                     )
                 if (other := path.parent / name).resolve() not in opened:
-                    more = lines(other, read_text(other, LARGEST), opened)
+                    more = parse(other, read_text(other, LARGEST), opened)
                     is_limit = kind == "constraints"
-                    found += [replace(one, constraint=one.constraint or is_limit) for one in more]
-    return found
+                    found += [
+                        replace(one, constraint=one.constraint or is_limit) for one in more.lines
+                    ]
+                    options += more.options
+    return Requirements(found, options)
 
 
 def _parsed(text: str) -> Any:

@@ -72,7 +72,7 @@ def backend_record(
         description.device,
         description.gpu,
         {name: Package(**package) for name, package in description.packages.items()},
-        notices=description.notices,
+        notices=[*target.notices, *description.notices],
         target=target.anywhere,
         code_digest=code_digest,
     )

@@ -13,7 +13,7 @@ from pathlib import Path
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from portproof.conformance.run import conclusions, table
+from portproof.conformance.run import conclusions, table, upgrade
 from portproof.conformance.run.affected import AFFECTED_FILE, INPUTS_FILE
 from portproof.conformance.run.table import STYLES
 from portproof.conformance.verdicts.options import Options
@@ -101,6 +101,7 @@ def summary(run: Run, folder: Path, verbose: bool = False) -> Iterator[Renderabl
     yield from conclusions.lines(run, verbose)
     if run.inputs:
         yield from _inputs(run.inputs, folder)
+    yield from upgrade.lines(run)
     yield from conclusions.outcome(run, folder)
 
 

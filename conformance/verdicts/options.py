@@ -14,6 +14,7 @@ from portproof.adapters.process.host.target import parse_target
 from portproof.conformance.authoring.clause import Clause
 from portproof.conformance.authoring.clause import matches as matches
 from portproof.conformance.discovery import registry
+from portproof.conformance.files.lockfiles import described
 from portproof.conformance.flags import Flags
 
 
@@ -43,7 +44,7 @@ class Options(Flags):
             run_id=run_id,
             progress=progress,
         )
-        return kind(parse_target(backend, self.python, self.source), worker)
+        return kind(described(parse_target(backend, self.python, self.source)), worker)
 
     def backend_flags(self) -> list[str]:
         """The flags that another command needs, to run a backend in the same way."""

@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -41,6 +42,8 @@ def interpreter(target: Target, progress: Progress) -> tuple[str, str]:
     """The interpreter, and whether its environment is "named", "current" or "pinned"."""
     if target.python:
         return target.python, "named"
+    if target.pins:
+        return build(target.backend or "port", target.pins, progress), "pinned"
     if target.backend is None:
         return sys.executable, "current"
     name, backend = target.backend, bundled(target.backend)
@@ -61,6 +64,7 @@ def build(name: str, pins: Pins, progress: Progress) -> str:
     """
     base = _base_python(pins)
     sources = [(name, os.environ[name]) for name in _SOURCES if os.environ.get(name)]
+    sources += pins.files.items()
     left_out = list(pins.gpu_only) if pins.gpu_only and not has_gpu() else []
     identity = repr([base, list(pins.requirements), list(pins.without_deps), *sources, *left_out])
     folder = cache_dir() / "envs" / f"{name}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
@@ -107,7 +111,12 @@ def _steps(
     missing = [one for one in declared if "==" in one and _not_found([*install, one], folder)]
     for one in missing:
         progress(f"the index does not have {one}, so it is left out")
-    yield [*install, *pins.requirements, *(one for one in declared if one not in missing), "numpy"]
+    install += [*pins.requirements, *(one for one in declared if one not in missing), "numpy"]
+    with tempfile.TemporaryDirectory() as private:
+        for flag, text in filter(all, pins.files.items()):
+            (file := Path(private, f"{flag.lstrip('-')}.txt")).write_text(text, "utf-8")
+            install += [flag, str(file)]
+        yield install
 
 
 def _not_found(install: Sequence[str], folder: Path) -> bool:

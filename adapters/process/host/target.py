@@ -10,9 +10,12 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from portproof.adapters.backend import bundled, bundled_names
+from portproof.adapters.backend import Pins, bundled, bundled_names
 
 _VERSION = re.compile(r"[0-9][0-9A-Za-z.+!]*")
+_LOCKFILES = (".lock", ".toml", ".txt", ".in", ".yml", ".yaml")
+#: A script, an ELF file, and Mach-O for one architecture or for several.
+_PROGRAMS = (b"#!", b"\x7fELF", b"\xcf\xfa", b"\xca\xfe")
 _INSTEAD = {
     ".json": ". To compare stored results, use `portproof diff`; times are compared within one run",
     **dict.fromkeys((".so", ".dylib", ".c", ".cpp"), ". Call it from a port, through ctypes"),
@@ -38,22 +41,29 @@ class Target:
     source: str | None = None
     #: The worker's working folder, if it is not the host's.
     folder: str | None = None
+    #: The absolute path of a lockfile or requirements file that describes its environment; what
+    #: is to be installed, once that has been read; and what of the file is left out.
+    lockfile: str | None = None
+    pins: Pins | None = None
+    notices: tuple[str, ...] = ()
 
     @property
     def anywhere(self) -> str:
         """The backend as it can be typed from any folder of this machine."""
         what = self.port or "==".join(filter(None, [self.backend, self.version]))
-        return f"{what}@{self.python}" if self.python else what
+        return "@".join(filter(None, [what, self.python or self.lockfile]))
 
 
 def parse_target(text: str, python: str | None = None, source: str | None = None) -> Target:
-    """Read `NAME`, `NAME==VERSION`, a file or a module, with `@PYTHON` after any of them."""
-    what = text
+    """Read `NAME`, `NAME==VERSION`, a file or a module, with `@PYTHON` or `@FILE` after any."""
+    what, lockfile = text, None
     if "@" in text and not os.path.isfile(text):
         # Either path may have an @ of its own.
         cuts = [index for index, letter in enumerate(text) if letter == "@"]
         cut = next((index for index in cuts if os.path.isfile(text[:index])), cuts[0])
         what, python = text[:cut], text[cut + 1 :]
+        if _is_lockfile(place := os.path.expanduser(python)):
+            lockfile, python = os.path.abspath(place), None
     interpreter = None if python is None else _interpreter(python)
     backend, version = _bundled(what)
     port, is_file = None, False
@@ -68,7 +78,7 @@ def parse_target(text: str, python: str | None = None, source: str | None = None
         tree = os.path.abspath(os.path.expanduser(source))
         if not os.path.isdir(tree):
             raise BadTarget(f"the source tree {source} is not a folder")
-    return Target(text, backend, version, port, is_file, interpreter, tree)
+    return Target(text, backend, version, port, is_file, interpreter, tree, lockfile=lockfile)
 
 
 def _bundled(text: str) -> tuple[str | None, str | None]:
@@ -114,6 +124,16 @@ def _hint(name: str) -> str:
 def not_a_module(name: str) -> BadTarget:
     """The error for a name that turned out not to be importable."""
     return BadTarget(f"{name} is not a file, a module or a bundled backend{_hint(name)}")
+
+
+def _is_lockfile(path: str) -> bool:
+    """Some file systems have every file executable, so a program is told by how it begins."""
+    if path.lower().endswith(_LOCKFILES):
+        return not os.path.isdir(path)
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        return not file.read(4).startswith(_PROGRAMS)
 
 
 def _interpreter(python: str) -> str:
