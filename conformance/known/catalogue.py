@@ -68,7 +68,8 @@ def _uses(known: Known, findings: dict[str, Finding]) -> list[Known]:
         return [known]
     seen_in = findings[known.finding or ""].model_types
     anywhere = replace(known, case=None, sometimes=True)
-    return [replace(known, models=seen_in or ["*"], sometimes=not seen_in), anywhere]
+    sometimes = known.sometimes or not seen_in
+    return [replace(known, models=seen_in or ["*"], sometimes=sometimes), anywhere]
 
 
 @functools.cache

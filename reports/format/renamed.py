@@ -42,22 +42,14 @@ def _parts(record: BackendRecord, rows: list[Row]) -> list[tuple[BackendRecord, 
     if (record.kind, record.family) != ("upstream", "vllm"):
         return [(record, rows)]
     owners = {op: name for op, name in _MOVED.items() if _PACKAGES[name] in record.packages}
-    parts = [(record, _offered(rows, {row.op for row in rows} - owners.keys()))]
-    for family in dict.fromkeys(owners[row.op] for row in rows if row.op in owners):
-        name = family if record.name == "vllm" else f"{family} in {record.name}"
-        ops = {op for op, owner in owners.items() if owner == family}
-        own = _offered([row for row in rows if row.model is None], ops)
-        parts.append((replace(record, name=name, family=family, notices=[]), own))
+    ops = list(dict.fromkeys(row.op for row in rows if row.model is None))
+    parts = []
+    for family in dict.fromkeys(["vllm", *(owners[op] for op in ops if op in owners)]):
+        part = record
+        if family != "vllm":
+            name = family if record.name == "vllm" else f"{family} in {record.name}"
+            part = replace(record, name=name, family=family, notices=[])
+        others = [op for op in ops if owners.get(op, "vllm") != family]
+        own = [row for row in rows if owners.get(row.op, "vllm") == family]
+        parts.append((replace(part, not_offered=[*record.not_offered, *others]), own))
     return parts
-
-
-def _offered(rows: list[Row], ops: set[str]) -> list[Row]:
-    """The rows of these ops. The run asked for the others too, so they count as not offered."""
-    absent = {
-        row.clause: Row(
-            row.backend, row.op, "default", row.clause, "unsupported", skip="not-offered"
-        )
-        for row in rows
-        if row.op not in ops
-    }
-    return [*(row for row in rows if row.op in ops), *absent.values()]

@@ -1,4 +1,4 @@
-"""None in `WhisperModel.transcribe`, which drops segments of no length first. A caller of
+"""`WhisperModel.transcribe` drops segments of no length first. A caller of
 `restore_speech_timestamps` gets an end before its start.
 """
 

@@ -28,7 +28,6 @@ KNOWN = [
     Known(
         "image_tokens.follows-options",
         entry="estimator",
-        models=FAMILIES,
         case={"height": 112, "width": 168, "options": {"do_resize": False}},
         region=lambda options: not options["do_resize"],
         kind="wrong",
@@ -37,7 +36,6 @@ KNOWN = [
     Known(
         "video_tokens.follows-options",
         entry="estimator",
-        models=FAMILIES,
         case={"num_frames": 2, "height": 112, "width": 168, "options": {"do_resize": False}},
         region=lambda options: not options["do_resize"],
         kind="wrong",

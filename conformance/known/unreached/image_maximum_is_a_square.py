@@ -32,11 +32,11 @@ KNOWN = [
         "image_tokens.within-maximum",
         entry="processor",
         also=["image_tokens.within-maximum-with-options"],
-        models=["glm4v", "glm4v_moe"],
         case={"height": 3024, "width": 4032},
         region=lambda: True,
         kind="wrong",
-        symptom=lambda actual: actual in (3721, 7396),
+        symptom=lambda actual, tokens, options=None: actual == tokens(8192, 8192, **options or {}),
+        sometimes=True,
     ),
     Known(
         "image_tokens.within-maximum-with-options",

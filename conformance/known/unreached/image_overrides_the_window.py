@@ -1,4 +1,4 @@
-"""None with Gemma 3, whose images are shorter than its window. Gemma 4's can be longer, and for it
+"""Gemma 3's images are shorter than its window. Gemma 4's can be longer, and for it
 vLLM's Triton kernel is told to keep the window.
 """
 

@@ -1,6 +1,4 @@
-"""The model sees a strip stretched. Placeholders and rows still agree. In 0.35 the two differ at
-most sizes, which a run reports as `warn`.
-"""
+"""The model sees a strip stretched. Placeholders and rows still agree."""
 
 from __future__ import annotations
 

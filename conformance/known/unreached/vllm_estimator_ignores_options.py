@@ -1,5 +1,5 @@
-"""None on a request, whose placeholders are counted from the processor's output, except for
-PaddleOCR-VL, which has a finding of its own.
+"""No request is affected, since its placeholders are counted from the processor's output.
+PaddleOCR-VL is the exception, and has a finding of its own.
 """
 
 from __future__ import annotations
@@ -26,7 +26,6 @@ KNOWN = [
     Known(
         "image_tokens.follows-options",
         entry="estimator",
-        models=FAMILIES,
         case={"height": 128, "width": 192, "options": {"do_resize": False}},
         region=lambda options: not options["do_resize"],
         kind="wrong",
@@ -35,7 +34,6 @@ KNOWN = [
     Known(
         "video_tokens.follows-options",
         entry="estimator",
-        models=FAMILIES,
         case={"num_frames": 2, "height": 128, "width": 192, "options": {"do_resize": False}},
         region=lambda options: not options["do_resize"],
         kind="wrong",

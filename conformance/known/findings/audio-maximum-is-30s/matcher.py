@@ -6,11 +6,11 @@ KNOWN = [
     Known(
         "audio_tokens.within-maximum",
         entry="processor",
-        models=["qwen3_asr", "qwen2_5_omni", "gemma4_unified"],
         case={"num_samples": 976000},
         region=lambda num_samples: num_samples > 480000,
         kind="wrong",
         symptom=lambda actual, tokens: actual == tokens(480000),
+        sometimes=True,
     ),
     Known(
         "audio_tokens.within-maximum",
