@@ -52,9 +52,8 @@ def _merge(scatter: Any, device: str) -> Function:
 
 def _request(items: Items, start: int, length: int, field: str) -> tuple[Any, ...]:
     """A batch of one request, with each item's rows in `field`. SGLang's ranges are closed."""
-    make, kinds = (
-        resolve(f"{_MANAGERS}.schedule_batch:{name}") for name in ("MultimodalDataItem", "Modality")
-    )
+    make = resolve(f"{_SCHEDULE}:MultimodalDataItem")
+    kinds = resolve(f"{make.__module__}:Modality")
     offsets = [[(begin, end - 1) for begin, end in runs] for runs in items]
     made = [
         make(modality=kinds.IMAGE, hash=n, offsets=offsets[n], **{field: numbered(n, runs)})

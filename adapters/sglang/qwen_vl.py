@@ -36,6 +36,8 @@ def _resize(resize: Any, device: str) -> Function:
 def _frames(preprocess: Any, device: str) -> Function:
     import torch
 
+    decoder_class = resolve("sglang.srt.utils.video_decoder:VideoDecoderWrapper")
+
     def qwen_video_frames(
         total_frames: int, video_fps: float, sample_fps: float, frame_multiple: int, **limits: int
     ) -> Any:
@@ -47,7 +49,7 @@ def _frames(preprocess: Any, device: str) -> Function:
                 len(at), 336, 448, 3, device="meta"
             ),
         }
-        decoder = partly(type("Decoder", (resolve(f"{_PROCESSOR}:VideoDecoderWrapper"),), members))
+        decoder = partly(type("Decoder", (decoder_class,), members))
         _, found = asyncio.run(preprocess(decoder, video_config={"fps": sample_fps, **limits}))
         return found["frames_indices"]
 
@@ -57,6 +59,7 @@ def _frames(preprocess: Any, device: str) -> Function:
 @BACKEND.entry(
     "mrope_positions",
     "default",
+    "sglang.srt.multimodal.mrope_rope_index:get_rope_index",
     "sglang.srt.layers.rotary_embedding.mrope_rope_index:get_rope_index",
     unsupported=qwen.not_one_request,
     supplies=qwen.MAKES_IDS,

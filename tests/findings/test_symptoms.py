@@ -3,14 +3,19 @@
 `tests/upstream/test_planted_answers.py` shows the same through the real backends.
 """
 
+from fnmatch import fnmatch
+
 import numpy as np
 import pytest
 from planting import spoilt
 
 from portproof.conformance.discovery import registry
-from portproof.conformance.known.catalogue import bundled
+from portproof.conformance.known.catalogue import bundled, ledger
 from portproof.conformance.known.causes import long_audio, tokens
 from portproof.conformance.known.symptoms import KINDS, Symptom
+from portproof.conformance.verdicts.options import Options
+from portproof.fixtures.case import Case
+from portproof.reference.qwen_image_grid import qwen_image_grid
 
 KNOWN = bundled()[1]
 each_entry = pytest.mark.parametrize("known", KNOWN, ids=lambda k: f"{k.finding}-{k.clause}")
@@ -65,3 +70,37 @@ def test_the_symptoms_give_what_the_scripts_print():
     fits = 480_000, 480_000, 160_000
     assert long_audio.runs_on([(0, 480_000), (320_000, 480_000)], *fits, once=True)
     assert not long_audio.runs_on([(0, 480_000), (320_001, 480_000)], *fits, once=True)
+
+
+def explained(clause, case, actual, tokens, model_type="a_new_family"):
+    """The findings that explain a wrong count of vLLM's, in a family that no finding lists."""
+    symptom = Symptom(Case(case), "wrong", "the count differs", actual, tokens=tokens)
+    return {
+        known.finding
+        for known in ledger(Options()).known
+        if known.backend == "vllm" and known.op == clause.partition(".")[0]
+        if not known.models or any(fnmatch(model_type, name) for name in known.models)
+        if known.excuses(registry.clause(clause)) and known.explains(symptom)
+    }
+
+
+def test_a_finding_goes_with_its_cause_whatever_the_family_and_its_settings():
+    """The answers are those of vLLM for a Qwen2.5-VL folder with a max_pixels of 1,003,520."""
+
+    def tokens(*size, max_pixels=1_003_520):
+        *frames, height, width = size
+        rows, columns = qwen_image_grid(height, width, 14, 2, 3136, max_pixels)
+        return rows * columns // 4 * (frames[0] // 2 if frames else 1)
+
+    video, most = {"num_frames": 32, "height": 720, "width": 1280}, "video_tokens.within-maximum"
+    halved = {**video, "options": {"max_pixels": 501_760}}
+    few_frames = {"video-maximum-is-a-few-frames"}
+    assert explained(most, video, 8960, tokens) == few_frames
+    assert explained(f"{most}-with-options", halved, 4480, tokens) == few_frames
+    for other in (8960 + 7, 8960 - 1, 4480, 1280, 16_000):
+        assert explained(most, video, other, tokens) == set(), other
+
+    image, clause = {"height": 1288, "width": 2884}, "image_tokens.follows-options"
+    whole = {**image, "options": {"do_resize": False}}
+    assert explained(clause, whole, 1219, tokens) == {"vllm-estimator-ignores-options"}
+    assert explained(clause, {**image, "options": halved["options"]}, 1219, tokens) == set()

@@ -150,7 +150,7 @@ def test_transformers_estimates_placeholders_and_encoders(tmp_path):
 
 
 def test_vllm_placeholders_and_maxima(tmp_path):
-    names = ["mistral3", "lfm2_vl", "internvl", "qwen3_asr"]
+    names = ["lfm2_vl", "internvl", "qwen3_asr"]
     clauses = ["--clause", "matches-processor", "--clause", "within-maximum"]
     ops = ["--op", "image_tokens", "--op", "audio_tokens"]
     ran = check("vllm", *(f"--model={name}" for name in names), *clauses, *ops, cwd=tmp_path)
@@ -161,7 +161,6 @@ def test_vllm_placeholders_and_maxima(tmp_path):
         if row["verdict"] == "known"
     }
     assert known >= {
-        ("mistral3", "processor", "matches-processor"),
         ("lfm2_vl", "processor", "within-maximum"),
         ("internvl", "estimator", "matches-processor"),
         ("internvl", "processor", "within-maximum"),

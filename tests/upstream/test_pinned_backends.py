@@ -87,7 +87,7 @@ def test_every_finding_in_these_releases_is_shown(ran, run):
     for finding in findings:
         for entry in (k for k in known if k.finding == finding.id and k.backend in OPS):
             version = versions[entry.backend][entry.package or finding.package]
-            if in_range(version, entry.versions or "") and not entry.models:
+            if in_range(version, entry.versions or "") and not (entry.models or entry.sometimes):
                 rows = [r for r in checked(run, entry.backend) if r.clause == entry.clause]
                 assert any(finding.id in row.findings for row in rows), finding.id
     assert [notice for backend in run.backends for notice in backend.notices] == []

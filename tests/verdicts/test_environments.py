@@ -25,9 +25,13 @@ def wheels(tmp_path, monkeypatch):
     """uv sees only these wheels."""
     for name in [name for name in os.environ if name.startswith("UV_")]:
         monkeypatch.delenv(name)
-    for name in ("toy", "extra", "numpy"):
+    needed = {
+        "extra": ["absent"],
+        "stack": ["toy==1", "Fast_Kernels", "lost==2", "absent; extra == 'x'"],
+    }
+    for name in ("toy", "extra", "numpy", "stack", "fast_kernels"):
         with zipfile.ZipFile(tmp_path / f"{name}-1-py3-none-any.whl", "w") as wheel:
-            needs = "Requires-Dist: absent\n" if name == "extra" else ""
+            needs = "".join(f"Requires-Dist: {one}\n" for one in needed.get(name, ()))
             about = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n{needs}"
             wheel.writestr(f"{name}.py", "")
             wheel.writestr(f"{name}-1.dist-info/METADATA", about)
@@ -60,6 +64,16 @@ def test_another_source_of_wheels_gets_another_environment(name, monkeypatch, tm
     first = build()
     monkeypatch.setenv(name, "cpu" if "TORCH" in name else str(tmp_path))
     assert build() != first
+
+
+def test_a_wheels_own_dependencies_are_installed_and_its_kernels_only_beside_a_gpu(monkeypatch):
+    pins, lines = Pins([], without_deps=["stack==1"], gpu_only=["*-kernels"]), []
+    for has_gpu in (False, True):
+        monkeypatch.setattr(environments, "has_gpu", lambda found=has_gpu: found)
+        folder = Path(environments.build("stack", pins, lines.append)).parents[1]
+        modules = {path.stem for path in folder.glob("lib/*/site-packages/[!_]*.py")}
+        assert modules == {"stack", "toy", "numpy", *["fast_kernels"] * has_gpu}
+    assert "the index does not have lost==2, so it is left out" in lines
 
 
 def test_pins_may_ask_for_an_older_python(monkeypatch):

@@ -1,0 +1,36 @@
+"""A sample of the findings' scripts, in the default releases. `tox -e findings` runs them all."""
+
+import pytest
+from helpers import run
+
+from portproof.adapters.backend import bundled
+from portproof.adapters.process.host.environments import build
+from portproof.conformance.known import catalogue
+from portproof.conformance.upkeep import recording, scripts
+from portproof.conformance.verdicts.options import Options
+
+pytestmark = pytest.mark.upstream
+
+#: Each has one that its default release shows, and one that it has fixed.
+SAMPLE = {
+    "faster-whisper": ["segment-starts-before-the-gap", "segment-ends-after-the-gap"],
+    "transformers": ["qwen2-vl-samples-past-the-end", "whisper-mask-one-too-long"],
+    "vllm": ["lfm2-vl-maximum-is-one-tile", "mistral3-drops-a-partial-row"],
+}
+
+
+@pytest.mark.parametrize("backend", SAMPLE)
+def test_they_show_what_the_record_says(backend):
+    found = list(recording.look(backend, Options(device="cpu"), SAMPLE[backend]))
+    assert {finding.id: result for finding, _, result in found} == dict(
+        zip(SAMPLE[backend], (True, False), strict=True)
+    )
+    for finding, version, shown in found:
+        assert version in (finding.seen_in if shown else finding.not_in)
+
+
+def test_a_script_runs_as_a_user_would_run_it(tmp_path):
+    (finding,) = (f for f in catalogue.bundled()[0] if f.id == SAMPLE["faster-whisper"][0])
+    python = build("faster-whisper", bundled("faster-whisper").pins(None), print)
+    ran = run([python, "-I", scripts.script_of(finding)], tmp_path)
+    assert ran.code == 0 and finding.prints.strip() in ran.text
