@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from portproof.adapters.cuda import _cubin, _elf, _nvcc, _nvrtc, _probe
+from portproof.adapters.cuda import _cubin, _elf, _nvcc, _nvrtc, _probe, _undefined
 from portproof.adapters.cuda._launch import Build, Ending, Function, Pointer, Shape, library_bytes
 from portproof.adapters.cuda._probe import Place, Signature, Slot, Wanted
 from portproof.adapters.cuda._source import Source
 from portproof.adapters.process.protocol.values import to_tensor
-from portproof.adapters.signals import CannotCheck, Fault, ran_on
+from portproof.adapters.signals import CannotCheck, Fault, in_the_way, ran_on
 
 
 @functools.cache
@@ -188,6 +188,9 @@ class _Function:
         with self._gpu.current():
             error_name = self._handle(ctypes.c_void_p(arguments), ctypes.byref(ending))
         ran_on("gpu")
+        if error_name and error_name.startswith(_nvcc.UNDEFINED):
+            function = error_name.removeprefix(_nvcc.UNDEFINED).decode()
+            raise in_the_way(_undefined.reached(self._name, function))
         if error_name:
             raise Fault(f"a launch of {self._name} gave {error_name.decode()}", fatal=True)
 

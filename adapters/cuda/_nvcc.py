@@ -6,17 +6,27 @@ import os
 import shutil
 from pathlib import Path
 
-from portproof.adapters.cuda import _nvrtc, _probe
+from portproof.adapters.cuda import _nvrtc, _probe, _undefined
 from portproof.adapters.cuda._builds import cached, run
 from portproof.adapters.cuda._probe import Wanted
 from portproof.adapters.cuda._source import Source
 from portproof.adapters.signals import CannotCheck
 
 _FLAGS = ["-std=c++17", "-O2", "-lineinfo", "-w", "--expt-relaxed-constexpr", "--extended-lambda"]
-_FLAGS += ["-shared", "-Xcompiler", "-fPIC,-fvisibility=hidden", "-Xlinker", "--no-undefined"]
+_FLAGS += ["-shared", "-Xcompiler", "-fPIC,-fvisibility=hidden,-fno-threadsafe-statics"]
+_FLAGS += ["-Xlinker", "--no-undefined"]
 #: What nvcc adds to its command line by itself.
 _VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN")
+#: What `portproof_entry` gives for a call of an undefined function, before that function's name.
+UNDEFINED = b"undefined "
 _START = """
+#include <setjmp.h>
+static jmp_buf portproof_abandon;
+static char portproof_reached[512];
+extern "C" void portproof_undefined(const char* name, void*) {
+  snprintf(portproof_reached, sizeof portproof_reached, "undefined %s", name);
+  _longjmp(portproof_abandon, 1);
+}
 #define PORTPROOF_EXPORT extern "C" __attribute__((visibility("default"))) const char*
 static const char* portproof_name(cudaError_t error) {
   return error ? cudaGetErrorName(error) : nullptr;
@@ -30,6 +40,7 @@ PORTPROOF_EXPORT portproof_entry(cudaFunction_t* kernel) {{
 """
 _HOST = """
 PORTPROOF_EXPORT portproof_entry(void** at, portproof::Ending* ending) {{
+  if (_setjmp(portproof_abandon)) return portproof_reached;
   portproof::call_on_host(&{}, at, ending);
   return portproof_name(cudaGetLastError());
 }}
@@ -61,7 +72,10 @@ def library(source: Source, architecture: str, wanted: Wanted | None) -> Path:
 
     def build(to: Path) -> None:
         (main := to.with_name("entry.cu")).write_text(unit, "utf-8", "surrogateescape")
-        if (done := run([*command, str(main), "-o", str(to)])).returncode:
+        code = str(to.with_suffix(".o"))
+        if not (done := run([*command, "-c", str(main), "-o", code])).returncode:
+            done = _undefined.link([*command, code], to, b"\n".join(source.texts()))
+        if done.returncode:
             raise CannotCheck(
                 f"{source.path.name} does not compile for {architecture} with {nvcc}:\n"
                 f"{(done.stdout + done.stderr).strip()}"

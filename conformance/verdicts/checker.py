@@ -17,7 +17,7 @@ from portproof.adapters.backend import MAIN, MANY
 from portproof.adapters.process.host.session import Session
 from portproof.adapters.process.protocol.messages import Description, Key, Loaded, Offer
 from portproof.adapters.process.protocol.secrets import masked
-from portproof.adapters.signals import CannotCheck, NotOffered, Place
+from portproof.adapters.signals import CannotCheck, NotOffered, Place, Race
 from portproof.conformance.authoring.clause import Clause, Op, matches
 from portproof.conformance.discovery import outside, registry
 from portproof.conformance.discovery.own_checks import Mistake
@@ -31,6 +31,7 @@ from portproof.conformance.verdicts.describing import describe_breach as describ
 from portproof.conformance.verdicts.excuses import Excuses, own_clauses
 from portproof.conformance.verdicts.job import Job
 from portproof.conformance.verdicts.options import Options
+from portproof.conformance.verdicts.races import Raced
 from portproof.conformance.verdicts.search import search
 from portproof.conformance.verdicts.sweeping import Sweeper
 from portproof.conformance.verdicts.tally import Breach, Tally
@@ -67,6 +68,7 @@ class Checker:
         self._subject: str | None = None
         self._losses = Losses()
         self._rows: dict[tuple[str, str], Row] = {}
+        self._tallies: dict[tuple[str, str], Tally] = {}
         self._unloadable: dict[Key, Exception] = {}
         self._excuses: dict[tuple[str, str, str | None], Excuses] = {}
 
@@ -89,11 +91,24 @@ class Checker:
         began, row = time.monotonic(), blank_row(self.session.target.name, entry, clause)
         row = replace(row, model=op.subject.name, settings=op.subject.settings)
         tally = Tally(exhaustive=bool(self.options.write_known or self.inputs))
+        self._tallies[clause.id, entry], tally.must = tally, clause.level == "must"
+        tally.races.reported = lambda race: self._is_reported(race, op, clause, entry)
         # Neither the warning filters nor the NumPy settings of a host project have a say.
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             row = self._check(Job(op, clause, row, saved, tally))
         return replace(row, seconds=round(time.monotonic() - began, 3))
+
+    def _is_reported(self, race: Race, op: Op, clause: Clause, entry: str) -> bool:
+        """Whether an earlier clause of this run reports the race. The op's own come first."""
+        for earlier in sorted(op.clauses, key=lambda clause: clause.common):
+            if earlier.id == clause.id:
+                break
+            if self.chosen is None or (earlier.id, entry) in self.chosen:
+                self.row(earlier, entry, op)
+                if self._tallies[earlier.id, entry].shows(race):
+                    return True
+        return False
 
     def _check(self, job: Job) -> Row:
         tally, obstacle = job.tally, None
@@ -220,6 +235,8 @@ class Checker:
                 self.notices.append(f"{known.clause} no longer fails{about} as in {known.finding}")
         if tally.new:
             row, must = self._broken(job, tally.new), must or tally.new.violation.is_must
+            if isinstance(tally.new.violation, Raced):
+                must = not tally.new.violation.harmless
             if must and job.op.subject.guess and tally.new.violation.kind in ("wrong", "raised"):
                 return replace(row, verdict="error", message=_guessed(job.op))
             if must or not obstacle:
@@ -279,7 +296,8 @@ class Checker:
             # With --clause or -k, the clause that would report it may not be part of the run.
             own = own_clauses(job.op)
             chosen = (c for c in own if self.chosen is None or (c.id, key.entry) in self.chosen)
-            return any(self.row(c, key.entry, job.op).verdict == "fail" for c in chosen)
+            failed = (c for c in chosen if self.row(c, key.entry, job.op).verdict == "fail")
+            return not all(self._tallies[c.id, key.entry].only_raced for c in failed)
 
         self._load(key)
         caller = Caller(self.session, job.op, job.clause, key, self._losses, excuses, known_to_fail)

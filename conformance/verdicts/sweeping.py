@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from portproof.adapters.backend import MANY
 from portproof.adapters.process.host.environments import Progress
 from portproof.adapters.process.protocol.messages import Declined, Trouble
+from portproof.adapters.signals import noting_races
 from portproof.conformance.authoring.clause import Skipped
 from portproof.conformance.authoring.compare import Violation
 from portproof.conformance.known import Known
@@ -95,7 +96,7 @@ class Sweeper:
     def _all_of(self, caller: Caller, number: int, indices: Indices) -> None:
         tally = self.tally
         while len(indices) and not tally.ended_at:
-            if tally.new and self.options.no_shrink and not tally.exhaustive:
+            if tally.is_broken and self.options.no_shrink and not tally.exhaustive:
                 return
             if tally.avoided:
                 inputs = self.blocks[number].inputs(indices)
@@ -111,10 +112,15 @@ class Sweeper:
         caller.losses.require_few(caller.key)
         caller.called.add(caller.key.facet)
         try:
-            if block.build:
-                batch = caller.session.sweep(caller.key, {}, {}, inputs, most)
-            else:
-                batch = caller.session.sweep(caller.key, axes, block.fixed, most=most)
+            with noting_races() as races:
+                if block.build:
+                    batch = caller.session.sweep(caller.key, {}, {}, inputs, most)
+                else:
+                    batch = caller.session.sweep(caller.key, axes, block.fixed, most=most)
+            if raced := self.tally.races.violation(races):
+                raced.when(f"in a batch of {len(indices):,} inputs")
+                breach = Breach(Case(inputs[0]), raced, self._swept(caller, number))
+                self._note(number, indices[0], breach)
             if many and batch.others:
                 for at, declined in batch.others.items():
                     self._decline(number, indices[at], declined)
@@ -184,7 +190,7 @@ class Sweeper:
                 return indices[:0]
             if len(indices) > 1:
                 for half in np.array_split(indices, 2):
-                    if tally.exhaustive or not tally.new:
+                    if tally.exhaustive or not tally.is_broken:
                         self._all_of(caller, number, half)
                 too_large = getattr(error, "kind", None) == "large"
                 if (

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.process.protocol.messages import Capped, Declined
+from portproof.adapters.signals import Race, noting_races
 from portproof.conformance.authoring.clause import Skipped
 from portproof.conformance.authoring.compare import Violation
 from portproof.conformance.known import Known
 from portproof.conformance.known.symptoms import Symptom, fingerprint
 from portproof.conformance.verdicts.caller import Caller
+from portproof.conformance.verdicts.races import Raced, Races
 from portproof.fixtures.case import Case
 from portproof.reports.format.model import Kind, SweepRecord
 
@@ -72,6 +74,24 @@ class Tally:
     halts: Counter[str] = field(default_factory=Counter)
     #: Set once no more cases are to be tried: the digest of the input at which that was decided.
     ended_at: str | None = None
+    #: Whether the clause is a *must*.
+    must: bool = True
+    races: Races = field(default_factory=Races)
+
+    @property
+    def only_raced(self) -> bool:
+        """Whether there is a new breach, and none but races."""
+        return self.new is not None and isinstance(self.new.violation, Raced)
+
+    @property
+    def is_broken(self) -> bool:
+        return self.new is not None and not self.only_raced
+
+    def shows(self, race: Race) -> bool:
+        """Whether the clause's row reports this race, or another that came with it."""
+        is_known = self.old is not None and isinstance(self.old.violation, Raced)
+        breach = self.new or (self.old if is_known else None)
+        return breach is not None and self.races.shows(breach.violation, race)
 
     def avoids(self, case: Case) -> bool:
         if self.ended_at:
@@ -84,18 +104,25 @@ class Tally:
 
     def attempt(self, caller: Caller, case: Case) -> Breach | None:
         """Apply the clause to a case, and count it. Returns any breach, without recording it."""
-        try:
-            caller.check(case)
-        except Skipped:
+        wrong, is_judged = None, False
+        with noting_races() as races:
+            try:
+                caller.check(case)
+                is_judged = True
+            except Skipped:
+                pass
+            except Declined as declined:
+                self.decline(declined)
+            except Violation as violation:
+                wrong = violation
+        raced = self.races.violation(races)
+        self.cases += bool(is_judged or wrong or raced)
+        if not (found := wrong or raced):
             return None
-        except Declined as declined:
-            self.decline(declined)
-            return None
-        except Violation as violation:
-            self.cases += 1
-            return Breach(case, violation, caller.swept, caller.symptom(case, violation))
-        self.cases += 1
-        return None
+        breach = Breach(case, found, caller.swept, caller.symptom(case, found))
+        if wrong:
+            self.races.mention(raced, wrong)
+        return breach
 
     def decline(self, declined: Declined, count: int = 1) -> None:
         if isinstance(declined, Capped):
@@ -116,8 +143,8 @@ class Tally:
             self.tags[breach.case.tag] = None
         if (known := known or self.explanation(breach)) is None:
             self._record_new(breach)
-            return not self.exhaustive
-        self.old, self.excused = _smaller(self.old, breach), self.excused + 1
+            return not self.exhaustive and not isinstance(breach.violation, Raced)
+        self.old, self.excused = _smaller(self.old, breach, self.must), self.excused + 1
         unseen = (other for other in self.known if other not in self.seen and other is not known)
         also = [other for other in unseen if other.explains(breach.symptom)]
         self.seen += [one for one in (known, *also) if one not in self.seen]
@@ -126,10 +153,10 @@ class Tally:
         return False
 
     def _record_new(self, breach: Breach) -> None:
-        self.new, kind = _smaller(self.new, breach), breach.violation.kind
+        self.new, kind = _smaller(self.new, breach, self.must), breach.violation.kind
         if self.exhaustive:
             symptom = breach.symptom
-            self.smallest[kind] = _smaller(self.smallest.get(kind), breach)
+            self.smallest[kind] = _smaller(self.smallest.get(kind), breach, self.must)
             self.found.setdefault(kind, []).append((symptom.input_digest, symptom.digest))
         if breach.violation.halts:
             self.halts[kind] += 1
@@ -137,9 +164,16 @@ class Tally:
                 self.ended_at = breach.symptom.input_digest
 
 
-def _smaller(one: Breach | None, other: Breach) -> Breach:
-    """A failure counts as smaller than any mere warning, which must not hide it."""
-    return min(one or other, other, key=lambda b: (not b.violation.is_must, _size(b.case)))
+def _smaller(one: Breach | None, other: Breach, must: bool) -> Breach:
+    """A failure counts as smaller than any mere warning, which must not hide it. Of two failures,
+    a race gives way, and is left for a later clause."""
+
+    def mildness(violation: Violation) -> int:
+        if isinstance(violation, Raced):
+            return 4 if violation.harmless else 2
+        return 0 if violation.is_must else 1 if must else 3
+
+    return min(one or other, other, key=lambda b: (mildness(b.violation), _size(b.case)))
 
 
 def _size(value: Any) -> tuple[int, float]:

@@ -24,7 +24,7 @@ from portproof.adapters.process.protocol.messages import (
     Trouble,
 )
 from portproof.adapters.process.protocol.secrets import masked
-from portproof.adapters.signals import CannotCheck, Missing, Place
+from portproof.adapters.signals import CannotCheck, Missing, Place, Race, raced
 from portproof.versions import in_range
 
 DEFAULT_TIMEOUT = 60.0
@@ -264,6 +264,8 @@ class Session:
             raise
         if "ended" in message:
             raise self._ending(message)
+        for race in message["races"]:
+            raced(Race(*race))
         return message["reply"]
 
     def _ending(self, message: Mapping[str, Any]) -> Declined | Trouble:

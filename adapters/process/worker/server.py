@@ -24,7 +24,7 @@ from portproof.adapters.process.protocol.messages import Offer
 from portproof.adapters.process.worker import packages, ports, triton
 from portproof.adapters.process.worker.binding import Binding, Hooks
 from portproof.adapters.process.worker.endings import describe
-from portproof.adapters.signals import CannotCheck, Missing, unobstructed
+from portproof.adapters.signals import CannotCheck, Missing, noting_races, unobstructed
 
 _PR_SET_PDEATHSIG = 1
 #: What the host is told of each entry.
@@ -59,9 +59,9 @@ class Server:
         module, _, name = command.partition(":")
         try:
             function = getattr(importlib.import_module(f"{__package__}.{module}"), name)
-            with unobstructed():
+            with unobstructed(), noting_races() as races:
                 reply = function(self, **payload)
-            return wire.encode({"reply": reply})
+            return wire.encode({"reply": reply, "races": races})
         except self.uncaught:
             raise
         except BaseException as error:

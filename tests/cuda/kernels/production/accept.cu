@@ -34,9 +34,7 @@ __global__ void acceptKernel(AcceptParams params) {
     const unsigned lanes = __ballot_sync(~0u, stops);
     if (bitField(lanes, threadIdx.x % 32, 1)) atomicMin(&length, step + 1);
   }
-#ifdef ENGINE_RESTORES_END_ID
-  if (threadIdx.x == kThreads - 1) endId = params.endIds[slot];
-#endif
+  if (threadIdx.x == kThreads - 1) endId = params.endIds[slot];  // It has that value already.
   __syncthreads();  // The length is final.
   if (threadIdx.x == kThreads - 1) params.lengths[blockIdx.x] = length;
 }

@@ -1,15 +1,12 @@
 """A port for accept.cu, which has all that once stopped engines' kernels in the emulator."""
 
-import os
 from pathlib import Path
 
 from portproof.adapters.cuda import Kernels
 
 ARRAYS = "device"
 
-kernels = Kernels(
-    Path(__file__).with_name("accept.cu"), defines=dict.fromkeys(os.getenv("DEFINES", "").split())
-)
+kernels = Kernels(Path(__file__).with_name("accept.cu"))
 
 
 def accept_draft_ids(draft_ids, draft_lengths, target_ids, end_ids, batch_slots):
