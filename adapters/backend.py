@@ -130,25 +130,19 @@ class Backend:
     plugins: Sequence[str] = ()
 
     def entry(
-        self,
-        op: str,
-        name: str = DEFAULT_ENTRY,
-        *symbols: str,
-        facet: str = MAIN,
-        absent: str | None = None,
-        arrays: Arrays = "numpy",
-        unsupported: Decliner | None = None,
-        limit: int | None = None,
-        **declared: Any,
+        self, op: str, name: str = DEFAULT_ENTRY, *symbols: str, **fields: Any
     ) -> Callable[[L], L]:
-        """Register the decorated loader as an entry. See `Entry` for the arguments."""
+        """The one way to declare an entry: decorate its loader. `fields` are those of `Entry`.
+
+        Entries that share a loader stack their decorators, and those that share fields pass one
+        dictionary as `**`.
+        """
+        if not self.ours:
+            fields["supplies"] = {**EVERY_ADAPTER_SUPPLIES, **fields.get("supplies", {})}
+        package = "portproof" if self.ours else self.package
 
         def register(load: L) -> L:
-            owner = "portproof" if self.ours else self.package
-            if not self.ours:
-                declared["supplies"] = {**EVERY_ADAPTER_SUPPLIES, **declared.get("supplies", {})}
-            given = (facet, symbols, owner, absent, arrays, unsupported, limit)
-            self.entries.append(Entry(op, name, load, *given, **declared))
+            self.entries.append(Entry(op, name, load, symbols=symbols, package=package, **fields))
             return load
 
         return register

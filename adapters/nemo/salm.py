@@ -11,7 +11,6 @@ from portproof.adapters.helpers.blanks import RATE, too_long
 from portproof.adapters.nemo import BACKEND
 from portproof.adapters.signals import ran_on
 
-_entry = functools.partial(BACKEND.entry, absent="<3")
 _CHUNKING = "nemo.collections.speechlm2.parts.encoder_chunking"
 _ENCODE = f"{_CHUNKING}:encode_audio_with_optional_chunking"
 _INFO = "nemo.collections.speechlm2.vllm.salm.audio:NeMoSpeechLMProcessingInfo"
@@ -25,7 +24,7 @@ def _seconds(chunk_samples: int | None) -> float | None:
     return None if chunk_samples is None else chunk_samples / RATE
 
 
-@_entry("chunk_spans", "default", f"{_CHUNKING}:_split_audio_into_chunks")
+@BACKEND.entry("chunk_spans", "default", f"{_CHUNKING}:_split_audio_into_chunks", absent="<3")
 def _chunk_spans(split: Any, device: str) -> Function:
     import torch
 
@@ -41,12 +40,14 @@ def _chunk_spans(split: Any, device: str) -> Function:
     return chunk_spans
 
 
-@_entry("salm_tokens", "estimator", ESTIMATE)
+@BACKEND.entry("salm_tokens", "estimator", ESTIMATE, absent="<3")
 def _estimator(estimate: Any, device: str) -> Function:
     return lambda num_samples, chunk_samples: estimate(num_samples, _seconds(chunk_samples))
 
 
-@_entry("salm_samples_for_tokens", "default", f"{_INFO}._samples_for_audio_tokens")
+@BACKEND.entry(
+    "salm_samples_for_tokens", "default", f"{_INFO}._samples_for_audio_tokens", absent="<3"
+)
 def _inverse(invert: Any, device: str) -> Function:
     return lambda tokens, chunk_samples: invert(tokens, _seconds(chunk_samples))
 
@@ -105,7 +106,7 @@ def _outside_the_encoder(arguments: Mapping[str, Any]) -> str | None:
     return None
 
 
-@_entry(
+@BACKEND.entry(
     "salm_tokens",
     "encoder",
     _ENCODE,
@@ -113,6 +114,7 @@ def _outside_the_encoder(arguments: Mapping[str, Any]) -> str | None:
     cap=too_long,
     limit=200,
     timed=False,
+    absent="<3",
 )
 def _encoder(encode: Any, device: str) -> Function:
     import torch
@@ -126,7 +128,16 @@ def _encoder(encode: Any, device: str) -> Function:
     return salm_tokens
 
 
-@_entry("salm_tokens", "encoder", _ENCODE, facet="batch", arrays="torch", limit=200, timed=False)
+@BACKEND.entry(
+    "salm_tokens",
+    "encoder",
+    _ENCODE,
+    facet="batch",
+    arrays="torch",
+    limit=200,
+    timed=False,
+    absent="<3",
+)
 def _batch(encode: Any, device: str) -> Function:
     import torch
 

@@ -12,7 +12,7 @@ DEFAULT_VERSION = "1.0.1"
 _GPU_ONLY = (
     *("cuda-*", "nvidia-cutlass-*", "nvidia-mathdx", "nvshmem*", "torch-memory-saver"),
     *("sgl-deep-*", "sgl-fa*", "sgl-flash-*", "sgl-kernel", "sglang-kernel"),
-    *("flash-attn*", "flashinfer*", "*-kernels", "tilelang", "tokenspeed-*"),
+    *("flash-attn*", "flashinfer*", "*-kernels", "tilelang"),
 )
 
 

@@ -65,21 +65,16 @@ def _too_large(runner: str, arguments: Mapping[str, Any]) -> str | None:
     return None
 
 
-def _entry(op: str, runner: str, facet: str = "") -> Callable[[Any], Any]:
-    first = runner == "v1"
-    return BACKEND.entry(
-        op,
-        f"runner-{runner}",
-        _V1 if first else _V2,
-        facet=facet,
-        absent=">=0.34" if first else None,
-        arrays="torch",
-        unsupported=_meets_an_end_id,
-        cap=partial(_too_large, runner),
-        limit=200,
-        supplies=copies(_PACKS) | blocks_graphs(_PACKS),
-        note=_BONUS[op] if first else None,
-    )
+def _runner(runner: str) -> dict[str, Any]:
+    """What the entries of one model runner share."""
+    return {
+        "absent": ">=0.34" if runner == "v1" else None,
+        "arrays": "torch",
+        "unsupported": _meets_an_end_id,
+        "cap": partial(_too_large, runner),
+        "limit": 200,
+        "supplies": copies(_PACKS) | blocks_graphs(_PACKS),
+    }
 
 
 class _Packed:
@@ -129,7 +124,9 @@ def _call_v1(
     return call
 
 
-@_entry("accept_draft_ids", "v1")
+@BACKEND.entry(
+    "accept_draft_ids", "runner-v1", _V1, note=_BONUS["accept_draft_ids"], **_runner("v1")
+)
 def _greedy_v1(sample: Function, device: str) -> Prepared:
     def prepare(
         draft_ids: Any, draft_lengths: Any, target_ids: Any, end_ids: Any, batch_slots: Any
@@ -142,7 +139,14 @@ def _greedy_v1(sample: Function, device: str) -> Prepared:
     return Prepared(prepare)
 
 
-@_entry("accept_draft_logits", "v1", "sampled")
+@BACKEND.entry(
+    "accept_draft_logits",
+    "runner-v1",
+    _V1,
+    facet="sampled",
+    note=_BONUS["accept_draft_logits"],
+    **_runner("v1"),
+)
 def _sampled_v1(sample: Function, device: str) -> Function:
     import torch
 
@@ -192,7 +196,7 @@ def _call_v2(
     )
 
 
-@_entry("accept_draft_ids", "v2")
+@BACKEND.entry("accept_draft_ids", "runner-v2", _V2, **_runner("v2"))
 def _greedy_v2(sample: Function, device: str) -> Prepared:
     _give_the_interpreter_log1p()
 
@@ -205,7 +209,7 @@ def _greedy_v2(sample: Function, device: str) -> Prepared:
     return Prepared(prepare)
 
 
-@_entry("accept_draft_logits", "v2", "sampled")
+@BACKEND.entry("accept_draft_logits", "runner-v2", _V2, facet="sampled", **_runner("v2"))
 def _sampled_v2(sample: Function, device: str) -> Function:
     _give_the_interpreter_log1p()
 

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.upstream
 SAMPLE = {
     "faster-whisper": ["segment-starts-before-the-gap", "segment-ends-after-the-gap"],
     "transformers": ["qwen2-vl-samples-past-the-end", "whisper-mask-one-too-long"],
-    "vllm": ["lfm2-vl-maximum-is-one-tile", "mistral3-drops-a-partial-row"],
+    "vllm": ["quiet-search-skips-last-window", "vllm-penalty-counts-the-prompt"],
 }
 
 
