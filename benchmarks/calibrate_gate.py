@@ -24,8 +24,8 @@ from typing import Any
 from portproof.conformance.bench.gate import compare, verdict
 from portproof.conformance.bench.plan import Plan
 from portproof.conformance.bench.run import Bench
+from portproof.conformance.discovery import registry
 from portproof.conformance.verdicts.options import Options
-from portproof.fixtures.workloads import WORKLOADS
 
 #: Python that allocates, Python that only computes, and NumPy.
 WORKLOAD_IDS = ("chunk_spans.hour", "salm_tokens.hour", "accept_draft_ids.nvidia-batch")
@@ -77,7 +77,7 @@ DEALS = 20_000
 
 def gate(folder: Path, seed: int, kind: str, op: str | None) -> dict[str, Any]:
     """One run of the gate, with this op of the head slower or stalling."""
-    workloads = [workload for workload in WORKLOADS if workload.id in WORKLOAD_IDS]
+    workloads = [workload for workload in registry.workloads() if workload.id in WORKLOAD_IDS]
     for name, fault in (("head", kind), ("base", "equal")):
         passes = {w.op: 10 + (w.op == op and fault == "slower") for w in workloads}
         stall = STALL.format(op=op) if fault == "stalling" else ""

@@ -25,7 +25,7 @@ from portproof.adapters.cuda._source import Source
 from portproof.adapters.process.worker.binding import Binding
 from portproof.adapters.signals import timed
 from portproof.conformance.discovery import registry
-from portproof.fixtures.workloads.beams import GatherTree
+from portproof.fixtures.gather_tree import GatherTree
 
 MOCK = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "cuda" / "mock_gpu.py"))
 ENTRIES = {entry.op: entry for entry in ops.BACKEND.entries if entry.facet == MAIN}

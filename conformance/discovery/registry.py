@@ -87,10 +87,10 @@ def clause(id: str) -> Clause:
 
 def workloads() -> list[Workload]:
     """All that `portproof bench` can time. An outside op with none gets its last fixed case."""
-    from portproof.fixtures.workloads import WORKLOADS, Workload
+    from portproof.fixtures.workloads import Workload
     from portproof.fixtures.workloads.given import of_case
 
-    found = list(WORKLOADS)
+    found: list[Workload] = []
     for one in every_op():
         own = one.workloads or (list(one.cases.each("quick"))[-1:] if one.file else ())
         found += (w if isinstance(w, Workload) else of_case(one.name, w, one.sibling) for w in own)

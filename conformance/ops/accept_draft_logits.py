@@ -35,6 +35,7 @@ op = Op(
     batched=("batch_slots",),
     sibling=fixtures.sibling,
     sufficient_facets=("sampled", "lengths"),
+    workloads=fixtures.WORKLOADS,
 )
 op.matches(
     "matches-reference",

@@ -45,6 +45,7 @@ op = Op(
     compare=compare,
     batched=("batch_slots",),
     sibling=fixtures.sibling,
+    workloads=fixtures.WORKLOADS,
 )
 op.matches(
     "matches-reference",

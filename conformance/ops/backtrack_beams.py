@@ -15,6 +15,7 @@ op = Op(
     batched=("step_ids", "parent_ids", "lengths", "end_ids"),
     sibling=fixtures.sibling,
     independent=("step_ids", "parent_ids", "lengths", "end_ids"),
+    workloads=fixtures.WORKLOADS,
 )
 
 op.matches("matches-reference", "Each beam is the path back from its slot, at any B, W and L.")

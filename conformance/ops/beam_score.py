@@ -31,6 +31,7 @@ op = Op(
     sibling=fixtures.sibling,
     independent=("cum_log_probs", "length_penalties"),
     bounds=_bounds,
+    workloads=fixtures.WORKLOADS,
 )
 
 op.matches(

@@ -11,7 +11,14 @@ from portproof.fixtures import chunk_spans as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.chunk_spans import chunk_spans
 
-op = Op(chunk_spans, group="Chunk spans", cases=fixtures.CLIPS, read=results.spans, picture="spans")
+op = Op(
+    chunk_spans,
+    group="Chunk spans",
+    cases=fixtures.CLIPS,
+    read=results.spans,
+    picture="spans",
+    workloads=fixtures.WORKLOADS,
+)
 
 op.matches("matches-reference", "The spans are cut at the multiples of the chunk.")
 

@@ -46,6 +46,7 @@ op = Op(
     batched=tuple(_BUFFERS),
     sibling=fixtures.sibling,
     independent=tuple(_BUFFERS),
+    workloads=fixtures.WORKLOADS,
 )
 op.matches(
     "copies-every-bit",

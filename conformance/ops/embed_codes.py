@@ -65,6 +65,7 @@ op = Op(
     sibling=fixtures.sibling,
     independent=("codes", "text_table", "audio_tables"),
     bounds=_bounds_around_reference,
+    workloads=fixtures.WORKLOADS,
 )
 
 

@@ -30,6 +30,7 @@ op = Op(
     batched=list(inspect.signature(gather_tree).parameters),
     sibling=fixtures.sibling,
     independent=("parent_ids", "cum_log_probs", "end_ids", "length_penalties"),
+    workloads=fixtures.WORKLOADS,
 )
 
 

@@ -5,7 +5,7 @@ from portproof.conformance.authoring.clause import Call, Op
 from portproof.conformance.authoring.compare import same
 from portproof.conformance.ops._token_counts import EVERY_SIZE, GROUP
 from portproof.fixtures.case import Case
-from portproof.fixtures.gemma3_image_tokens import PROMPTS, SAMPLES, sibling, sweeps
+from portproof.fixtures.gemma3_image_tokens import PROMPTS, SAMPLES, WORKLOADS, sibling, sweeps
 from portproof.reference.gemma3_image_tokens import gemma3_image_tokens
 
 op = Op(
@@ -15,6 +15,7 @@ op = Op(
     read=results.counts,
     batched=("sizes",),
     sibling=sibling,
+    workloads=WORKLOADS,
 )
 op.matches("matches-reference", "Each image takes 256 tokens, and 256 more for each of its crops.")
 op.sweep("every-size", EVERY_SIZE, sweeps)

@@ -21,6 +21,7 @@ op = Op(
     read=results.bools,
     batched=("is_image",),
     sibling=fixtures.sibling,
+    workloads=fixtures.WORKLOADS,
 )
 
 op.matches(

@@ -24,6 +24,7 @@ op = Op(
     requests=fixtures.requests,
     sibling=fixtures.sibling,
     independent=("text_embeds", "token_types", "items"),
+    workloads=fixtures.WORKLOADS,
 )
 
 op.matches(

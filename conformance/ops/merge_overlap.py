@@ -58,7 +58,12 @@ def _compare(case: Case, merged: list[int]) -> None:
 
 
 op = Op(
-    merge_overlap, group="Chunk spans", cases=fixtures.EXACT, read=results.counts, compare=_compare
+    merge_overlap,
+    group="Chunk spans",
+    cases=fixtures.EXACT,
+    read=results.counts,
+    compare=_compare,
+    workloads=fixtures.WORKLOADS,
 )
 
 op.matches("exact-overlap-appears-once", "An exact, unambiguous overlap appears once.")

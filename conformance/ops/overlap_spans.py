@@ -14,7 +14,12 @@ from portproof.fixtures.case import Case
 from portproof.reference.overlap_spans import overlap_spans
 
 op = Op(
-    overlap_spans, group="Chunk spans", cases=fixtures.CLIPS, read=results.spans, picture="spans"
+    overlap_spans,
+    group="Chunk spans",
+    cases=fixtures.CLIPS,
+    read=results.spans,
+    picture="spans",
+    workloads=fixtures.WORKLOADS,
 )
 _CLIPS = replace(fixtures.CLIPS, draws=20)
 

@@ -69,6 +69,7 @@ op = Op(
     picture="spans",
     compare=_compare,
     sibling=fixtures.sibling,
+    workloads=fixtures.WORKLOADS,
 )
 
 

@@ -4,7 +4,7 @@ from portproof.conformance.authoring.clause import Call
 from portproof.conformance.authoring.compare import require, same
 from portproof.conformance.ops._token_counts import audio_op
 from portproof.fixtures.case import Case
-from portproof.fixtures.qwen3_audio_tokens import LENGTHS, PARTIAL_HOPS, TELLTALE
+from portproof.fixtures.qwen3_audio_tokens import LENGTHS, PARTIAL_HOPS, TELLTALE, WORKLOADS
 from portproof.reference.qwen3_audio_tokens import qwen3_audio_tokens
 from portproof.reference.whisper_frames import HOP
 
@@ -18,7 +18,7 @@ def _either_choice(case: Case, answer: int) -> None:
         same(qwen3_audio_tokens(**case), answer)
 
 
-op = audio_op(LENGTHS, compare=_either_choice)
+op = audio_op(LENGTHS, compare=_either_choice, workloads=WORKLOADS)
 
 
 @op.must("treats-partial-hops-alike", cases=PARTIAL_HOPS)

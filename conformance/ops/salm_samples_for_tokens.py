@@ -11,7 +11,11 @@ from portproof.reference.salm_samples_for_tokens import HOUR_SAMPLES, salm_sampl
 from portproof.reference.salm_tokens import salm_tokens
 
 op = Op(
-    salm_samples_for_tokens, group="Token estimation", cases=fixtures.TARGETS, read=results.count
+    salm_samples_for_tokens,
+    group="Token estimation",
+    cases=fixtures.TARGETS,
+    read=results.count,
+    workloads=fixtures.WORKLOADS,
 )
 
 op.matches("matches-reference", "The answer is the shortest clip with at least that many tokens.")

@@ -11,7 +11,13 @@ from portproof.fixtures import salm_tokens as fixtures
 from portproof.fixtures.case import Case
 from portproof.reference.salm_tokens import salm_tokens, salm_tokens_batch
 
-op = Op(salm_tokens, group="Token estimation", cases=fixtures.CLIPS, read=results.count)
+op = Op(
+    salm_tokens,
+    group="Token estimation",
+    cases=fixtures.CLIPS,
+    read=results.count,
+    workloads=fixtures.WORKLOADS,
+)
 
 op.matches("matches-reference", "The count is that of the encoder's passes over the clip.")
 op.matches("at-least-one-token", "Even a clip under one frame has a token.", fixtures.SHORT)

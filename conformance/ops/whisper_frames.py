@@ -5,10 +5,10 @@ from portproof.conformance.authoring.clause import Call
 from portproof.conformance.authoring.compare import same
 from portproof.conformance.ops._token_counts import audio_op
 from portproof.fixtures.case import Case
-from portproof.fixtures.whisper_frames import LENGTHS
+from portproof.fixtures.whisper_frames import LENGTHS, WORKLOADS
 from portproof.reference.whisper_frames import ENCODER_ROWS
 
-op = audio_op(LENGTHS)
+op = audio_op(LENGTHS, workloads=WORKLOADS)
 
 
 @op.must("encoder-yields-1500-rows", facet="rows", read=results.count)

@@ -11,13 +11,15 @@ from helpers import PORTPROOF, portproof, write_port
 
 from portproof.conformance.bench.plan import Plan, select
 from portproof.conformance.bench.run import Bench
+from portproof.conformance.discovery import registry
 from portproof.conformance.verdicts.options import Options
-from portproof.fixtures.workloads import SHAPES, WORKLOADS, Workload
+from portproof.fixtures.workloads import SHAPES, Workload
 from portproof.reports.store import read_bench
 
 FRAMES = "def whisper_frames(num_samples):\n    return min(num_samples, 480000) // 160\n"
 TOKENS = "def qwen2_audio_tokens(num_samples):\n    return 750\n"
 SLOW = "import time\ndef whisper_frames(num_samples):\n    time.sleep(0.001)\n    return 3000\n"
+WORKLOADS = registry.workloads()
 CLIPS = select(WORKLOADS, ["whisper_frames", "qwen2_audio_tokens"], [], "quick")
 
 

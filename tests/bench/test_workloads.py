@@ -12,7 +12,7 @@ from portproof.conformance.bench.inputs import Inputs
 from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UsageError
 from portproof.fixtures.case import Case
-from portproof.fixtures.workloads import SHAPES, WORKLOADS, Workload
+from portproof.fixtures.workloads import SHAPES, Workload
 
 SMALL = {
     "seconds": 70,
@@ -42,7 +42,7 @@ def small(op):
 
 def test_every_op_with_a_shape_has_a_quick_workload():
     quick = {workload.op for workload in EVERY if workload.profile == "quick"}
-    assert quick == set(SHAPES) & set(registry.names()) >= {w.op for w in WORKLOADS}
+    assert quick == set(SHAPES) & set(registry.names())
     assert len({workload.id for workload in EVERY}) == len(EVERY)
 
 
@@ -79,7 +79,7 @@ def test_a_size_with_few_neighbours_does_not_count_as_varied():
 
 def test_a_series_differs_only_along_its_axis():
     series = {}
-    for workload in filter(lambda workload: workload.series, WORKLOADS):
+    for workload in filter(lambda workload: workload.series, EVERY):
         rest = dataclasses.replace(workload.shape, **{workload.axis: 8})
         series.setdefault((workload.op, workload.series), set()).add(rest)
     assert len(series) >= 4
@@ -93,7 +93,7 @@ def test_a_row_named_twice_is_counted_once_among_the_bytes_moved():
 
 
 def selected(ops=(), patterns=(), profile="quick"):
-    return [workload.id for workload in plan.select(WORKLOADS, ops, patterns, profile)]
+    return [workload.id for workload in plan.select(EVERY, ops, patterns, profile)]
 
 
 def test_selection():
@@ -105,10 +105,10 @@ def test_selection():
 
 
 def test_a_glob_chooses_the_ops_that_have_workloads_and_demands_none():
-    ops, named = plan.op_names(WORKLOADS, ["*_code*", "beam_score"])
+    ops, named = plan.op_names(EVERY, ["emb*_code*", "beam_score"])
     assert (ops, named) == (["embed_codes", "beam_score"], ["beam_score"])
     with pytest.raises(UsageError, match="has workloads"):
-        plan.op_names(WORKLOADS, ["video_tok*"])
+        plan.op_names(EVERY, ["video_tok*"])
 
 
 @pytest.mark.parametrize(
