@@ -29,6 +29,9 @@ inputs:
   model:
     description: For check, the models whose token counts are checked, separated by spaces.
     default: ""
+  engine-arg:
+    description: For check, the engine's settings as KEY=VALUE, separated by spaces. Quote JSON.
+    default: ""
   min-coverage:
     description: For check, the least share of its cases that a backend must answer, such as 0.9.
     default: ""

@@ -87,6 +87,12 @@ class Flags:
         "MODEL",
         spelt="model",
     )
+    engine_args: Sequence[str] = _flag(
+        (),
+        "With --model, start the engine with this setting, as you serve it.",
+        "KEY=VALUE",
+        spelt="engine-arg",
+    )
     trust_remote_code: bool = _flag(False, "Let a model's folder or repository run its own code.")
     min_coverage: float | None = _flag(
         None,
@@ -112,7 +118,7 @@ GROUPS = {
     "How thoroughly": ("profile", "seed", "sweep_limit", "no_tagged", "no_shrink"),
     "How backends run": (
         *("device", "python", "source", "wrapper", "timeout", "start_timeout", "memory"),
-        *("jobs", "shard"),
+        *("engine_args", "jobs", "shard"),
     ),
     "What passes": ("strict", "known", "no_known", "write_known", "min_coverage"),
     "Output": ("out", "verbose", "git_bisect"),

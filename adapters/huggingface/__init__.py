@@ -49,6 +49,8 @@ class Model:
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     #: The folder of its tiny checkpoint, for a backend that offers an op which runs it.
     checkpoint: str | None = None
+    #: From `--engine-arg`. The reference's processor gets its "mm_processor_kwargs" too.
+    engine_args: Mapping[str, Any] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return self.name

@@ -149,8 +149,9 @@ def _fit(config: Any, images: Any) -> None:
 
 
 def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    both = {k: merged(base[k], v) for k, v in over.items() if isinstance(base.get(k), Mapping)}
-    return {**base, **over, **both}
+    """`over` laid on `base`, at any depth."""
+    both = [k for k in over if isinstance(base.get(k), Mapping) and isinstance(over[k], Mapping)]
+    return {**base, **over, **{k: merged(base[k], over[k]) for k in both}}
 
 
 def _load(loader: str, folder: Path) -> Any:

@@ -31,6 +31,12 @@ class Current(Generic[T]):
         self._model, self._built = Model(**spec), None
 
     @property
+    def model(self) -> Model:
+        if self._model is None:
+            raise NotOffered("this op needs --model")
+        return self._model
+
+    @property
     def checkpoint(self) -> str:
         """The folder of the model's tiny checkpoint."""
         if self._model is None or self._model.checkpoint is None:

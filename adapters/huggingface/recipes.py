@@ -110,6 +110,7 @@ _INTERNVL = {
 _TILES = [f"<row_{row}_col_{column}>" for row in range(1, 7) for column in range(1, 7)]
 _IDEFICS3 = Recipe(spelled=_TILES, config={"vision_config": {"image_size": 364, "patch_size": 14}})
 _GRANITE_CANVASES = [[384 * rows, 384 * columns] for rows in (1, 2, 3) for columns in (1, 2, 3)]
+_IMAGE_AND_VIDEO = {"image_token": "<|image|>", "video_token": "<|video|>"}
 _PATCH_16 = {"patch_size": 16}
 _WITH_METADATA = {"video": {"return_metadata": True}}
 _PALIGEMMA = Recipe(spelled=_NEWLINES, preprocessor={"image_seq_length": 256})
@@ -217,7 +218,7 @@ RECIPES: dict[str, Recipe] = {
         placeholders={"video": ["<IMG_CONTEXT>"]},
         preprocessor=_square(448),
     ),
-    "Lfm3VlProcessor": Recipe(preprocessor=_PATCH_16),
+    "Lfm3VlProcessor": Recipe(tokens=_IMAGE_AND_VIDEO, preprocessor=_PATCH_16),
     "Llama4Processor": Recipe(
         placeholders={"image": ["<|patch|>"]}, config={"vision_config": {"hidden_size": 1408}}
     ),
@@ -237,7 +238,8 @@ RECIPES: dict[str, Recipe] = {
         config={"adapter_config": {"text_hidden_size": 4096}},
     ),
     "Molmo3Processor": Recipe(
-        placeholders={"image": ["<image_patch>", "<image_low_res>"], "video": ["<image_patch>"]}
+        tokens=_IMAGE_AND_VIDEO,
+        placeholders={"image": ["<image_patch>", "<image_low_res>"], "video": ["<image_patch>"]},
     ),
     "MuseGlimmerProcessor": Recipe(call=_WITH_METADATA),
     "MuseSparkProcessor": Recipe(call=_WITH_METADATA),

@@ -29,7 +29,8 @@ class Engine:
         self.model = functools.cache(self._model)
 
     def inputs(self, requests: Sequence[Messages]) -> dict[str, Any]:
-        return prompting.inputs(self.processor, chats.with_parts(list(requests), _loaded))
+        served = models.current.model.engine_args.get("mm_processor_kwargs", {})
+        return prompting.inputs(self.processor, chats.with_parts(list(requests), _loaded), **served)
 
     def prompt_ids(self, messages: Messages) -> Any:
         return self.inputs([messages])["input_ids"][0]

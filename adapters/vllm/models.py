@@ -14,14 +14,14 @@ from portproof.adapters.signals import NotOffered
 from portproof.adapters.vllm import BACKEND
 from portproof.adapters.vllm._served import Served
 
-_current = Current(Served)
-BACKEND.use_model = _current.use
+current = Current(Served)
+BACKEND.use_model = current.use
 BACKEND.model_imports = ("vllm.config", "vllm.model_executor.models.utils")
 
 
 def _served(modality: Modality) -> Served:
     """A model that fails on an ordinary item is taken to be set up wrongly, and is not judged."""
-    served = _current.get()
+    served = current.get()
     if modality not in served.info.supported_mm_limits:
         raise NotOffered(f"vLLM takes no {modality} for this model")
     try:
@@ -47,13 +47,13 @@ def estimator(modality: Modality) -> Counter:
 def _unknown_option(modality: Modality, arguments: Any) -> str | None:
     """The publisher's transformers may be newer than the one that vLLM runs on."""
     for option in arguments.get("options", ()):
-        if not settings.takes(_current.get().family, modality, option):
+        if not settings.takes(current.get().family, modality, option):
             return f"transformers {building.version()}, which this vLLM runs on, has no {option}"
     return None
 
 
 def _estimator_declines(modality: Modality, arguments: Any) -> str | None:
-    if "options" in arguments and not _current.get().takes_options(modality):
+    if "options" in arguments and not current.get().takes_options(modality):
         return "this estimator takes no options"
     return _unknown_option(modality, arguments)
 
@@ -64,7 +64,7 @@ def processor(modality: Modality) -> Counter:
 
 
 def _processor_declines(modality: Modality, arguments: Any) -> str | None:
-    most = _current.get().info.supported_mm_limits[modality]
+    most = current.get().info.supported_mm_limits[modality]
     if most is not None and len(arguments.get("sizes", ())) > most:
         return f"vLLM takes {most} {modality} in a request for this model"
     return _unknown_option(modality, arguments)

@@ -82,6 +82,7 @@ def option(name: str) -> Any:
 Ops = Annotated[list[str] | None, option("ops")]
 OpFiles = Annotated[list[str] | None, option("op_files")]
 Models = Annotated[list[str] | None, option("models")]
+EngineArgs = Annotated[list[str] | None, option("engine_args")]
 TrustRemoteCode = Annotated[bool, option("trust_remote_code")]
 Profile = Annotated[ProfileName, option("profile")]
 Device = Annotated[str, option("device")]

@@ -43,6 +43,7 @@ def command(
     start_timeout: flags.StartTimeout = DEFAULT_START_TIMEOUT,
     memory: flags.Memory = None,
     op_files: flags.OpFiles = None,
+    engine_args: flags.EngineArgs = None,
     trust_remote_code: flags.TrustRemoteCode = False,
 ) -> int:
     """Apply a clause to one saved case again. Exits 1 while it breaks, whatever is known."""
@@ -76,6 +77,7 @@ def command(
         ops=[saved.op.name],
         op_files=op_files or (),
         models=[model] if model else (),
+        engine_args=engine_args or (),
         trust_remote_code=trust_remote_code,
     )
     kind = Debugged if pdb else InProcess if in_process else Session

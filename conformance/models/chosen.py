@@ -16,7 +16,7 @@ from portproof.adapters.signals import CannotCheck, NotOffered
 from portproof.conformance.authoring.clause import Op
 from portproof.conformance.authoring.subject import Subject
 from portproof.conformance.discovery import registry
-from portproof.conformance.models import engines, naming, tokens
+from portproof.conformance.models import engine_args, engines, naming, tokens
 from portproof.conformance.models.publisher import Publisher
 
 _TRUE = ("1", "ON", "YES", "TRUE")
@@ -46,6 +46,8 @@ class Asked(Protocol):
     def models(self) -> Sequence[str]: ...
     @property
     def backends(self) -> Sequence[str]: ...
+    @property
+    def engine_args(self) -> Sequence[str]: ...
     @property
     def trust_remote_code(self) -> bool: ...
 
@@ -133,6 +135,7 @@ class Models:
     ) -> None:
         self._options, self._progress = options, progress
         self._publisher = Publisher(options.backends, progress, run_id)
+        self._engine_args = engine_args.parsed(options.engine_args)
         self._models: dict[str, ChosenModel] = {}
 
     def __enter__(self) -> Models:
@@ -154,6 +157,7 @@ class Models:
             self._progress(f"reading the settings of {name}")
             named = naming.resolve(name, self._known, self._fetch)
             found = naming.load(named, self._known, self._options.trust_remote_code)
+            found = dataclasses.replace(found, engine_args=self._engine_args)
             model = ChosenModel(found, named.target, self._publisher)
             self._models[name] = self._models.setdefault(model.name, model)
         return self._models[name]

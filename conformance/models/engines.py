@@ -43,6 +43,9 @@ class ModelCheckpoint(Checkpoint):
         return st.deferred(lambda: self.chats.drawn().map(arguments))
 
     def ask(self, command: str, **payload: Any) -> dict[str, Any]:
+        if "options" in payload:
+            served = self._model.spec["engine_args"].get("mm_processor_kwargs", {})
+            payload["options"] = {**served, **payload["options"]}
         return dict(
             self._model.publisher.ask(f"reference:{command}", folder=self.folder(), **payload)
         )
@@ -57,7 +60,7 @@ class ModelCheckpoint(Checkpoint):
 
     @property
     def settings(self) -> Mapping[str, Mapping[str, Any]]:
-        return dict(self._model.spec["settings"])
+        return self._tiny.settings
 
     @property
     def _tiny(self) -> Tiny:

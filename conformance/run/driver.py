@@ -22,6 +22,7 @@ from portproof.adapters.process.protocol.messages import Description
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance import known
 from portproof.conformance.errors import UsageError
+from portproof.conformance.models import engine_args
 from portproof.conformance.run import demands, jobs, output, plan, provenance, terminal
 from portproof.conformance.run.affected import AFFECTED_FILE, INPUTS_FILE
 from portproof.conformance.run.items import Checked, Runner
@@ -64,6 +65,7 @@ class Driver:
             raise UsageError(str(error)) from None
         if options.source and not any(session.target.source for session in sessions):
             raise UsageError("--source is for a backend that runs from a source tree")
+        engine_args.require_a_taker(options, [session.target for session in sessions])
         if options.write_known and Path(options.write_known).exists():
             known.read(Path(options.write_known))
         self.recorder: Recorder | None = None

@@ -58,6 +58,7 @@ class Recorder:
             versions=provenance.versions("hypothesis", "numpy"),
             ops=[op.name for op in ops] if options.ops else [],
             strict=options.strict,
+            engine_args=list(options.engine_args),
             shard=self.shard,
             groups={op.group: [o.name for o in ops if o.group == op.group] for op in ops},
             pictures={op.name: op.picture for op in ops if op.picture},

@@ -53,4 +53,5 @@ class Options(Flags):
             if (value := getattr(self, name)) != getattr(Options, name):
                 flags += [f"--{name}", f"{value:g}" if isinstance(value, float) else value]
         flags += [word for path in self.op_files for word in ("--op-file", path)]
+        flags += [word for text in self.engine_args for word in ("--engine-arg", text)]
         return flags + ["--trust-remote-code"] * self.trust_remote_code

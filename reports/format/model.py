@@ -226,3 +226,5 @@ class Run:
     inputs: InputsRecord | None = None
     #: Failures that belong to no one clause: what a `--wrapper`, such as a sanitizer, found.
     failures: list[str] = field(default_factory=list)
+    #: Each `--engine-arg`, as it was given.
+    engine_args: list[str] = field(default_factory=list)

@@ -18,6 +18,7 @@ from portproof.adapters import huggingface
 from portproof.adapters.backend import resolve
 from portproof.adapters.huggingface import Modality, Model, building
 from portproof.adapters.process.protocol.cache import cache_dir
+from portproof.adapters.signals import CannotCheck
 
 #: The file that marks a folder as a tiny checkpoint, and holds its `Tiny`.
 MARK = "portproof-tiny.json"
@@ -36,6 +37,9 @@ class Tiny:
     left_out: Mapping[str, str]
     #: The ids that an encoder's rows replace.
     placeholder_ids: Sequence[int]
+    #: Its processor's settings, laid out as `Model.settings` is. A user's own are kept, but a
+    #: family's may be made smaller.
+    settings: Mapping[str, Mapping[str, Any]] = dataclasses.field(default_factory=dict)
 
 
 def describe(folder: str | Path) -> Tiny | None:
@@ -80,9 +84,14 @@ def checkpoint(model: Model, seed: int = 0) -> Tiny:
 def load(folder: str | Path, dtype: str = "float32") -> tuple[Any, Any]:
     """The checkpoint's processor, and its model with transformers' plainest attention."""
     config = resolve("transformers:AutoConfig").from_pretrained(folder)
-    model = resolve(f"transformers:{config.architectures[0]}").from_pretrained(
-        folder, dtype=resolve(f"torch:{dtype}"), attn_implementation="eager"
+    model, found = resolve(f"transformers:{config.architectures[0]}").from_pretrained(
+        folder,
+        dtype=resolve(f"torch:{dtype}"),
+        attn_implementation="eager",
+        output_loading_info=True,
     )
+    if missing := sorted(found["missing_keys"]):  # They would be drawn anew at each load.
+        raise CannotCheck(f"transformers finds no weight {missing[0]} in its tiny checkpoint")
     processor = resolve("transformers:AutoProcessor").from_pretrained(folder)
     return processor, model.eval().requires_grad_(False)
 

@@ -22,8 +22,8 @@ class Needs:
     #: By modality, what the chat template writes for an item, and what it starts with.
     markers: Mapping[str, str] = field(default_factory=dict)
     start: str = ""
-    #: A whole template, for a model that does not chat.
-    template: str | None = None
+    #: Whether the template puts every item before all text, for a model that takes no other order.
+    items_first: bool = False
     #: Special tokens that engines look up, and the tokens of the config's ids.
     spelled: Sequence[str] = ()
     ids: Mapping[str, str] = field(default_factory=dict)
@@ -35,13 +35,12 @@ class Needs:
     unbuilt: str | None = None
 
     def applied_to(self, model: Model) -> Model:
-        """The bundled settings of a released checkpoint win."""
         ours = {
             building.CONFIG: self.config,
             building.PREPROCESSOR: self.preprocessor,
             building.PROCESSOR: self.processor,
         }
-        return dataclasses.replace(model, files=building.merged(ours, model.files))
+        return dataclasses.replace(model, files=building.merged(model.files, ours))
 
 
 #: How families spell the tokens of ids that no processor names.
@@ -51,9 +50,16 @@ SPELLINGS: dict[str, Sequence[str]] = {
 }
 
 
+def _text(**settings: Any) -> dict[str, Any]:
+    return {"text_config": settings}
+
+
 def _rope(*sections: int, **more: Any) -> dict[str, Any]:
-    rope = {"rope_type": "default", "rope_theta": 1e6, "mrope_section": list(sections), **more}
-    return {"rope_parameters": rope}
+    return {"rope_type": "default", "rope_theta": 1e6, "mrope_section": list(sections), **more}
+
+
+def _square(side: int) -> dict[str, Any]:
+    return {"size": {"height": side, "width": side}}
 
 
 _QWEN_VL = Needs(
@@ -63,20 +69,124 @@ _QWEN_VL = Needs(
     },
     spelled=["<|vision_start|>", "<|vision_end|>"],
 )
-_GEMMA3 = Needs(shrunk={"text_config": {"sliding_window": 272}}, start="<s>")
+_QWEN2_ROPE = _text(rope_parameters=_rope(16, 24, 24))
+_QWEN3_VL = replace(
+    _QWEN_VL, config=_text(rope_parameters=_rope(24, 20, 20, mrope_interleaved=True))
+)
+_QWEN3_5_TEXT = {
+    "rope_parameters": _rope(11, 11, 10, mrope_interleaved=True, partial_rotary_factor=0.25)
+}
+_QWEN3_5 = replace(_QWEN_VL, config=_text(**_QWEN3_5_TEXT))
+#: As released, the window is longer than an image, whose tokens attend both ways.
+_GEMMA3 = Needs(preprocessor=_square(448), shrunk=_text(sliding_window=272), start="<s>")
+_GEMMA4 = Needs(
+    config=_text(hidden_size_per_layer_input=32),
+    preprocessor={"max_soft_tokens": 70},
+    shrunk=_text(sliding_window=288),
+    left_out={"video": "its processor refuses a video of fewer than 32 frames"},
+    start="<s>",
+)
+_GLM4V = Needs(
+    config=_text(
+        head_dim=128,
+        attention_bias=True,
+        use_qk_norm=False,
+        rope_parameters=_rope(8, 12, 12, partial_rotary_factor=0.5),
+    )
+)
+_MUSE = Needs(left_out={"video": "its processor raises on a video unless asked for its metadata"})
+#: Every image is enlarged to this size before it is cut into tiles.
+_FEW_TILES = Needs(preprocessor={"size": {"longest_edge": 1024}})
 
 #: By `model_type`.
 FAMILIES: dict[str, Needs] = {
+    "cohere_compass": Needs(
+        config=_text(logit_scale=0.5, rope_parameters={"full_attention": _rope(24, 20, 20)}),
+        markers={
+            kind: f"<|VISION_START|><|{kind.upper()}_PAD|><|VISION_END|>"
+            for kind in ("image", "video")
+        },
+        ids={f"vision_{end}_token_id": f"<|VISION_{end.upper()}|>" for end in ("start", "end")},
+    ),
+    "cosmos3_edge": replace(_QWEN_VL, left_out=_MUSE.left_out),
+    "diffusion_gemma": Needs(unbuilt="it writes by diffusion, and not a token at a time"),
+    "emu3": Needs(unbuilt="its images become ids by a quantiser, where a near tie picks another"),
+    "exaone4_5": Needs(config={"vision_config": {"hidden_size": 1280}}),
     "gemma3": _GEMMA3,
-    "qwen2_5_vl": replace(
-        _QWEN_VL,
-        config={
-            "text_config": _rope(16, 24, 24),
-            "vision_config": {"hidden_size": 1280, "out_hidden_size": 8192},
+    "gemma3n": Needs(unbuilt="its vision tower is timm's, which has no config to shrink"),
+    "gemma4": _GEMMA4,
+    "gemma4_unified": replace(_GEMMA4, config={}),
+    "glm46v": _GLM4V,
+    "glm4v": _GLM4V,
+    "glm4v_moe": _GLM4V,
+    "granite4_vision": Needs(shrunk={"qformer_config": {"intermediate_size": 3072}}),
+    "hunyuan_vl": Needs(config=_text(rope_parameters=_rope(16, 16, 16, 16))),
+    "idefics3": _FEW_TILES,
+    "internvl": Needs(preprocessor={"max_patches": 2}),
+    "lfm2_vl": Needs(
+        config={"vision_config": {"vision_use_head": False}},
+        shrunk=_text(block_dim=160, conv_dim=160),
+    ),
+    "lfm3_vl": Needs(
+        markers={kind: f"<|vision_start|><|{kind}|><|vision_end|>" for kind in ("image", "video")}
+    ),
+    "llama4": Needs(
+        config={"vision_config": {"vision_output_dim": 4096}},
+        shrunk={
+            "vision_config": {
+                "intermediate_size": 704,
+                **dict.fromkeys(["projector_input_dim", "projector_output_dim"], 128),
+                "vision_output_dim": 128,
+            }
         },
     ),
-    "qwen2_vl": replace(
-        _QWEN_VL, config={"text_config": _rope(16, 24, 24), "vision_config": {"hidden_size": 8192}}
+    "minimax_m3_vl": Needs(
+        left_out={"video": "its processor raises on a video unless asked to resize"}
+    ),
+    "molmo3": Needs(ids={"image_patch_id": "<image_patch>", "image_low_res_id": "<image_low_res>"}),
+    "muse_glimmer": _MUSE,
+    "muse_spark": _MUSE,
+    "paddleocr_vl": Needs(
+        config=_QWEN2_ROPE,
+        markers={"image": "<|IMAGE_START|><|IMAGE_PLACEHOLDER|><|IMAGE_END|>"},
+        ids={"vision_start_token_id": "<|IMAGE_START|>", "vision_end_token_id": "<|IMAGE_END|>"},
+    ),
+    "paligemma": Needs(items_first=True),
+    "qwen2_5_vl": replace(_QWEN_VL, config={**_QWEN2_ROPE, "vision_config": {"hidden_size": 1280}}),
+    "qwen2_vl": replace(_QWEN_VL, config={**_QWEN2_ROPE, "vision_config": {"hidden_size": 8192}}),
+    "qwen3_5": _QWEN3_5,
+    "qwen3_5_moe": _QWEN3_5,
+    "qwen3_asr": Needs(
+        config={
+            "audio_config": {
+                "output_dim": 2048,
+                "downsample_hidden_size": 32,
+                "conv_chunksize": 500,
+            }
+        },
+        markers={"audio": "<|audio_start|><|audio_pad|><|audio_end|>"},
+    ),
+    "qwen3_vl": _QWEN3_VL,
+    "qwen3_vl_moe": replace(_QWEN3_VL, shrunk=_text(norm_topk_prob=True)),
+    "qwen4_exp": replace(
+        _QWEN_VL,
+        config=_text(
+            **_QWEN3_5_TEXT,
+            indexer_n_heads=4,
+            indexer_kv_heads=1,
+            indexer_head_dim=256,
+            indexer_budget=2048,
+            indexer_compress_ratio=4,
+        ),
+    ),
+    "shieldgemma2": Needs(unbuilt="it classifies images, and generates no text"),
+    "smolvlm": Needs(preprocessor={"size": {"longest_edge": 728}}),
+    "step3p7": Needs(config=_text(sliding_window=512)),
+    "vibevoice_asr": Needs(
+        shrunk={
+            f"{kind}_tokenizer_encoder_config": {"num_filters": 2, "depths": [1] * 7}
+            for kind in ("acoustic", "semantic")
+        }
     ),
 }
 

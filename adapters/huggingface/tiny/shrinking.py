@@ -30,6 +30,7 @@ _EXPERTS = re.compile(r"(moe_)?num(_local)?_experts|n_routed_experts")
 _CHOSEN = re.compile(r"num_experts_per_tok(en)?|moe_k|moe_top_?k|top_k_experts")
 #: Names of widths that may repeat another part's.
 _REPEATS = re.compile(r"\w*(hidden_size|_dim|_input_size|embedding_size)")
+_OF_MERGED_PATCHES = ("out_hidden_size", "merged_hidden_size")
 _OF_TEXT = re.compile(r"out|text|proj|embed")
 _NEVER_A_WIDTH = re.compile(r"\w*(head_dim|patch_dim|input_dim|kernel_dim|rotary_dim)")
 #: Lists of the layers that are of one kind.
@@ -108,9 +109,11 @@ def _retap(part: Part) -> bool:
 
 
 def _shorten(part: Part, least: int) -> None:
+    if blocks := part.get("layers_block_type"):  # Its length is the depth.
+        part["layers_block_type"] = blocks[: 1 + max(map(blocks.index, blocks))]
     for name in _named(part, _DEPTHS):
         depth = part[name]
-        if not _is_count(depth):
+        if not _is_count(depth) or (depth <= 4 and "depths" in part):
             continue
         for sparse in filter(part.get, _SPARSE_MEMBERS):
             part[sparse] = [1]
@@ -120,7 +123,10 @@ def _shorten(part: Part, least: int) -> None:
         lists = [
             key
             for key, value in part.items()
-            if isinstance(value, (list, tuple)) and len(value) == depth > 4 and key not in members
+            if (depth > 4 or "layer" in key)
+            and isinstance(value, (list, tuple))
+            and len(value) == depth
+            and key not in members
         ]
         own = part.get(_PER_LAYER) or {}
         kinds = [
@@ -142,6 +148,8 @@ def _thin(part: Part) -> None:
     if _is_count(part.get("n_group")):
         part["n_group"] = min(part["n_group"], 2)
         part["topk_group"] = 1
+    if part.get("mamba_num_heads"):
+        part.update(mamba_num_heads=HEADS, n_groups=1)
     if keys := part.get("linear_num_key_heads"):
         part["linear_num_value_heads"] = min(2, part["linear_num_value_heads"] // keys)
         part["linear_num_key_heads"] = 1
@@ -162,8 +170,9 @@ def _narrow(part: Part) -> tuple[int, int] | None:
     else:  # A width that was not the heads' together stays so.
         part[name] = FFN if HEADS * (size or 0) != FFN else 3 * FFN // 2
     for settings in (part, *(part.get(_PER_LAYER) or {}).values()):
+        queries = settings.get("num_attention_heads", heads)
         for key in _named(settings, _KEY_HEADS):
-            settings[key] = HEADS if settings[key] >= heads else 1
+            settings[key] = HEADS if settings[key] >= queries else 1
         _cap(settings, _HEADS, HEADS)
     return width, part[name]
 
@@ -175,6 +184,8 @@ def _follow(part: Part, was: Part, widths: Sequence[tuple[int, int, bool]]) -> N
             continue
         prefers_text = name in _WIDTHS or bool(_OF_TEXT.search(name))
         found = [(is_text != prefers_text, new) for old, new, is_text in widths if old == was[name]]
+        merged = [(True, 4 * new) for old, new, is_text in widths if 4 * old == was[name]]
+        found = found or (merged if name in _OF_MERGED_PATCHES else [])
         if found and not (name in _WIDTHS and _is_own(part, name)):
             part[name] = min(found)[1]
 

@@ -7,15 +7,13 @@ from collections.abc import Mapping
 
 _TEMPLATE = """\
 {{- START -}}
-{%- for message in messages -%}
+ITEMS{%- for message in messages -%}
     {{- message['role'] + ': ' -}}
     {%- if message['content'] is string -%}
         {{- message['content'] -}}
     {%- else -%}
         {%- for part in message['content'] -%}
-            {%- if part['type'] == 'text' -%}
-                {{- part['text'] -}}
-MARKERS            {%- endif -%}
+            {{- part['text'] if part['type'] == 'text' else MARKER -}}
         {%- endfor -%}
     {%- endif -%}
     {{- ' | ' -}}
@@ -24,16 +22,22 @@ MARKERS            {%- endif -%}
     {{- 'assistant:' -}}
 {%- endif -%}
 """
-_MARKER = """\
-            {%- elif 'MODALITY' in part['type'] -%}
-                {{- TEXT -}}
+_ITEMS = """\
+{%- for message in messages if message['content'] is not string -%}
+    {%- for part in message['content'] if part['type'] != 'text' -%}
+        {{- MARKER -}}
+    {%- endfor -%}
+{%- endfor -%}
 """
 
 
-def chat_template(start: str, markers: Mapping[str, str]) -> str:
-    """`markers` has what stands for one item of each modality."""
-    branches = (
-        _MARKER.replace("MODALITY", modality).replace("TEXT", json.dumps(text, ensure_ascii=False))
-        for modality, text in markers.items()
+def chat_template(start: str, markers: Mapping[str, str], items_first: bool) -> str:
+    """`markers` has what stands for one item of each modality. A part's type may be spelt as
+    transformers or as OpenAI has it: "image" or "image_url", "audio" or "input_audio"."""
+    choices = (
+        f"{json.dumps(text)} if '{kind}' in part['type'] else " for kind, text in markers.items()
     )
-    return _TEMPLATE.replace("START", json.dumps(start)).replace("MARKERS", "".join(branches))
+    marker = f"({''.join(choices)}'')"
+    items = _ITEMS.replace("MARKER", marker) if items_first else ""
+    template = _TEMPLATE.replace("MARKER", "''" if items_first else marker)
+    return template.replace("ITEMS", items, 1).replace("START", json.dumps(start), 1)

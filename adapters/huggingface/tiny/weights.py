@@ -28,10 +28,16 @@ def randomise(model: Any, tokenizer: Any, seed: int) -> None:
         if weight.is_floating_point():
             generator = torch.Generator().manual_seed(zlib.crc32(f"{seed} {name}".encode()))
             weight.copy_(_drawn(name, weight, generator).bfloat16())
-    rows = model.get_output_embeddings().weight
+    rows = output_rows(model)
     quiet = torch.ones(len(rows), dtype=torch.bool)
     quiet[[id for id in _printable(tokenizer) if id < len(rows)]] = False
     rows[quiet] *= _QUIET
+
+
+def output_rows(model: Any) -> Any:
+    """The matrix that gives each id its logit."""
+    heads = [module for name, module in model.named_modules() if name.endswith("lm_head")]
+    return (heads[0] if heads else model.get_output_embeddings()).weight
 
 
 def _drawn(name: str, weight: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
@@ -58,8 +64,16 @@ def _printable(tokenizer: Any) -> list[int]:
     return [id for token, id in vocabulary if token not in added and _PRINTS.fullmatch(token)]
 
 
-def rename(folder: Path, renamed: Mapping[str, str]) -> None:
-    """Give saved weights their released names, by regular expressions and their replacements."""
+def save(model: Any, folder: Path, renamed: Mapping[str, str]) -> None:
+    """Under the names of a released checkpoint, which are those that engines load. transformers
+    restores most of them. `renamed` has patterns for the rest, with their replacements."""
+    known = resolve("transformers.conversion_mapping:get_model_conversion_mapping")
+    model._weight_conversions = [
+        one
+        for one in known(model, add_legacy=False)
+        if getattr(one, "prefix_to_remove", "vision_model") == "vision_model"
+    ]
+    model.save_pretrained(folder)
     if not renamed:
         return
     files, path = resolve("safetensors.torch:"), folder / "model.safetensors"

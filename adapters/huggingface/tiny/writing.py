@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from portproof.adapters.backend import resolve
-from portproof.adapters.huggingface import VOCABULARIES, Modality, Model, building, tiny
+from portproof.adapters.huggingface import VOCABULARIES, Modality, Model, building, settings, tiny
 from portproof.adapters.huggingface.building import Unbuilt, reason
 from portproof.adapters.huggingface.family import Family
 from portproof.adapters.huggingface.tiny import agreement, proof, shrinking, weights
@@ -47,7 +47,8 @@ def write(model: Model, seed: int, folder: Path) -> tiny.Tiny:
     for modality in taken:
         _prove(processor, network, modality)
     ids = {id for modality in taken for id in family.placeholder_ids(modality)}
-    return tiny.Tiny(str(folder), model.model_type, seed, taken, dict(how.left_out), sorted(ids))
+    about = dict(how.left_out), sorted(ids), settings.of(family)
+    return tiny.Tiny(str(folder), model.model_type, seed, taken, *about)
 
 
 def _write(model: Model, how: Needs, seed: int, folder: Path) -> Family:
@@ -55,17 +56,20 @@ def _write(model: Model, how: Needs, seed: int, folder: Path) -> Family:
     family = _as_given(model, how) if own else _with_toy_tokenizer(model, how)
     processor, tokenizer = family.processor, family.tokenizer
     cls = _generative_class(family.config)
+    if not getattr(processor, "chat_template", None):
+        processor.chat_template = (own and tokenizer.chat_template) or _template(family, how)
+    processor.save_pretrained(folder)
+    if not getattr(type(processor).from_pretrained(folder), "chat_template", None):
+        raise Unbuilt("its processor takes no chat template")
+    if not model.folder:
+        _join(family.config)
     config = _shrunk(family.config, how, None if own else len(tokenizer), bool(model.folder))
     config.architectures = [cls.__name__]
     _refuse_if_large(cls, config)
     torch.manual_seed(seed)
     network = cls(config).float()
     weights.randomise(network, tokenizer, seed)
-    network.save_pretrained(folder)
-    weights.rename(folder, how.renamed)
-    if not getattr(processor, "chat_template", None):
-        processor.chat_template = (own and tokenizer.chat_template) or _template(family, how)
-    processor.save_pretrained(folder)
+    weights.save(network, folder, how.renamed)
     return family
 
 
@@ -128,6 +132,12 @@ def _generative_class(config: Any) -> Any:
     return resolve(f"transformers:{name}")
 
 
+def _join(config: Any) -> None:
+    """Class defaults may pair the encoder of one released model with the text model of another."""
+    if hasattr(tower := getattr(config, "vision_config", None), "out_hidden_size"):
+        tower.out_hidden_size = config.get_text_config().hidden_size
+
+
 def _shrunk(config: Any, how: Needs, vocabulary: int | None, is_users: bool) -> Any:
     small = shrinking.shrunk(config.to_dict(), config.get_text_config().to_dict())
     for part in shrinking.parts_of(small):
@@ -150,7 +160,7 @@ def _shrunk(config: Any, how: Needs, vocabulary: int | None, is_users: bool) -> 
 def _refuse_if_large(cls: Any, config: Any) -> None:
     with torch.device("meta"):
         outline = cls(config)
-    size = outline.num_parameters() - 2 * outline.get_output_embeddings().weight.numel()
+    size = outline.num_parameters() - 2 * weights.output_rows(outline).numel()
     if size > _MOST_WEIGHTS:
         raise CannotCheck(f"its config does not shrink by rule: {size:,} weights are left")
 
@@ -163,7 +173,7 @@ def _template(family: Family, how: Needs) -> str:
         given: Mapping[str, str | None] = {**family.recipe.prompt, **how.markers}
         marker = given.get(modality, token and str(token))
         markers[modality] = marker if marker and len(marker) > 1 else ""
-    return how.template or chat_template(how.start, markers)
+    return chat_template(how.start, markers, how.items_first)
 
 
 def _prove(processor: Any, network: Any, modality: Modality) -> None:

@@ -1,0 +1,51 @@
+"""What vLLM's engine cannot be asked of some families, each with the reason."""
+
+from __future__ import annotations
+
+#: The families that vLLM does not list, and serves through its Transformers backend.
+BY_TRANSFORMERS = frozenset(
+    [
+        "aya_vision",
+        "deepseek_vl",
+        "fun_asr_nano",
+        "glm46v",
+        "got_ocr2",
+        "hyperclovax_vision_v2",
+        "idefics2",
+        "janus",
+        "llava_onevision1_5",
+        "musicflamingo",
+        "ovis2",
+        "ovis2_5",
+        "video_llama_3",
+        "vipllava",
+        "chameleon",
+        "deepseek_ocr2",
+    ]
+)
+#: By `model_type`: the part for whose kernels the platform plugin has no stand-in.
+_NEEDS_A_GPU = {
+    **dict.fromkeys(["inkling2", "inkling2_loop"], "its attention"),
+    **dict.fromkeys(["qwen4_exp", "qwen4_moe", "minimax_m3_vl"], "its sparse attention"),
+    "nemo_speechlm": "its Mamba layers",
+}
+#: By `model_type`: why the engine does not run its tiny checkpoint on any device.
+_NOWHERE = {
+    **dict.fromkeys(
+        [
+            *("ernie4_5_vl_moe", "kimi_k25", "molmo2", "moss_transcribe_diarize"),
+            *("nemotron_h_omni", "qianfan_ocr", "step3p7"),
+        ],
+        "vLLM reads its config as the publisher's remote code has it, not as transformers saves it",
+    ),
+    "glm5_next": "vLLM takes its media only through its Rust frontend",
+    "hy_v4_vl": "vLLM has no runner that generates with it",
+    "lighton_ocr": "vLLM reads it only with Mistral 3's config, not as transformers saves it",
+}
+
+
+def gap(model_type: str, method: str, device: str) -> str | None:
+    """Why this method of `Engines` is not offered for the family, if it is not."""
+    if device != "cuda" and model_type in _NEEDS_A_GPU:
+        return f"without a GPU there is no stand-in for the kernels of {_NEEDS_A_GPU[model_type]}"
+    return _NOWHERE.get(model_type)

@@ -1,0 +1,184 @@
+"""One engine, asked through `vllm.LLM`. This runs in the engine's own process."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+import vllm
+
+from portproof.adapters.backend import resolve
+from portproof.adapters.huggingface import Model
+from portproof.adapters.huggingface.building import CONFIG, merged
+from portproof.adapters.signals import CannotCheck, Fault
+from portproof.adapters.vllm._served import architecture
+from portproof.adapters.vllm.engine.families import BY_TRANSFORMERS
+
+Messages = Sequence[Mapping[str, Any]]
+Answer = tuple[list[int], list[float]]
+
+#: The longest prompt that an engine is started for, unless its model's limit is less.
+_CONTEXT = 16_384
+#: The most tokens in a step, as `vllm.LLM` has it on most GPUs.
+_STEP = 8192
+#: Steps without a new token, beyond those that prefilling can take, before a request is given up.
+_PATIENCE = 200
+_MOST_ITEMS = 4
+#: vLLM's wrappers around a model's code in transformers.
+_GENERIC = [
+    f"TransformersMultiModal{kind}"
+    for kind in ("ForCausalLM", "MoEForCausalLM", "ForTranscription")
+]
+_VALUES = {
+    "image": ("pixel_values", "pixel_values_flat", "image_patches"),
+    "video": ("pixel_values_videos", "pixel_values_flat_video", "video_pixel_values"),
+    "audio": ("input_features", "input_audio_features", "input_features_padded", "input_values"),
+}
+
+
+class Engine:
+    def __init__(self, folder: str, arguments: Mapping[str, Any]) -> None:
+        # Warming up would process the largest item of each kind, only to save a request's time.
+        with mock.patch.object(resolve("vllm.renderers:BaseRenderer"), "warmup"):
+            self.llm = vllm.LLM(folder, **merged(_usual(folder, arguments), arguments))
+        self._step, self.llm.llm_engine.step = self.llm.llm_engine.step, self._watched_step
+        self._idle = 0
+
+    def about(self) -> dict[str, Any]:
+        """Its dtype, the most items of each modality in a request, and the least budget of tokens
+        for a step with which an engine would start."""
+        config = self.llm.llm_engine.vllm_config
+        least = config.scheduler_config.max_num_seqs
+        if config.scheduler_config.disable_chunked_mm_input:
+            least = max(least, *self._budget().mm_max_toks_per_item.values())
+        if not config.scheduler_config.enable_chunked_prefill:
+            least = max(least, config.model_config.max_model_len)
+        return {
+            "dtype": str(config.model_config.dtype).removeprefix("torch."),
+            "limits": dict(self.llm.renderer.get_mm_processor().info.allowed_mm_limits),
+            "least_step": least,
+        }
+
+    def _budget(self) -> Any:
+        return resolve("vllm.multimodal.encoder_budget:MultiModalBudget")(
+            self.llm.llm_engine.vllm_config, resolve("vllm.multimodal:MULTIMODAL_REGISTRY")
+        )
+
+    def prompt_ids(self, messages: Messages) -> list[int]:
+        return list(_decoders(self._rendered(messages))["prompt_token_ids"])
+
+    def values(self, modality: str, path: str) -> Any:
+        messages = [{"role": "user", "content": [{"type": modality, "path": path}]}]
+        rendered = self._rendered(messages)
+        (item,) = rendered.get("encoder_prompt", rendered)["mm_kwargs"][modality]
+        for name in filter(item.__contains__, _VALUES[modality]):
+            data = item[name].data
+            return (
+                np.stack([one.float() for one in data])
+                if type(data) is list
+                else data.float().numpy()
+            )
+        raise CannotCheck(f"none of the encoder's inputs is known by name: {', '.join(item)}")
+
+    def rounds(self, rounds: Sequence[Sequence[Messages]], new_tokens: int) -> list[list[Answer]]:
+        """Each round's requests are served together. The caches start empty, and are then kept."""
+        self._forget()
+        how = vllm.SamplingParams(
+            temperature=0, max_tokens=new_tokens, ignore_eos=True, logprobs=0, detokenize=False
+        )
+        return [[_answer(output.outputs[0]) for output in self._chat(one, how)] for one in rounds]
+
+    def prompt_logprobs(self, messages: Messages) -> list[float]:
+        self._forget()
+        how = vllm.SamplingParams(temperature=0, max_tokens=1, prompt_logprobs=0, detokenize=False)
+        (output,) = self._chat([messages], how)
+        pairs = zip(output.prompt_token_ids[1:], list(output.prompt_logprobs)[1:], strict=True)
+        return [float(found[id].logprob) for id, found in pairs]
+
+    def beams(self, messages: Messages, new_tokens: int, width: int) -> list[tuple[Any, float]]:
+        how = resolve("vllm.sampling_params:BeamSearchParams")(width, new_tokens, ignore_eos=True)
+        self._forget()
+        (found,) = self.llm.beam_search(self.llm._preprocess_chat([_as_openai(messages)]), how)
+        return [(one.tokens[-new_tokens:], float(one.cum_logprob)) for one in found.sequences]
+
+    def _chat(self, requests: Sequence[Messages], how: Any) -> Any:
+        return self.llm.chat(list(map(_as_openai, requests)), how, use_tqdm=False)
+
+    def _rendered(self, messages: Messages) -> Any:
+        """What `LLM.chat` would give the engine."""
+        self._forget()
+        return self.llm._preprocess_chat([_as_openai(messages)])[0]
+
+    def _forget(self) -> None:
+        self._idle = 0
+        self.llm.reset_mm_cache()
+        self.llm.llm_engine.reset_encoder_cache()
+        self.llm.reset_prefix_cache()
+
+    def _watched_step(self) -> Any:
+        """`LLM` steps until every request has ended, which would be for ever if one is stuck."""
+        engine, outputs = self.llm.llm_engine, self._step()
+        self._idle = 0 if outputs else self._idle + 1
+        budget = engine.vllm_config.scheduler_config.max_num_batched_tokens
+        if self._idle > _PATIENCE + 2 * self.llm.model_config.max_model_len // budget:
+            raise Fault("the request makes no progress")
+        return outputs
+
+
+def _usual(folder: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings that suit a tiny model. All others are vLLM's defaults."""
+    config = json.loads(Path(folder, CONFIG).read_bytes())
+    if config["model_type"] in BY_TRANSFORMERS:
+        names, renamed = list(_GENERIC), {}
+    else:
+        names = [architecture(Model(folder, config["model_type"], {CONFIG: config}))]
+        renamed = {} if names[0] in config["architectures"] else {"architectures": names}
+    for name in filter((registry := vllm.ModelRegistry).models.__contains__, names):
+        # Given the class, the registry does not start a process of its own to inspect it.
+        registry.register_model(name, registry.models[name].load_model_cls())
+    model = resolve("vllm.config:ModelConfig")(folder, dtype="float32", hf_overrides=renamed)
+    context, step = given.get("max_model_len"), given.get("max_num_batched_tokens") or _STEP
+    if not (type(context) is int and context > 0):
+        context = min(model.max_model_len, _CONTEXT)
+    heads = model.get_total_num_kv_heads() * model.get_head_size()
+    token_bytes = 2 * 4 * heads * model.get_total_num_hidden_layers()
+    return {
+        "dtype": "float32",
+        "hf_overrides": renamed,
+        "use_tqdm_on_load": False,
+        "enforce_eager": True,
+        "max_model_len": context,
+        "max_num_batched_tokens": step,
+        "max_num_seqs": min(16, step),
+        "block_size": 16,
+        "kv_cache_memory_bytes": 3 * context * token_bytes // 2 + (32 << 20),
+        "gpu_memory_utilization": 0.05,
+        "skip_mm_profiling": True,
+        "limit_mm_per_prompt": dict.fromkeys(_VALUES, _MOST_ITEMS),
+        "allowed_local_media_path": "/",
+    }
+
+
+def _decoders(rendered: Any) -> Any:
+    return rendered.get("decoder_prompt", rendered)
+
+
+def _answer(completion: Any) -> Answer:
+    pairs = zip(completion.token_ids, completion.logprobs, strict=True)
+    return list(completion.token_ids), [float(found[id].logprob) for id, found in pairs]
+
+
+def _as_openai(messages: Messages) -> list[dict[str, Any]]:
+    """Files go by URL, so that vLLM's own loaders read them."""
+
+    def part(given: Mapping[str, Any]) -> Mapping[str, Any]:
+        if given["type"] == "text":
+            return dict(given)
+        kind = f"{given['type']}_url"
+        return {"type": kind, kind: {"url": Path(given["path"]).as_uri()}}
+
+    return [{**message, "content": list(map(part, message["content"]))} for message in messages]
