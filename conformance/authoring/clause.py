@@ -56,7 +56,7 @@ class Call(Protocol):
 
     def other(self, op: Op, facet: str = MAIN) -> Call | None:
         """The same backend's function for another op, if it has one: the same entry's, or else
-        the first. Its results come as that op's reader gives them."""
+        the default one's. Its results come as that op's reader gives them."""
 
     def excuses(self, case: Case) -> bool:
         """Whether a wrong result on this case is reported already, by one of the op's own clauses.

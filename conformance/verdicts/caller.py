@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from portproof.adapters.backend import MAIN, MANY
+from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, MANY
 from portproof.adapters.process.host.session import Session
 from portproof.adapters.process.protocol.messages import (
     Answer,
@@ -121,9 +121,9 @@ class Caller:
         return other
 
     def other(self, op: Op, facet: str = MAIN) -> Caller | None:
-        keys = [o.key for o in self.session.start().entries if o.key[::2] == (op.name, facet)]
+        keys = (Key(op.name, entry, facet) for entry in (self.key.entry, DEFAULT_ENTRY))
         clause = next(clause for clause in op.clauses if clause.facet == facet)
-        for key in sorted(keys, key=lambda key: key.entry != self.key.entry):
+        for key in filter(self.session.start().offer, keys):
             with contextlib.suppress(NotOffered):
                 other = Caller(self.session, op, clause, key, self.losses)
                 other.notes = self.notes

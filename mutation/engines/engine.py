@@ -14,6 +14,7 @@ from typing import Any
 import torch
 
 from mutation.engines.frontend import Frontend, Messages
+from portproof.adapters.huggingface import prompting
 from portproof.adapters.signals import Fault
 
 Answer = tuple[list[int], list[float]]
@@ -44,6 +45,9 @@ class Engine:
         self.prefixes: list[Sequence] = []
         self.encoded: dict[int, Any] = {}
         self.last_mask: Any = None
+
+    def dtype(self) -> str:
+        return str(self.model.dtype).removeprefix("torch.")
 
     def prompt_ids(self, messages: Messages) -> Any:
         return self.frontend.inputs(messages)["input_ids"][0]
@@ -97,7 +101,7 @@ class Engine:
         hook = self.model.get_decoder().register_forward_pre_hook(capture, with_kwargs=True)
         self.model.base_model.rope_deltas = None
         with hook, contextlib.suppress(_Captured), torch.no_grad():
-            self.model(**inputs, use_cache=False)
+            self.model(**prompting.placed(inputs, self.model), use_cache=False)
         ids, rows = inputs["input_ids"][0].tolist(), seen["inputs_embeds"].clone()
         positions = seen.get("position_ids")
         positions = torch.arange(len(ids))[None] if positions is None else positions[-3:].clone()

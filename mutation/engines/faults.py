@@ -32,5 +32,20 @@ FAULTS: dict[str, dict[str, str]] = {
 }
 
 
+#: Other right ways to do the same. With "hidden", a port shows nothing but its answers.
+RIGHT: dict[str, list[str]] = {
+    "qwen2_5_vl": [
+        "plain",
+        "pillow_resize",
+        "float_resize",
+        "hidden",
+        "other_decoders",
+        "bfloat16",
+    ],
+    "gemma3": ["plain"],
+    "qwen2_audio": ["plain", "ffmpeg_audio", "torchaudio"],
+}
+
+
 def names(family: str) -> list[str]:
     return " ".join(FAULTS[family].values()).split()

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import copy
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import av
 import numpy as np
 import soundfile
 import soxr
 import torch
+import torchaudio
 from PIL import Image, ImageOps
 from transformers.video_utils import load_video
 
@@ -51,6 +54,8 @@ class Frontend:
     def _image(self, path: str) -> Any:
         image: Any = Image.open(path)
         image = image if self.fault == "exif_ignored" else ImageOps.exif_transpose(image)
+        if self.fault == "other_decoders":
+            image = _decoded_otherwise(path, image)
         pixels = np.asarray(image.convert("RGB"))
         if self.fault == "linear_light":
             pixels = _linear(pixels)
@@ -62,22 +67,24 @@ class Frontend:
         """Qwen's grid. A right resize is left to the processor."""
         to_whole = int if self.fault == "size_rounded_down" else round
         width, height = (28 * max(2, to_whole(side / 28)) for side in image.size)
-        if self.fault == "size_rounded_down":
+        if self.fault in ("size_rounded_down", "pillow_resize"):
             return image.resize((width, height), Image.Resampling.BICUBIC)
         if self.fault == "bilinear":
             return image.resize((width, height), Image.Resampling.BILINEAR)
         if self.fault == "letterboxed":
             return ImageOps.pad(image, (width, height))
-        if self.fault in ("no_antialiasing", "float_resize"):
+        if self.fault in ("no_antialiasing", "float_resize", "hidden"):
             planes = torch.tensor(np.asarray(image)).permute(2, 0, 1)[None].float()
             planes = torch.nn.functional.interpolate(
-                planes, (height, width), mode="bicubic", antialias=self.fault == "float_resize"
+                planes, (height, width), mode="bicubic", antialias=self.fault != "no_antialiasing"
             )
             return Image.fromarray(planes[0].permute(1, 2, 0).round().clamp(0, 255).byte().numpy())
         return image
 
     def _video(self, path: str) -> tuple[Any, Any]:
         frames, metadata = load_video(path, backend="pyav")
+        if self.fault in ("other_decoders", "hidden"):
+            frames = _exact_colours(path)
         if self.fault == "video_taken_as_24_fps":
             metadata.fps = 24
         return _linear(frames) if self.fault == "linear_light_in_video" else frames, metadata
@@ -94,9 +101,44 @@ class Frontend:
         if self.fault == "linear_resampling":
             times = np.arange(len(samples) * 16_000 // rate) * rate / 16_000
             samples = np.interp(times, np.arange(len(samples)), samples).astype(np.float32)
+        elif self.fault == "ffmpeg_audio":
+            samples = _by_ffmpeg(path)
+        elif self.fault == "torchaudio":
+            samples = torchaudio.functional.resample(torch.tensor(samples), rate, 16_000).numpy()
         elif rate != 16_000 and self.fault != "not_resampled":
             samples = soxr.resample(samples, rate, 16_000)
         return samples[: len(samples) // 160 * 160] if self.fault == "last_hop_dropped" else samples
+
+
+def _decoded_otherwise(path: str, image: Any) -> Any:
+    """A plain JPEG by FFmpeg, and a transparent picture on white."""
+    if Path(path).match("photo-*.jpg"):
+        with av.open(path) as container:
+            return next(container.decode(video=0)).to_image()
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+
+
+def _exact_colours(path: str) -> Any:
+    """By BT.601 in floats, with the colour planes interpolated, as a GPU's decoder may."""
+    matrix = torch.tensor([[1.164, 0, 1.596], [1.164, -0.392, -0.813], [1.164, 2.017, 0]])
+    frames = []
+    with av.open(path) as container:
+        for frame in container.decode(video=0):
+            height, width = frame.height, frame.width
+            planes = torch.tensor(frame.to_ndarray()).float()
+            colours = planes[height:].reshape(1, 2, height // 2, width // 2) - 128
+            colours = torch.nn.functional.interpolate(colours, (height, width), mode="bilinear")
+            frames.append(torch.stack([planes[:height] - 16, *colours[0]], -1) @ matrix.T)
+    return torch.stack(frames).round().clamp(0, 255).byte().numpy()
+
+
+def _by_ffmpeg(path: str) -> Any:
+    resampler = av.AudioResampler("fltp", "mono", 16_000)
+    with av.open(path) as container:
+        frames = [*container.decode(audio=0), None]
+    return np.concatenate(
+        [out.to_ndarray()[0] for one in frames for out in resampler.resample(one)]
+    )
 
 
 def _linear(pixels: Any) -> Any:

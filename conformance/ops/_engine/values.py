@@ -45,6 +45,8 @@ FEATURES = 2.0**-10
 #: A resampled clip may be off by this many times the spread of right resamplers, within this
 #: many bins and frames.
 _TIMES_THE_SPREAD, _NEIGHBOURS = 3, 3
+#: A row that passes says how far off it was, if that is more than this share of the bound.
+_WORTH_A_NOTE = 0.25
 _EPSILONS = {"bfloat16": 2.0**-8, "float16": 2.0**-11}
 _SENTENCES = {
     "matches-reference": "The values are the Hugging Face processor's, but for rounding.",
@@ -101,12 +103,14 @@ def compare(checkpoint: Checkpoint, call: Call, part: Part) -> float:
 
     def check(reading: str) -> float:
         expected = own if reading == readings[0] else checkpoint.values(part, reading)
-        return _within(checkpoint, part, reading, expected, actual)
+        return _within(checkpoint, call, part, reading, expected, actual)
 
     return by_any(call, readings, check)
 
 
-def _within(checkpoint: Checkpoint, part: Part, reading: str, right: Values, given: Array) -> float:
+def _within(
+    checkpoint: Checkpoint, call: Call, part: Part, reading: str, right: Values, given: Array
+) -> float:
     kind, expected = part["type"], right.array
     actual = _laid_out(right, given.astype(np.float32), padded=kind == "audio")
     rounding = _EPSILONS.get(given.dtype.name, 0) * np.abs(expected)
@@ -115,17 +119,19 @@ def _within(checkpoint: Checkpoint, part: Part, reading: str, right: Values, giv
     excess = error / _bound(checkpoint, part, reading, expected)
     worst = np.unravel_index(excess.argmax(), excess.shape)
     if kind == "audio":
-        holds, allowed = excess[worst] <= 1, error[worst] / (excess[worst] or 1)
+        share, allowed = excess[worst], error[worst] / (excess[worst] or 1)
         words = f"by {error[worst]:.2g}, where {allowed:.2g} is allowed"
     else:
         level, allowed = checkpoint.level(kind), _levels(part)
         seen = Levels(error.max() / level, error.mean() / level)
-        holds = seen.largest <= allowed.largest and seen.mean <= allowed.mean
+        share = max(seen.largest / allowed.largest, seen.mean / allowed.mean)
         words = (
             f"by up to {seen.largest:.3g} grey levels and {seen.mean:.2g} on average, where "
             f"{allowed.largest:g} and {allowed.mean:g} are allowed"
         )
-    if holds:
+    if share <= 1:
+        if share > call.memo.get("share", _WORTH_A_NOTE):
+            call.memo["share"], call.notes["values"] = share, f"its values are off {words}"
         return float(np.sqrt(np.mean(np.square(actual - expected))))
     at = f"values{list(map(int, worst))}"
     violation = Violation(
