@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -32,7 +33,9 @@ def command(
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> int:
     """Write cases, expected results and bounds as JSON and safetensors, for any language."""
+    from portproof.conformance.discovery.registry import ENGINE_OPS, MODEL_OPS
     from portproof.conformance.files import exporting
+    from portproof.conformance.ops._engine.generation import IN_TURN
     from portproof.conformance.ops._model_tokens import DENSE
     from portproof.conformance.run.progress import Display
     from portproof.conformance.run.subjects import Subjects
@@ -48,16 +51,26 @@ def command(
         raise UsageError(f"{out} is not a folder")
     count = 0
     with Display() as display, closing(Subjects(options, display.say)) as subjects:
-        chosen: list[_Export] = [(op, out, {}) for op in subjects.bound if not op.subject.name]
+        chosen: list[_Export] = [(op, out, {}) for op in subjects.ops if op.name not in MODEL_OPS]
         chosen += _of_models(subjects, out)
-        for path in (path for op, folder, _ in chosen for path in exporting.files(op, folder)):
+        checkpoints = {
+            folder / exporting.CHECKPOINT: op.subject.checkpoint()
+            for op, folder, _ in chosen
+            if op.name in ENGINE_OPS and op.subject.checkpoint
+        }
+        files = (path for op, folder, _ in chosen for path in exporting.files(op, folder))
+        for path in (*files, *checkpoints):
             if path.exists() and not force:
                 raise UsageError(f"{path} exists already; --force replaces it")
         for op, folder, about in chosen:
             display.say(f"exporting {op.name}")
             folder.mkdir(parents=True, exist_ok=True)
             # A model's dense sweep has an estimator's counts, and these must be the processor's.
-            count += exporting.export(op, profile.value, folder, about, DENSE if about else ())
+            without = (*DENSE, IN_TURN) if about else ()
+            count += exporting.export(op, profile.value, folder, about, without)
+        for path, source in checkpoints.items():
+            if not (path.exists() and path.samefile(source)):
+                shutil.copytree(source, path, dirs_exist_ok=True)
     typer.echo(one_line(f"Wrote {plural(count, 'case')} of {plural(len(chosen), 'op')} to {out}"))
     return 0
 
@@ -79,6 +92,8 @@ def _of_models(subjects: Subjects, out: Path) -> list[_Export]:
                 raise
             typer.echo(one_line(f"Left out {error}"), err=True)
             continue
+        for op, why in model.without_checkpoint([op.name for op in subjects.ops]).items():
+            typer.echo(one_line(f"Left out {op} of {model.name}: {why}"), err=True)
         for op in own:
             about = {
                 "model": model.name,

@@ -16,9 +16,10 @@ from portproof.conformance.run.subjects import Subjects
 from portproof.conformance.verdicts.options import Options
 
 _HEAD = '''\
-"""A port for Portproof: a model's token counts, judged by its publisher's processor.
+"""A port for Portproof: a model's counts, inputs and answers, compared with transformers'.
 
-`portproof check FILE --model MODEL` checks it. To refuse an input, raise ValueError.
+`portproof check FILE --model MODEL` checks it. Delete the functions that you do not offer.
+To refuse an input, raise ValueError.
 """
 
 SETTINGS = {}
@@ -28,9 +29,10 @@ def use_model(model):
     """Optional. Called before each model's inputs, so that one port can serve several.
 
     `model` has `name`, `model_type`, `folder`, `files` (its JSON files' contents) and `settings`.
+    `model.checkpoint` is the folder of the tiny checkpoint, if the port has an op that runs it.
     """
     SETTINGS.clear()
-    SETTINGS.update(model.settings)
+    SETTINGS.update(model.settings, checkpoint=model.checkpoint)
 '''
 _FACETS = """
 
@@ -40,8 +42,12 @@ _FACETS = """
 # def {op}_maximum(): ...  # the most tokens that any item takes
 # def {op}_options_maximum(options): ...
 """
-#: Settings that change pixels' values or name a token, and never a count.
-_BESIDE_THE_POINT = re.compile(r"mean|std|rescale|normalize|resample|rgb|_type$|_class$|_token$")
+#: The settings that never change a count, and those that never change a value.
+_NAMES = "_type$|_class$|_token$"
+_BESIDE_THE_POINT = {
+    "tokens": re.compile(f"mean|std|rescale|normalize|resample|rgb|{_NAMES}"),
+    "values": re.compile(_NAMES),
+}
 
 
 def text(name: str, ops: Sequence[str], trust_remote_code: bool) -> str:
@@ -59,12 +65,13 @@ def _port(model: ChosenModel, ops: Sequence[Op]) -> str:
         arguments = ", ".join(op.parameters)
         specification = textwrap.indent(op.specification, "    ").lstrip()
         port += f'\n\ndef {op.name}({arguments}):\n    """{specification}\n    """\n'
-        for part in (op.name.removesuffix("_tokens"), "processor"):
-            settings = model.spec["settings"][part].items()
+        modality, _, kind = op.name.partition("_")
+        for part in {"tokens": (modality, "processor"), "values": (modality,)}.get(kind, ()):
             port += "".join(
                 f"    # SETTINGS[{part!r}][{name!r}] is {value!r}\n"
-                for name, value in settings
-                if not _BESIDE_THE_POINT.search(name) and len(repr(value)) < 200
+                for name, value in model.spec["settings"][part].items()
+                if len(repr(value)) < 200 and not _BESIDE_THE_POINT[kind].search(name)
             )
-        port += "    raise NotImplementedError\n" + _FACETS.format(op=op.name, arguments=arguments)
+        port += "    raise NotImplementedError\n"
+        port += _FACETS.format(op=op.name, arguments=arguments) * (kind == "tokens")
     return port

@@ -14,13 +14,18 @@ from numpy.typing import NDArray
 
 import portproof
 from portproof.adapters.backend import MAIN
+from portproof.adapters.huggingface import chats
 from portproof.adapters.process.protocol.values import map_arrays, plain
 from portproof.conformance.authoring.clause import Op, Skipped
 from portproof.conformance.files import casefile
+from portproof.conformance.ops._engine import decoding
+from portproof.fixtures import media
 from portproof.fixtures.case import Case, Profile, Sweep
 from portproof.reports.store import write_bytes, write_text
 
 FORMAT = 1
+#: The folder beside a model's files that holds its tiny checkpoint.
+CHECKPOINT = "checkpoint"
 
 
 class _Tensors:
@@ -75,6 +80,7 @@ def export(
                     continue
                 named: dict[str, Any] = {"name": case.name, "tag": case.tag, "clauses": []}
                 cases[key] = {**named, "arguments": arguments, **outcome}
+                _write_media(case, folder)
             cases[key]["clauses"].append(clause.id)
         for sweep in clause.sweeps(profile) if clause.sweeps else ():
             sweeps += ({"clause": clause.id, **part} for part in _sweep(op, sweep, tensors))
@@ -93,6 +99,14 @@ def export(
     write_bytes(stored, save(tensors.arrays))
     write_text(described, json.dumps(document, allow_nan=False) + "\n")
     return len(cases) + sum(sweep["size"] for sweep in sweeps)
+
+
+def _write_media(case: Case, folder: Path) -> None:
+    """The very files that the reference read, since encoders differ between machines."""
+    for path in (part.get("path") for part in (case, *chats.parts(case))):
+        if isinstance(path, str) and media.is_name(path):
+            (folder / media.FOLDER).mkdir(exist_ok=True)
+            write_bytes(folder / path, Path(decoding.located(path)).read_bytes())
 
 
 def _right(op: Op, case: Case, tensors: _Tensors) -> dict[str, Any]:

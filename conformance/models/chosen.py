@@ -117,10 +117,23 @@ class ChosenModel:
     def with_reference(self, wanted: Sequence[str]) -> list[Op]:
         """Those of these ops that can judge a backend. Raises `CannotCheck` if none can."""
         own = [op for op in self.ops.values() if op.name in wanted]
-        if found := [op for op in own if op.subject.obstacle is None]:
+        lacking = self.without_checkpoint(wanted)
+        reasons = [op.subject.obstacle or lacking.get(op.name) for op in own]
+        if found := [op for op, reason in zip(own, reasons, strict=True) if reason is None]:
             return found
-        why = own[0].subject.obstacle if own else f"it has only {' and '.join(self.ops)}"
+        why = reasons[0] if own else f"it has only {' and '.join(self.ops)}"
         raise CannotCheck(f"{self.name}: {why}")
+
+    def without_checkpoint(self, wanted: Sequence[str]) -> dict[str, Exception]:
+        """Those of these ops that need a tiny checkpoint and have none, each with the reason."""
+        found: dict[str, Exception] = {}
+        for name, op in self.ops.items():
+            if name in wanted and name in registry.ENGINE_OPS and op.subject.checkpoint:
+                try:
+                    op.subject.checkpoint()
+                except (NotOffered, CannotCheck) as error:
+                    found[name] = error
+        return found
 
     @functools.cached_property
     def _described(self) -> dict[str, Any]:

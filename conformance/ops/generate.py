@@ -16,7 +16,8 @@ def generate(requests: list[Messages], new_tokens: int) -> list[tuple[list[int],
     pixels differ by rounding, or its dtype is narrower, add twice the most that the same change
     moves any of the reference's own logprobs.
 
-    Each facet is optional. Those that take `requests` return what `generate` does.
+    Each facet is optional, and a port names it as in `generate_chunked`. Those that take
+    `requests` return what `generate` does.
 
     | Facet | Does |
     |---|---|

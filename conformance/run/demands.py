@@ -98,7 +98,8 @@ def notices(description: Description, subjects: Subjects) -> Iterator[str]:
             meant = f"; did you mean {name}?" if not has_plain else ""
             yield f"Portproof does not use {function}, since {name} has no facet {facet!r}{meant}"
     names = list(dict.fromkeys(offer.key.op for offer in own))
-    left = [n for n in names if (n in MODEL_OPS) != bool(options.models)]
+    used = {op.name for op in subjects.bound} if subjects.steps else ()
+    left = [n for n in names if (n in MODEL_OPS) != bool(options.models) and n not in used]
     if left and not options.ops and not options.inputs:
         how = "--op '*' adds them" if options.models else "they need --model"
         yield f"{plural(len(left), 'op')} of it, {listed(left, 3)}, went unchecked: {how}"

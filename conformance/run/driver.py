@@ -56,7 +56,7 @@ class Driver:
         plan.shard(options)
         self.runner = Runner(options, [], Path(), uuid.uuid4().hex, self.display.say)
         subjects = self.runner.subjects
-        self.ops = [op.name for op in subjects.ops]
+        self.ops = [op.name for op in (*subjects.ops, *subjects.steps)]
         for op in subjects.ops if subjects.inputs else ():
             subjects.inputs.require_valid(op)  # type: ignore[union-attr]
         try:

@@ -46,7 +46,7 @@ class Recorder:
         self.floors: dict[str, float | None] = {}
         self.shard = plan.shard(options)
         self.affected = subjects.inputs and Affected(subjects.inputs, whole=not self.shard)
-        ops = subjects.ops
+        ops = [*subjects.ops, *subjects.steps]
         self._began = self._saved = time.monotonic()
         self._empty = Run(
             started=provenance.now(),

@@ -11,6 +11,7 @@ from portproof.conformance.discovery import registry
 from portproof.conformance.discovery.registry import MODEL_OPS
 from portproof.conformance.errors import UsageError, unknown
 from portproof.conformance.files.inputs import Inputs
+from portproof.conformance.models import steps
 from portproof.conformance.verdicts.options import Options
 
 if TYPE_CHECKING:
@@ -28,6 +29,9 @@ class Subjects:
         self.from_files = registry.add_files(options.op_files)
         self.named = [name for name in options.ops if not registry.is_glob(name)]
         self.ops = self._chosen_ops()
+        #: The golden ops that the models may use. They are checked unless the run is narrowed.
+        is_whole = options.models and not (options.ops or options.clauses or options.inputs)
+        self.steps = registry.matching(steps.ALL) if is_whole else []
         self.inputs = Inputs(options.inputs, self.ops) if options.inputs else None
         if self.inputs:
             self.ops = self.inputs.fitting(self.ops, self.named)
@@ -48,6 +52,8 @@ class Subjects:
     def bound(self) -> list[Op]:
         """The ops to check: those that need no model, and then each model's own."""
         found = [op for op in self.ops if op.name not in MODEL_OPS]
+        used = {op for name in self.models for op in steps.used_by(self.model(name).model_type)}
+        found += (op for op in self.steps if op.name in used)
         for model in map(self.model, self.models):
             found += (model.ops[op.name] for op in self.ops if op.name in model.ops)
         return found
