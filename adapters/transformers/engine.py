@@ -49,6 +49,11 @@ class Engine:
         logprobs = table.gather(2, ids[..., None])[..., 0]
         return list(zip(ids.tolist(), logprobs.tolist(), strict=True))
 
+    def speculative(
+        self, requests: Sequence[Messages], new_tokens: int, draft_tokens: int
+    ) -> list[Answer]:
+        return self.generate(requests, new_tokens, prompt_lookup_num_tokens=draft_tokens)
+
     def bfloat16(self, requests: Sequence[Messages], new_tokens: int) -> list[Answer]:
         return self.generate(requests, new_tokens, "bfloat16")
 
@@ -123,5 +128,5 @@ def _declare(op: str, symbol: str, method: str, *arguments: Any, facet: str = MA
 _declare("prompt_ids", _TEMPLATE, "prompt_ids")
 for _modality in AXES:
     _declare(f"{_modality}_values", _TEMPLATE, "values", _modality)
-for _facet in (MAIN, "beams", "bfloat16", "graphs"):
+for _facet in (MAIN, "speculative", "beams", "bfloat16", "graphs"):
     _declare("generate", "GenerationMixin.generate", _facet or "generate", facet=_facet)

@@ -12,9 +12,10 @@ def generate(requests: list[Messages], new_tokens: int) -> list[tuple[list[int],
     at an end token. `ids` are the `new_tokens` new ids, and `logprobs` has the logprob of each.
 
     The reference is transformers' plain forward pass, with no cache. It scores the backend's own
-    ids, so a near tie is no failure. In float32 a logprob may be off by 2^-11. Where the backend's
-    pixels differ by rounding, or its dtype is narrower, add twice the most that the same change
-    moves any of the reference's own logprobs.
+    ids, so a near tie is no failure. In float32 a logprob may be off by 2^-11. If the backend's
+    `image_values` and the like are right but for rounding, the reference is given those. If it
+    does not offer them, or its dtype is narrower, add twice the most that such rounding moves any
+    of the reference's own logprobs.
 
     Each facet is optional, and a port names it as in `generate_chunked`. Those that take
     `requests` return what `generate` does.

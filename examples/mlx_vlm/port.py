@@ -4,6 +4,11 @@ uv venv mlx && uv pip install -p mlx mlx-vlm==0.8.6 'mlx[cpu]'
 portproof check examples/mlx_vlm/port.py@mlx --model qwen2_5_vl
 """
 
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
 import numpy as np
 from mlx_vlm import load
 from mlx_vlm.generate import generate_step
@@ -11,11 +16,32 @@ from mlx_vlm.prompt_utils import get_chat_template
 from mlx_vlm.utils import prepare_inputs, should_add_special_tokens
 
 network = processor = None
+_scratch = tempfile.TemporaryDirectory()
 
 
 def use_model(model):
+    """Lays the checkpoint's settings out as released checkpoints have them."""
     global network, processor
-    network, processor = load(model.checkpoint)
+    folder = Path(
+        shutil.copytree(model.checkpoint, Path(_scratch.name, model.model_type), dirs_exist_ok=True)
+    )
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(_as_released(config)))
+    parts = json.loads((folder / "processor_config.json").read_text())
+    for part, name in (("image_processor", ""), ("video_processor", "video_")):
+        (folder / f"{name}preprocessor_config.json").write_text(json.dumps(parts.get(part, {})))
+    network, processor = load(str(folder))
+
+
+def _as_released(config):
+    """mlx-vlm reads Qwen's config as transformers 4 wrote it, with the text's settings on top."""
+    if config["model_type"] not in ("qwen2_vl", "qwen2_5_vl"):
+        return config
+    config["vision_config"]["model_type"] = config["model_type"]
+    text = config.pop("text_config")
+    rope = text.pop("rope_parameters")
+    scaling = {"type": "mrope", "mrope_section": rope["mrope_section"]}
+    return {**text, **config, "rope_theta": rope["rope_theta"], "rope_scaling": scaling}
 
 
 def _inputs(messages):

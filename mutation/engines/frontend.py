@@ -14,6 +14,7 @@ import soxr
 import torch
 import torchaudio
 from PIL import Image, ImageOps
+from transformers.models.qwen2_vl.image_processing_qwen2_vl import smart_resize
 from transformers.video_utils import load_video
 
 Messages = list[dict[str, Any]]
@@ -65,8 +66,9 @@ class Frontend:
 
     def _resized(self, image: Any) -> Any:
         """Qwen's grid. A right resize is left to the processor."""
-        to_whole = int if self.fault == "size_rounded_down" else round
-        width, height = (28 * max(2, to_whole(side / 28)) for side in image.size)
+        height, width = smart_resize(image.height, image.width, max_pixels=2**24)
+        if self.fault == "size_rounded_down":
+            width, height = (28 * max(2, side // 28) for side in image.size)
         if self.fault in ("size_rounded_down", "pillow_resize"):
             return image.resize((width, height), Image.Resampling.BICUBIC)
         if self.fault == "bilinear":

@@ -1,7 +1,8 @@
 """The commands by which the reference's worker answers for a tiny checkpoint.
 
-Media arrive decoded, as arrays under each part's "data". A command that transformers raises on
-gives {"raised": reason}, and the host decides what that means.
+Media arrive decoded, as arrays under each part's "data". A part may have "values" too: the
+processor's, and a backend's that are to replace them. A command that transformers raises on gives
+{"raised": reason}, and the host decides what that means.
 """
 
 from __future__ import annotations
@@ -79,15 +80,15 @@ def movement(
     options: Mapping[str, Any],
     answer: Sequence[int] | None,
     dtype: str,
-    noise: Mapping[Modality, float],
+    noise: Mapping[Modality, Sequence[float]],
 ) -> Reply:
-    """The most that any logprob moves in this dtype, with noise of this size in the values."""
+    """The most that any logprob moves in this dtype, with noise of this spread and mean added."""
     made = _inputs(folder, messages, options)
     _, exact = _table(_model(folder), made, answer)
     random = torch.Generator().manual_seed(0)
-    for modality, size in noise.items():
+    for modality, (spread, mean) in noise.items():
         found = prompting.values(made, modality)
-        found += size * torch.randn(found.shape, generator=random)
+        found += mean + spread * torch.randn(found.shape, generator=random)
     _, moved = _table(_model(folder, dtype), made, answer)
     return {"movement": float((exact - moved).abs().nan_to_num(0, 0).max())}
 
@@ -107,7 +108,26 @@ def _table(model: Any, made: Mapping[str, Any], answer: Sequence[int] | None) ->
 
 
 def _inputs(folder: str, messages: Messages, options: Mapping[str, Any]) -> dict[str, Any]:
-    return prompting.inputs(_processor(folder), [chats.with_parts(messages, _given)], **options)
+    made = prompting.inputs(_processor(folder), [chats.with_parts(messages, _given)], **options)
+    for kind in {part["type"] for part in chats.parts(messages) if "values" in part}:
+        pairs = [part["values"] for part in chats.parts(messages) if part["type"] == kind]
+        _adopt(prompting.values(made, kind), [list(map(torch.tensor, pair)) for pair in pairs])
+    return made
+
+
+def _adopt(whole: Any, pairs: Sequence[Sequence[Any]]) -> None:
+    """Put each item's values from a backend in the place of the processor's own. Items lie one
+    after another, or else each in a corner of its own row."""
+    sizes = [own.numel() for own, _ in pairs]
+    if whole.is_contiguous() and sum(sizes) == whole.numel():
+        places = whole.view(-1).split(sizes)
+    else:
+        corners = (tuple(map(slice, own.shape[1:])) for own, _ in pairs)
+        places = [row[corner] for row, corner in zip(whole, corners, strict=True)]
+    for place, (own, theirs) in zip(places, pairs, strict=True):
+        if not torch.allclose(place, own.view_as(place), atol=1e-5):
+            raise LookupError("an item's values are not the same beside others as alone")
+        place.copy_(theirs.view_as(place))
 
 
 def _given(part: Part) -> Part:

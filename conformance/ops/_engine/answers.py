@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from portproof.adapters.huggingface import Modality, chats
-from portproof.adapters.huggingface.chats import Messages
+from portproof.adapters.huggingface.chats import Messages, Part
 from portproof.adapters.process.protocol.messages import Declined
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance.authoring import results
 from portproof.conformance.authoring.clause import Call, Skipped
 from portproof.conformance.authoring.compare import Violation, require
 from portproof.conformance.ops._engine import values
-from portproof.conformance.ops._engine.checkpoint import Checkpoint, Unanswered
+from portproof.conformance.ops._engine.checkpoint import Checkpoint, Noise, Shown, Unanswered
 from portproof.conformance.ops._engine.conventions import by_any
 
 #: The largest error in float32 is that of a rotary angle: 2^-24 of a position of up to 2^13.
@@ -27,8 +26,18 @@ FLOAT32 = 2.0**-11
 NARROW = {"bfloat16": 1.0, "float16": 1 / 8, "TF32": 1 / 8}
 #: A logprob may be off by this many times the most that any of the reference's own moves.
 MARGIN = 2
-#: In grey levels, the root mean square by which two right readings of a file differ.
-_HONEST_NOISE: dict[Modality, float] = {"image": 0.5, "video": 1.0}
+#: In grey levels, the spread and the mean of the difference between two right stacks' pixels.
+#: FFmpeg's usual conversion from YUV comes out about one level darker than the exact one.
+_RESIZED, _DECODED = (0.5, 0.1), (1.0, 1.0)
+
+
+class Asked(NamedTuple):
+    """A request as it is put to the reference."""
+
+    messages: Messages
+    reading: str
+    #: None when only the bound for float32 applies.
+    noise: Noise | None
 
 
 class Answer(NamedTuple):
@@ -72,17 +81,17 @@ class Judge:
         if logprobs is not None and logprobs.shape != (new_tokens,):
             raise Violation("there is not one logprob for each id", actual=logprobs)
 
-        def check(reading: str, tight: bool) -> None:
+        def check(asked: Asked) -> None:
             try:
-                scores = self.checkpoint.scores(messages, reading, ids)
+                scores = self.checkpoint.scores(asked.messages, asked.reading, ids)
             except Unanswered:
-                self.checkpoint.scores(messages, reading, ids[:0] or [0])
+                self.checkpoint.scores(asked.messages, asked.reading, [0])
                 raise Violation("it gives an id that the model cannot", actual=ids) from None
             error = np.abs((scores.own if logprobs is None else logprobs) - scores.own)
             # Two tokens may swap places if each is off by the bound.
             shortfall = (scores.best - scores.own) / 2
             worst = np.nan_to_num(np.maximum(error, shortfall), nan=np.inf)
-            bound = FLOAT32 if tight else self.bound(messages, reading, ids, worst.max())
+            bound = self.bound(asked, ids, worst.max())
             if worst.max() <= bound:
                 return self.note(worst.max(), bound)
             at = int((worst > bound).argmax())
@@ -98,34 +107,35 @@ class Judge:
     def prompt(self, messages: Messages, logprobs: NDArray[np.float64]) -> None:
         """A placeholder's own logprob means nothing, and stacks fill it in as they like."""
 
-        def check(reading: str, tight: bool) -> None:
-            own = self.checkpoint.scores(messages, reading, None).own
+        def check(asked: Asked) -> None:
+            own = self.checkpoint.scores(asked.messages, asked.reading, None).own
             if logprobs.shape != own.shape:
                 raise Violation(f"there are {logprobs.size} prompt logprobs, not {own.size}")
-            ids = self.checkpoint.ids(messages, reading)[1:]
+            ids = self.checkpoint.ids(messages, asked.reading)[1:]
             given = np.where(np.isin(ids, self.checkpoint.placeholder_ids), own, logprobs)
             error = np.nan_to_num(np.abs(given - own), nan=np.inf)
-            bound = FLOAT32 if tight else self.bound(messages, reading, None, error.max())
+            bound = self.bound(asked, None, error.max())
             if error.max() > bound:
                 raise off("prompt token", int((error > bound).argmax()), own, given, bound, first=1)
             self.note(error.max(), bound)
 
         self.by_any(messages, check)
 
-    def by_any(self, messages: Messages, check: Any) -> None:
+    def by_any(self, messages: Messages, check: Callable[[Asked], None]) -> None:
         """Deriving a bound takes further passes, which an answer as near as `FLOAT32` is spared."""
         readings = self.checkpoint.readings(messages)
         try:
-            by_any(self.call, readings, lambda reading: check(reading, True))
+            by_any(self.call, readings, lambda reading: check(Asked(messages, reading, None)))
         except Violation:
-            by_any(self.call, readings, lambda reading: check(reading, False))
+            by_any(self.call, readings, lambda reading: check(self._leniently(messages, reading)))
 
-    def bound(
-        self, messages: Messages, reading: str, ids: Sequence[int] | None, wanted: float = np.inf
-    ) -> float:
+    def bound(self, asked: Asked, ids: Sequence[int] | None, wanted: float) -> float:
         """How far a right logprob can be off. TF32 is allowed for only if `wanted` needs it."""
+        messages, reading, noise = asked
         dtype, bound = self.call.memo["dtype"], FLOAT32
-        if noise := self._noise(messages):
+        if noise is None:
+            return bound
+        if noise:
             bound += MARGIN * self.checkpoint.movement(messages, reading, ids, noise=noise)
         if dtype == "float32" and "gpu" in self.call.places and wanted > bound:
             dtype = "TF32"
@@ -133,7 +143,7 @@ class Judge:
             moved = self.checkpoint.movement(messages, reading, ids, "bfloat16")
             bound += MARGIN * NARROW[dtype] * moved
             if dtype != "TF32" or wanted <= bound:
-                self.call.notes["dtype"] = f"judged by the bound for {dtype}"
+                self.call.notes["dtype"] = f"is judged by the bound for {dtype}"
         return bound
 
     def note(self, difference: float, bound: float) -> None:
@@ -145,23 +155,48 @@ class Judge:
             )
             self.call.notes["largest"] = words
 
-    def _noise(self, messages: Messages) -> dict[Modality, float]:
-        """How far the backend's values lie from the reference's, or may if it does not show them.
-        Values that are wrong earn nothing."""
-        found: dict[Modality, float] = {}
+    def _leniently(self, messages: Messages, reading: str) -> Asked:
+        """Values that the backend shows, and that are right but for rounding, take the place of
+        the reference's. Those that it does not show may have any right stack's rounding."""
+        shown: dict[str, Shown] = {}
+        noise: dict[Modality, tuple[float, float]] = {}
         for part in chats.parts(messages):
-            kind, size = part["type"], 0.0
-            if own := self.call.other(values.values_op(self.checkpoint, kind)):
-                if (key := f"noise in {part['path']}") not in self.call.memo:
-                    self.call.memo[key] = 0.0
-                    with contextlib.suppress(Violation, Declined, Skipped):
-                        self.call.memo[key] = values.compare(self.checkpoint, own, part)
-                size = self.call.memo[key]
-            elif kind in _HONEST_NOISE:
-                size = _HONEST_NOISE[kind] * self.checkpoint.level(kind)
-            if size > found.get(kind, 0):
-                found[kind] = size
+            try:
+                found = self._shown(part)
+            except (Declined, Skipped):
+                noise |= self._rounding(part)
+            except Violation:  # Wrong values earn nothing.
+                return Asked(messages, reading, {})
+            else:
+                shown |= {part["path"]: found} if found.reading in ("", reading) else {}
+        if all(np.array_equal(one.expected, one.actual) for one in shown.values()):
+            return Asked(messages, reading, noise)
+        adopted = self.checkpoint.adopting(messages, shown)
+        try:
+            self.checkpoint.ids(adopted, reading)
+        except Unanswered:  # They cannot be told apart among the request's values.
+            for part in chats.parts(messages):
+                noise |= self._rounding(part)
+            return Asked(messages, reading, noise)
+        return Asked(adopted, reading, noise)
+
+    def _shown(self, part: Part) -> Shown:
+        own = self.call.other(values.values_op(self.checkpoint, part["type"]))
+        if own is None:
+            raise Skipped
+        if part["path"] not in self.call.memo:
+            self.call.memo[part["path"]] = values.compare(self.checkpoint, own, part)
+        found: Shown = self.call.memo[part["path"]]
         return found
+
+    def _rounding(self, part: Part) -> Noise:
+        """Clips are at the model's rate, and a PNG that is not resized has one right reading."""
+        kind = part["type"]
+        is_lossless = part["path"].endswith(".png")
+        if kind == "audio" or (is_lossless and not self.checkpoint.resizes(part)):
+            return {}
+        spread, mean = _RESIZED if is_lossless else _DECODED
+        return {kind: (spread * self.checkpoint.level(kind), mean * self.checkpoint.level(kind))}
 
 
 def off(what: str, at: int, expected: Any, actual: Any, bound: float, first: int = 0) -> Violation:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from portproof.adapters.huggingface.chats import Messages
 from portproof.conformance.authoring import results
 from portproof.conformance.authoring.compare import Violation, require, same
-from portproof.conformance.ops._engine.answers import FLOAT32, Judge, read_ids
+from portproof.conformance.ops._engine.answers import Asked, Judge, read_ids
 from portproof.reference.beam_score import beam_score
 from portproof.reference.beam_step import beam_step
 from portproof.reference.gather_tree import gather_tree
@@ -55,28 +56,26 @@ def compare(judge: Judge, messages: Messages, given: Sequence[Any], steps: int, 
     require(len(given) == width, f"there are {len(given)} beams, not {width}", actual=given)
     beams = [judge.ids(beam.ids, steps) for beam in given]
     require(len(set(map(tuple, beams))) == width, "a beam comes twice", actual=beams)
-    checkpoint = judge.checkpoint
-    expected, margin = search(lambda beam: checkpoint.following(messages, beam), steps, width)
-    vocabulary = len(checkpoint.following(messages, []))
-    require(
-        all(0 <= id < vocabulary for id in np.ravel(beams)), "an id is no token's", actual=beams
-    )
-    right = [
-        sum(checkpoint.following(messages, beam[:at])[id] for at, id in enumerate(beam))
-        for beam in beams
-    ]
-    ours, theirs = (_scores(totals, steps) for totals in (right, [beam.logprob for beam in given]))
-    error = np.nan_to_num(np.abs(ours - theirs), nan=np.inf)
-    exact = error.max() <= FLOAT32 and beams == expected
-    bound = FLOAT32 if exact else judge.bound(messages, "", expected[0], error.max())
-    if margin > 2 * steps * min(bound, max(FLOAT32, 4 * error.max())):
-        same(expected, beams, "the beams")
-    if (error > bound).any():
-        at = int((error > bound).argmax())
-        words = f"beam {at} is off by {error[at]:.2g} a token, where {bound:.1g} is allowed"
-        raise Violation(words, at=f"beams[{at}]", expected=right[at], actual=given[at].logprob)
-    require((np.diff(theirs) <= 0).all(), "the beams do not come best first", actual=theirs)
-    judge.note(error.max(), bound)
+    theirs = _scores([beam.logprob for beam in given], steps)
+    require(not (np.diff(theirs) > 0).any(), "the beams do not come best first", actual=theirs)
+
+    def check(asked: Asked) -> None:
+        following = functools.partial(judge.checkpoint.following, asked.messages)
+        expected, margin = search(following, steps, width)
+        are_tokens = all(0 <= id < len(following([])) for beam in beams for id in beam)
+        require(are_tokens, "it gives an id that the model cannot", actual=beams)
+        right = [sum(following(beam[:at])[id] for at, id in enumerate(beam)) for beam in beams]
+        error = np.nan_to_num(np.abs(_scores(right, steps) - theirs), nan=np.inf)
+        bound = judge.bound(asked, expected[0], error.max())
+        if margin > 2 * steps * bound:
+            same(expected, beams, "the list of beams")
+        if (error > bound).any():
+            at = int((error > bound).argmax())
+            words = f"beam {at} is off by {error[at]:.2g} a token, where {bound:.1g} is allowed"
+            raise Violation(words, at=f"beams[{at}]", expected=right[at], actual=given[at].logprob)
+        judge.note(error.max(), bound)
+
+    judge.by_any(messages, check)
 
 
 def _scores(totals: Sequence[float], steps: int) -> NDArray[np.float32]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -16,9 +17,14 @@ from portproof.adapters.signals import CannotCheck
 from portproof.conformance.authoring.clause import Skipped
 from portproof.conformance.ops._engine import decoding
 from portproof.fixtures.chats import Chats
+from portproof.fixtures.media_cases import own_size
 
 #: The two greys whose values tell the size of one grey level.
 _GREYS = (64, 192)
+#: Black, white and padding, in each of three channels.
+_FEW_VALUES = 9
+#: By modality, the spread and the mean of an error in its values.
+Noise = Mapping[Modality, tuple[float, float]]
 
 
 class Unanswered(Skipped):
@@ -29,6 +35,14 @@ class Values(NamedTuple):
     array: NDArray[np.float32]
     #: How many of a clip's frames are not padding, if the processor says.
     frames: int | None
+
+
+class Shown(NamedTuple):
+    """A backend's values for one file, which are right by this reading."""
+
+    reading: str
+    expected: NDArray[np.float32]
+    actual: NDArray[np.float32]
 
 
 class Scores(NamedTuple):
@@ -45,6 +59,8 @@ class Checkpoint:
     def __init__(self) -> None:
         self._replies: dict[str, dict[str, Any]] = {}
         self._levels: dict[Modality, float] = {}
+        #: By a digest, the values of the request that was last `adopting`.
+        self._adopted: dict[str, list[NDArray[np.float32]]] = {}
 
     def ask(self, command: str, **payload: Any) -> dict[str, Any]:
         """Run a command of `worker/reference.py`."""
@@ -73,7 +89,7 @@ class Checkpoint:
 
     @functools.cached_property
     def chats(self) -> Chats:
-        return Chats(self.modalities, self.rate)
+        return Chats(self.modalities, self.rate, own_size(self.settings.get("image", {})))
 
     def readings(self, messages: Messages) -> list[str]:
         """The conventions by which its files may be read, or else "" for the one way."""
@@ -113,6 +129,24 @@ class Checkpoint:
             self._levels[modality] = float(np.abs(light - dark).max()) / (_GREYS[1] - _GREYS[0])
         return self._levels[modality]
 
+    def resizes(self, part: Part) -> bool:
+        """A chequerboard of the picture's size keeps its few values only if it is not resized."""
+        decoded = decoding.decoded(part, "", self.rate)
+        board = np.indices(decoded["data"].shape).sum(0) % 2 * 255
+        found = self.processed({**decoded, "data": board.astype(np.uint8)}).array
+        return len(np.unique(found)) > _FEW_VALUES
+
+    def adopting(self, messages: Messages, shown: Mapping[str, Shown]) -> Messages:
+        """The same request, for which the model is given a backend's values of these paths."""
+        digests = {
+            path: hashlib.sha256(one.actual.tobytes()).hexdigest() for path, one in shown.items()
+        }
+        self._adopted = {digests[path]: [one.expected, one.actual] for path, one in shown.items()}
+        marked: Messages = chats.with_parts(
+            messages, lambda p: {**p, "values": digests.get(p["path"])}
+        )
+        return marked
+
     def scores(self, messages: Messages, reading: str, answer: Sequence[int] | None) -> Scores:
         """Of the answer's tokens, or with None of the prompt's after the first."""
         return Scores(**self._about("scores", messages, reading, answer=answer))
@@ -127,7 +161,7 @@ class Checkpoint:
         reading: str,
         answer: Sequence[int] | None,
         dtype: str = "float32",
-        noise: Mapping[Modality, float] | None = None,
+        noise: Noise | None = None,
     ) -> float:
         """The most that any of the reference's own logprobs move in that dtype, with that noise."""
         how = {"answer": answer, "dtype": dtype, "noise": noise or {}}
@@ -147,12 +181,16 @@ class Checkpoint:
         is_first = reading in (decoding.DROPPED, decoding.AVERAGED, decoding.SAMPLED)
         key = json.dumps([command, messages, "" if is_first else reading, more])
         if key not in self._replies:
-            given = chats.with_parts(messages, lambda p: decoding.decoded(p, reading, self.rate))
+            given = chats.with_parts(messages, functools.partial(self._decoded, reading))
             self._replies[key] = self.ask(command, messages=given, options=options, **more)
         ordinary = not options and any(messages == self.chats.one(m) for m in self.modalities)
         if ordinary and "raised" in self._replies[key]:
             raise CannotCheck(f"the reference fails on one item: {self._replies[key]['raised']}")
         return self._answered(self._replies[key])
+
+    def _decoded(self, reading: str, part: Part) -> Part:
+        adopted = {"values": self._adopted[part["values"]]} if part.get("values") else {}
+        return {**decoding.decoded(part, reading, self.rate), **adopted}
 
     def _answered(self, reply: dict[str, Any]) -> dict[str, Any]:
         if "raised" in reply:

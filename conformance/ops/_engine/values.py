@@ -16,7 +16,13 @@ from portproof.conformance.authoring import results
 from portproof.conformance.authoring.clause import Call, Op
 from portproof.conformance.authoring.compare import Violation, same_shape
 from portproof.conformance.ops._engine import GROUP, decoding, pictures
-from portproof.conformance.ops._engine.checkpoint import Checkpoint, Unanswered, Values, located
+from portproof.conformance.ops._engine.checkpoint import (
+    Checkpoint,
+    Shown,
+    Unanswered,
+    Values,
+    located,
+)
 from portproof.conformance.ops._engine.conventions import by_any, noting_gaps
 from portproof.fixtures import media_cases
 from portproof.fixtures.case import Case, Cases, Profile
@@ -91,8 +97,7 @@ def values_op(
     return op
 
 
-def compare(checkpoint: Checkpoint, call: Call, part: Part) -> float:
-    """Returns the root mean square of the difference, if that is within the bounds."""
+def compare(checkpoint: Checkpoint, call: Call, part: Part) -> Shown:
     try:
         own = checkpoint.values(part)
     except Unanswered:
@@ -101,7 +106,7 @@ def compare(checkpoint: Checkpoint, call: Call, part: Part) -> float:
     actual = call(**located({"path": part["path"]}))
     readings = checkpoint.readings(chats.alone(part))
 
-    def check(reading: str) -> float:
+    def check(reading: str) -> Shown:
         expected = own if reading == readings[0] else checkpoint.values(part, reading)
         return _within(checkpoint, call, part, reading, expected, actual)
 
@@ -110,7 +115,7 @@ def compare(checkpoint: Checkpoint, call: Call, part: Part) -> float:
 
 def _within(
     checkpoint: Checkpoint, call: Call, part: Part, reading: str, right: Values, given: Array
-) -> float:
+) -> Shown:
     kind, expected = part["type"], right.array
     actual = _laid_out(right, given.astype(np.float32), padded=kind == "audio")
     rounding = _EPSILONS.get(given.dtype.name, 0) * np.abs(expected)
@@ -132,7 +137,7 @@ def _within(
     if share <= 1:
         if share > call.memo.get("share", _WORTH_A_NOTE):
             call.memo["share"], call.notes["values"] = share, f"its values are off {words}"
-        return float(np.sqrt(np.mean(np.square(actual - expected))))
+        return Shown(reading, expected, actual)
     at = f"values{list(map(int, worst))}"
     violation = Violation(
         f"the {kind}'s values are off {words}",
