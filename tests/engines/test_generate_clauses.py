@@ -123,7 +123,9 @@ def test_a_declared_dtype_widens_the_bound_and_is_noted():
     found, notes = tried(GENERATE, "ends", generate_chunked=near, generate_dtype=lambda: "bfloat16")
     assert not found
     assert "is judged by the bound for bfloat16" in notes
-    assert tried(GENERATE, "ends", generate_chunked=shifted(1), generate_dtype=lambda: "bfloat16")[0]
+    assert tried(GENERATE, "ends", generate_chunked=shifted(1), generate_dtype=lambda: "bfloat16")[
+        0
+    ]
     with pytest.raises(CannotCheck, match="its dtype must be"):
         tried(GENERATE, "ends", generate_chunked=generate, generate_dtype=lambda: "int4")
 
@@ -132,7 +134,10 @@ def test_a_cache_keyed_by_ids_alone_fails():
     def cached(rounds, new_tokens):
         kept = {}
         return [
-            [kept.setdefault(tuple(prompt_ids(one)), generate([one], new_tokens)[0]) for one in some]
+            [
+                kept.setdefault(tuple(prompt_ids(one)), generate([one], new_tokens)[0])
+                for one in some
+            ]
             for some in rounds
         ]
 
@@ -141,10 +146,14 @@ def test_a_cache_keyed_by_ids_alone_fails():
 
 
 def test_chunks_are_cut_at_an_items_edges():
-    cases = {case.name: case for case in GENERATE.clause("generate.same-in-chunks").cases.fixed("full")}
+    cases = {
+        case.name: case for case in GENERATE.clause("generate.same-in-chunks").cases.fixed("full")
+    }
 
     def edges(name):
-        return [at % cases[name]["chunk_tokens"] for at in CHECKPOINT.span(cases[name]["requests"][0])]
+        return [
+            at % cases[name]["chunk_tokens"] for at in CHECKPOINT.span(cases[name]["requests"][0])
+        ]
 
     assert edges("a cut where an item begins")[0] == edges("a cut where an item ends")[1] == 0
     assert edges("a cut one token before an item")[0] == 1
@@ -169,14 +178,18 @@ def test_beams_that_are_scored_rightly_but_are_not_the_best_fail():
         return found
 
     assert not tried(GENERATE, "finds-the-beams", generate_beams=searched)[0]
-    found, _ = tried(GENERATE, "finds-the-beams", generate_beams=functools.partial(searched, skip=1))
+    found, _ = tried(
+        GENERATE, "finds-the-beams", generate_beams=functools.partial(searched, skip=1)
+    )
     assert "the list of beams differs" in found["text alone"].message
 
 
 def test_prompt_ids_must_be_exact():
     op = prompt_op(CHECKPOINT)
     assert not tried(op, "matches-reference", prompt_ids=prompt_ids)[0]
-    found, _ = tried(op, "matches-reference", prompt_ids=lambda messages: [*prompt_ids(messages), 1])
+    found, _ = tried(
+        op, "matches-reference", prompt_ids=lambda messages: [*prompt_ids(messages), 1]
+    )
     assert "there are" in found["text alone"].message
     assert tried(op, "counts-the-prompt", prompt_ids_count=lambda messages: 3)[0]
 

@@ -112,10 +112,13 @@ def _resampled(samples: NDArray[Any], step: float, crossings: int, band: float) 
     cutoff = band / max(step, 1)
     reach = math.ceil(crossings / cutoff)
     times = np.arange(round(len(samples) / step)) * step
+    phases, which = np.unique(np.round(times % 1, 9), return_inverse=True)
+    distance = np.clip(
+        (np.arange(-reach, reach + 1) - phases[:, None]) * cutoff, -crossings, crossings
+    )
+    taps = cutoff * np.sinc(distance) * np.cos(np.pi * distance / (2 * crossings)) ** 2
     padded, found = np.pad(samples, reach + 1), np.zeros(len(times))
-    for offset in range(-reach, reach + 1):
-        at = times.astype(int) + offset
-        distance = np.clip((at - times) * cutoff, -crossings, crossings)
-        window = np.cos(np.pi * distance / (2 * crossings)) ** 2
-        found += padded[at + reach + 1] * np.sinc(distance) * window * cutoff
+    whole = times.astype(int) + 1
+    for offset, weights in enumerate(taps.T):
+        found += padded[whole + offset] * weights[which]
     return found
