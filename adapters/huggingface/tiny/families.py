@@ -22,13 +22,11 @@ class Needs:
     #: By modality, what the chat template writes for an item, and what it starts with.
     markers: Mapping[str, str] = field(default_factory=dict)
     start: str = ""
-    #: Whether the template puts every item before all text, for a model that takes no other order.
-    items_first: bool = False
     #: Special tokens that engines look up, and the tokens of the config's ids.
     spelled: Sequence[str] = ()
     ids: Mapping[str, str] = field(default_factory=dict)
-    #: Patterns in the names of weights as transformers saves them, and their released forms.
-    renamed: Mapping[str, str] = field(default_factory=dict)
+    #: The ends of the names of weights whose last two axes are swapped in a released checkpoint.
+    transposed: tuple[str, ...] = ()
     #: The modalities that the checkpoint does not take, each with the reason.
     left_out: Mapping[str, str] = field(default_factory=dict)
     #: Why the family has no tiny checkpoint.
@@ -79,9 +77,11 @@ _QWEN3_5_TEXT = {
 _QWEN3_5 = replace(_QWEN_VL, config=_text(**_QWEN3_5_TEXT))
 #: As released, the window is longer than an image, whose tokens attend both ways.
 _GEMMA3 = Needs(preprocessor=_square(448), shrunk=_text(sliding_window=272), start="<s>")
+_GEMMA4_IMAGE = {"vision_config": {"default_output_length": 70, "num_soft_tokens": 70}}
 _GEMMA4 = Needs(
-    config=_text(hidden_size_per_layer_input=32),
+    config={**_text(hidden_size_per_layer_input=32), **_GEMMA4_IMAGE},
     preprocessor={"max_soft_tokens": 70},
+    processor={"image_seq_length": 70},
     shrunk=_text(sliding_window=288),
     left_out={"video": "its processor refuses a video of fewer than 32 frames"},
     start="<s>",
@@ -95,11 +95,15 @@ _GLM4V = Needs(
     )
 )
 _MUSE = Needs(left_out={"video": "its processor raises on a video unless asked for its metadata"})
+_QUANTISED = Needs(unbuilt="its images become ids by a quantiser, where a near tie picks another")
+_NO_RULE = "its widths do not fit each other once they have been shrunk by rule"
 #: Every image is enlarged to this size before it is cut into tiles.
 _FEW_TILES = Needs(preprocessor={"size": {"longest_edge": 1024}})
 
 #: By `model_type`.
 FAMILIES: dict[str, Needs] = {
+    "apertus1p5": _QUANTISED,
+    "aya_vision": Needs(preprocessor={"max_patches": 2}),
     "cohere_compass": Needs(
         config=_text(logit_scale=0.5, rope_parameters={"full_attention": _rope(24, 20, 20)}),
         markers={
@@ -109,22 +113,31 @@ FAMILIES: dict[str, Needs] = {
         ids={f"vision_{end}_token_id": f"<|VISION_{end.upper()}|>" for end in ("start", "end")},
     ),
     "cosmos3_edge": replace(_QWEN_VL, left_out=_MUSE.left_out),
+    "deepseek_ocr2": Needs(config=_text(mlp_layer_types=["dense"] * 32)),
     "diffusion_gemma": Needs(unbuilt="it writes by diffusion, and not a token at a time"),
-    "emu3": Needs(unbuilt="its images become ids by a quantiser, where a near tie picks another"),
+    "emu3": _QUANTISED,
     "exaone4_5": Needs(config={"vision_config": {"hidden_size": 1280}}),
+    "fun_asr_nano": Needs(shrunk={"adaptor_config": {"hidden_size": 128}}),
     "gemma3": _GEMMA3,
     "gemma3n": Needs(unbuilt="its vision tower is timm's, which has no config to shrink"),
     "gemma4": _GEMMA4,
-    "gemma4_unified": replace(_GEMMA4, config={}),
+    "gemma4_unified": replace(_GEMMA4, config=_GEMMA4_IMAGE),
     "glm46v": _GLM4V,
     "glm4v": _GLM4V,
     "glm4v_moe": _GLM4V,
+    "got_ocr2": Needs(
+        unbuilt="its processor writes a prompt of its own, and takes no conversation"
+    ),
     "granite4_vision": Needs(shrunk={"qformer_config": {"intermediate_size": 3072}}),
     "hunyuan_vl": Needs(config=_text(rope_parameters=_rope(16, 16, 16, 16))),
     "idefics3": _FEW_TILES,
+    "inkling_mm_model": Needs(unbuilt="its model needs SciPy, which the reference does not have"),
     "internvl": Needs(preprocessor={"max_patches": 2}),
     "lfm2_vl": Needs(
-        config={"vision_config": {"vision_use_head": False}},
+        config={
+            "vision_config": {"vision_use_head": False},
+            **_text(layer_types=["conv", "full_attention"] * 16),
+        },
         shrunk=_text(block_dim=160, conv_dim=160),
     ),
     "lfm3_vl": Needs(
@@ -146,12 +159,17 @@ FAMILIES: dict[str, Needs] = {
     "molmo3": Needs(ids={"image_patch_id": "<image_patch>", "image_low_res_id": "<image_low_res>"}),
     "muse_glimmer": _MUSE,
     "muse_spark": _MUSE,
+    "ovis2": Needs(unbuilt=_NO_RULE),
     "paddleocr_vl": Needs(
         config=_QWEN2_ROPE,
         markers={"image": "<|IMAGE_START|><|IMAGE_PLACEHOLDER|><|IMAGE_END|>"},
         ids={"vision_start_token_id": "<|IMAGE_START|>", "vision_end_token_id": "<|IMAGE_END|>"},
     ),
-    "paligemma": Needs(items_first=True),
+    "paligemma": Needs(
+        markers={"image": ""},
+        config={"vision_config": {"image_size": 224}},
+        preprocessor={**_square(224), "image_seq_length": 256},
+    ),
     "qwen2_5_vl": replace(_QWEN_VL, config={**_QWEN2_ROPE, "vision_config": {"hidden_size": 1280}}),
     "qwen2_vl": replace(_QWEN_VL, config={**_QWEN2_ROPE, "vision_config": {"hidden_size": 8192}}),
     "qwen3_5": _QWEN3_5,
@@ -167,7 +185,11 @@ FAMILIES: dict[str, Needs] = {
         markers={"audio": "<|audio_start|><|audio_pad|><|audio_end|>"},
     ),
     "qwen3_vl": _QWEN3_VL,
-    "qwen3_vl_moe": replace(_QWEN3_VL, shrunk=_text(norm_topk_prob=True)),
+    "qwen3_vl_moe": replace(
+        _QWEN3_VL,
+        shrunk=_text(norm_topk_prob=True, moe_intermediate_size=96),
+        transposed=("experts.gate_up_proj", "experts.down_proj"),
+    ),
     "qwen4_exp": replace(
         _QWEN_VL,
         config=_text(

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 _TEMPLATE = """\
 {{- START -}}
-ITEMS{%- for message in messages -%}
+{%- for message in messages -%}
     {{- message['role'] + ': ' -}}
     {%- if message['content'] is string -%}
         {{- message['content'] -}}
@@ -22,22 +22,13 @@ ITEMS{%- for message in messages -%}
     {{- 'assistant:' -}}
 {%- endif -%}
 """
-_ITEMS = """\
-{%- for message in messages if message['content'] is not string -%}
-    {%- for part in message['content'] if part['type'] != 'text' -%}
-        {{- MARKER -}}
-    {%- endfor -%}
-{%- endfor -%}
-"""
 
 
-def chat_template(start: str, markers: Mapping[str, str], items_first: bool) -> str:
+def chat_template(start: str, markers: Mapping[str, str]) -> str:
     """`markers` has what stands for one item of each modality. A part's type may be spelt as
     transformers or as OpenAI has it: "image" or "image_url", "audio" or "input_audio"."""
     choices = (
         f"{json.dumps(text)} if '{kind}' in part['type'] else " for kind, text in markers.items()
     )
     marker = f"({''.join(choices)}'')"
-    items = _ITEMS.replace("MARKER", marker) if items_first else ""
-    template = _TEMPLATE.replace("MARKER", "''" if items_first else marker)
-    return template.replace("ITEMS", items, 1).replace("START", json.dumps(start), 1)
+    return _TEMPLATE.replace("MARKER", marker).replace("START", json.dumps(start), 1)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +63,9 @@ def _printable(tokenizer: Any) -> list[int]:
     return [id for token, id in vocabulary if token not in added and _PRINTS.fullmatch(token)]
 
 
-def save(model: Any, folder: Path, renamed: Mapping[str, str]) -> None:
-    """Under the names of a released checkpoint, which are those that engines load. transformers
-    restores most of them. `renamed` has patterns for the rest, with their replacements."""
+def save(model: Any, folder: Path, transposed: tuple[str, ...]) -> None:
+    """In the layout of a released checkpoint, which is the one that engines load. For a model that
+    it did not load, transformers would leave out the prefix of CLIP's and SigLIP's towers."""
     known = resolve("transformers.conversion_mapping:get_model_conversion_mapping")
     model._weight_conversions = [
         one
@@ -74,10 +73,8 @@ def save(model: Any, folder: Path, renamed: Mapping[str, str]) -> None:
         if getattr(one, "prefix_to_remove", "vision_model") == "vision_model"
     ]
     model.save_pretrained(folder)
-    if not renamed:
-        return
-    files, path = resolve("safetensors.torch:"), folder / "model.safetensors"
-    tensors = files.load(path.read_bytes())
-    for pattern, replacement in renamed.items():
-        tensors = {re.sub(pattern, replacement, name): one for name, one in tensors.items()}
-    files.save_file(tensors, path, {"format": "pt"})
+    if transposed:
+        files, path = resolve("safetensors.torch:"), folder / "model.safetensors"
+        tensors = files.load(path.read_bytes())
+        tensors |= {n: t.mT.contiguous() for n, t in tensors.items() if n.endswith(transposed)}
+        files.save_file(tensors, path, {"format": "pt"})

@@ -69,7 +69,7 @@ def _write(model: Model, how: Needs, seed: int, folder: Path) -> Family:
     torch.manual_seed(seed)
     network = cls(config).float()
     weights.randomise(network, tokenizer, seed)
-    weights.save(network, folder, how.renamed)
+    weights.save(network, folder, how.transposed)
     return family
 
 
@@ -173,7 +173,7 @@ def _template(family: Family, how: Needs) -> str:
         given: Mapping[str, str | None] = {**family.recipe.prompt, **how.markers}
         marker = given.get(modality, token and str(token))
         markers[modality] = marker if marker and len(marker) > 1 else ""
-    return chat_template(how.start, markers, how.items_first)
+    return chat_template(how.start, markers)
 
 
 def _prove(processor: Any, network: Any, modality: Modality) -> None:

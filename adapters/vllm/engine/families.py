@@ -9,18 +9,10 @@ BY_TRANSFORMERS = frozenset(
         "deepseek_vl",
         "fun_asr_nano",
         "glm46v",
-        "got_ocr2",
         "hyperclovax_vision_v2",
-        "idefics2",
-        "janus",
-        "llava_onevision1_5",
-        "musicflamingo",
-        "ovis2",
         "ovis2_5",
         "video_llama_3",
         "vipllava",
-        "chameleon",
-        "deepseek_ocr2",
     ]
 )
 #: By `model_type`: the part for whose kernels the platform plugin has no stand-in.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-import numpy as np
+import torch
 import vllm
 
 from portproof.adapters.backend import resolve
@@ -75,14 +75,32 @@ class Engine:
         messages = [{"role": "user", "content": [{"type": modality, "path": path}]}]
         rendered = self._rendered(messages)
         (item,) = rendered.get("encoder_prompt", rendered)["mm_kwargs"][modality]
-        for name in filter(item.__contains__, _VALUES[modality]):
-            data = item[name].data
-            return (
-                np.stack([one.float() for one in data])
-                if type(data) is list
-                else data.float().numpy()
-            )
-        raise CannotCheck(f"none of the encoder's inputs is known by name: {', '.join(item)}")
+        name = next(filter(item.__contains__, _VALUES[modality]), None)
+        if name is None:
+            raise CannotCheck(f"none of the encoder's inputs is known by name: {', '.join(item)}")
+        data = item[name].data
+        data = torch.stack(data) if isinstance(data, list) else data
+        if data.dtype == torch.uint8:
+            data = self._normalised(messages, data)
+        return data.float().numpy()
+
+    def _normalised(self, messages: Messages, pixels: Any) -> Any:
+        """Many models get bytes, and normalise them on the device. That layer is listened to."""
+        heard: list[Any] = []
+
+        def listen(model: Any) -> list[Any]:
+            layers = [one for one in model.modules() if type(one).__name__.endswith("InputNorm")]
+            return [
+                one.register_forward_hook(lambda *call: heard.append(call[2])) for one in layers
+            ]
+
+        (hooks,) = self.llm.apply_model(listen)
+        self.rounds([[messages]], 1)
+        for hook in hooks:
+            hook.remove()
+        if sum(one.numel() for one in heard) != pixels.numel():
+            raise CannotCheck("the model was not seen to normalise its pixels, which are bytes")
+        return torch.cat([one.cpu().flatten() for one in heard]).reshape(pixels.shape)
 
     def rounds(self, rounds: Sequence[Sequence[Messages]], new_tokens: int) -> list[list[Answer]]:
         """Each round's requests are served together. The caches start empty, and are then kept."""
@@ -102,7 +120,7 @@ class Engine:
     def beams(self, messages: Messages, new_tokens: int, width: int) -> list[tuple[Any, float]]:
         how = resolve("vllm.sampling_params:BeamSearchParams")(width, new_tokens, ignore_eos=True)
         self._forget()
-        (found,) = self.llm.beam_search(self.llm._preprocess_chat([_as_openai(messages)]), how)
+        (found,) = self.llm.beam_search([self._prompt(messages)], how)
         return [(one.tokens[-new_tokens:], float(one.cum_logprob)) for one in found.sequences]
 
     def _chat(self, requests: Sequence[Messages], how: Any) -> Any:
@@ -112,6 +130,18 @@ class Engine:
         """What `LLM.chat` would give the engine."""
         self._forget()
         return self.llm._preprocess_chat([_as_openai(messages)])[0]
+
+    def _prompt(self, messages: Messages) -> dict[str, Any]:
+        """Beam search takes no conversation, but ids and loaded media."""
+        how = resolve("vllm.renderers:ChatParams")(
+            chat_template_kwargs={"add_generation_prompt": True, "tokenize": False},
+            media_io_kwargs=self.llm.model_config.multimodal_config.media_io_kwargs,
+        )
+        _, prompt = self.llm.renderer.render_messages(_as_openai(messages), how)
+        if text := prompt.pop("prompt", None):
+            encode = self.llm.get_tokenizer().encode
+            prompt["prompt_token_ids"] = encode(text, add_special_tokens=False)
+        return dict(prompt)
 
     def _forget(self) -> None:
         self._idle = 0
