@@ -10,7 +10,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import Any
@@ -18,7 +18,7 @@ from unittest import mock
 
 from portproof.adapters.backend import Function
 from portproof.adapters.helpers.stand_in import StandIn
-from portproof.adapters.signals import Fault
+from portproof.adapters.signals import CannotCheck, Fault, Missing
 
 #: Tokens in a page, as vLLM has by default.
 PAGE = 16
@@ -30,21 +30,22 @@ def cache_slots(passes: Sequence[Sequence[Any]]) -> int:
     return PAGE << (most + 1).bit_length()
 
 
-def device_of(arguments: Mapping[str, Any]) -> str:
-    return str(arguments["passes"][0][0].device.type)
+def fitted(passes: Function, device: str) -> Function:
+    """`passes`, for a release that the adapter was not written for, if one prompt gets through.
 
-
-def misfit(passes: Function, device: str) -> str | None:
-    """Why an adapter cannot drive a release that it was not written for, if one prompt shows it."""
+    Otherwise the fault may be the stand-ins', so the verdict is `error`, and not `fail`. It is
+    `unsupported` only for an exception in a release that the entry declares as `absent`.
+    """
     import torch
 
-    image = torch.ones(2, dtype=torch.bool, device=device)
+    unfit = "the adapter's stand-ins do not fit this release's plan code"
     try:
-        (mask,), _ = passes([[image]], [[0]], 2)
-        why = None if mask.all() else "an image's mask did not reach the kernel"
+        (mask,), _ = passes([[torch.ones(2, dtype=torch.bool, device=device)]], [[0]], 2)
     except Exception as error:
-        why = repr(error)
-    return why and f"the adapter's stand-ins do not fit this release's plan code: {why}"
+        raise Missing(f"{unfit}: {error!r}") from error
+    if not mask.all():
+        raise CannotCheck(f"an image's mask did not reach the kernel, or {unfit}")
+    return passes
 
 
 @contextlib.contextmanager

@@ -42,8 +42,8 @@ class Built:
     config: Any
     processor: Any
     recipe: Recipe = field(default_factory=Recipe)
-    #: The processor's own numbers that no file gave, so that they are the class's defaults.
-    guessed: tuple[str, ...] = ()
+    #: By the file that should have given them, the settings that Portproof filled in.
+    filled_in: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 
 def reason(error: BaseException) -> str:
@@ -116,9 +116,21 @@ def build(model: Model, spelled: Iterable[str] = ()) -> Built:
     special = [*how.spelled, *tokenizer.spelled_in("\n".join(texts)), *spelled]
     toy = tokenizer.toy({**tokenizer.named_in(source), **how.tokens}, special, how.leading_space)
     parts.update({name: toy for name in _attributes(cls) if name.endswith("tokenizer")})
-    defaults = inspect.signature(cls.__init__).parameters.items()
-    guessed = [n for n, p in defaults if type(p.default) is int and n not in arguments]
-    return Built(config, cls(**parts, **arguments), how, tuple(guessed))
+    return Built(config, cls(**parts, **arguments), how, _filled_in(model, cls, how, arguments))
+
+
+def _filled_in(
+    model: Model, cls: Any, how: Recipe, arguments: Mapping[str, Any]
+) -> dict[str, dict[str, Any]]:
+    """A class's defaults are what its `model_type` names, but need not be a checkpoint's."""
+    own = {name: value for name, value in how.init.items() if arguments.get(name) == value}
+    if model.folder:
+        defaults = inspect.signature(cls.__init__).parameters.items()
+        own |= {n: p.default for n, p in defaults if type(p.default) is int and n not in arguments}
+    return {
+        file: {n: v for n, v in values.items() if model.files.get(file, {}).get(n) is None}
+        for file, values in {PROCESSOR: own, PREPROCESSOR: how.preprocessor}.items()
+    }
 
 
 def configs_in(config: Any) -> Iterator[Any]:

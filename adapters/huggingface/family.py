@@ -14,7 +14,7 @@ from portproof.adapters.huggingface.blanks import Size
 
 Options = Mapping[str, Any]
 
-_PARTS: dict[Modality, tuple[str, ...]] = {
+PARTS: dict[Modality, tuple[str, ...]] = {
     "image": ("image_processor",),
     "video": ("video_processor",),
     "audio": ("feature_extractor", "audio_processor"),
@@ -35,7 +35,7 @@ class Family:
         self.publishers = publishers
         built = building.build(model, spelled)
         self.model, self.config, self.processor = model, built.config, built.processor
-        self.recipe, self.guessed = built.recipe, built.guessed
+        self.recipe, self.filled_in = built.recipe, built.filled_in
         self.tokenizer = self.processor.tokenizer
         if not (model.remote_code and "auto_map" in model.files.get(building.CONFIG, {})):
             self._share_token_ids()
@@ -52,7 +52,7 @@ class Family:
 
     def part(self, modality: Modality) -> Any:
         """The image processor, video processor or feature extractor."""
-        parts = (getattr(self.processor, name, None) for name in _PARTS[modality])
+        parts = (getattr(self.processor, name, None) for name in PARTS[modality])
         return next((part for part in parts if part is not None), None)
 
     def placeholder_ids(self, modality: Modality) -> list[int]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from unittest import mock
 
 from portproof.adapters.backend import resolve
@@ -22,32 +21,16 @@ _OF_TOKENIZERS = (
 def fetch(repository: str, *, remote_code: bool, offline: bool, tokenizer: bool = False) -> str:
     """The folder in the hub's cache that has the files. `offline` is the user's own setting."""
     client, errors = resolve("huggingface_hub:"), resolve("huggingface_hub.errors:")
+    wanted = [*FILES, *_WITH_CODE * remote_code, *_OF_TOKENIZERS * tokenizer]
     with mock.patch.object(resolve("huggingface_hub.constants:"), "HF_HUB_OFFLINE", offline):
         try:
-            folder = Path(client.hf_hub_download(repository, FILES[0])).parent
-            for name in (*FILES[1:], *(_OF_TOKENIZERS if tokenizer else ())):
-                try:
-                    client.hf_hub_download(repository, name)
-                except errors.RemoteEntryNotFoundError:
-                    continue
-                except errors.LocalEntryNotFoundError as error:
-                    # The cache remembers a file that the hub was seen not to have. A mirror
-                    # says so with a bare 404.
-                    cached = client.try_to_load_from_cache(repository, name)
-                    if cached is None and _status(error.__cause__) != 404:
-                        raise
-            if remote_code:
-                client.snapshot_download(repository, allow_patterns=_WITH_CODE)
+            return str(client.snapshot_download(repository, allow_patterns=wanted))
         except errors.GatedRepoError:
             why = "it is gated; accept its terms, and set HF_TOKEN"
         except errors.RepositoryNotFoundError:
             why = "the hub has no such model, or it is private and HF_TOKEN is not set"
-        except errors.RemoteEntryNotFoundError:
-            why = f"it has no {FILES[0]}"
         except (OSError, ValueError, errors.HfHubHTTPError) as error:
             why = _unreached(error.__cause__ or error, offline)
-        else:
-            return str(folder)
     raise CannotCheck(f"{repository} was not fetched: {why}")
 
 

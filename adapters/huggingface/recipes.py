@@ -277,9 +277,7 @@ RECIPES: dict[str, Recipe] = {
             "vision_eos_token": "<|vision_eos|>",
         }
     ),
-    "Qwen3ASRProcessor": Recipe(
-        tokens={**_QWEN_AUDIO, "audio_token": "<|audio_pad|>"}, may_pad_hop=True
-    ),
+    "Qwen3ASRProcessor": Recipe(tokens={**_QWEN_AUDIO, "audio_token": "<|audio_pad|>"}),
     "Qwen3OmniMoeProcessor": Recipe(
         tokens={
             **_QWEN_AUDIO,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 from portproof.adapters.backend import Function, resolve
@@ -38,14 +37,6 @@ def _mask(get_context_mask: Function, device: str) -> Function:
     return image_attention_mask
 
 
-@cache
-def _misfit(device: str) -> str | None:
-    """The stand-ins are written for release 1.0. Another is checked if one prompt gets through."""
-    if release().startswith("1.0."):
-        return None
-    return paged.misfit(_passes(resolve(_FORWARD), device), device)
-
-
 @BACKEND.entry(
     "image_attention_mask",
     _ENTRY,
@@ -53,7 +44,6 @@ def _misfit(device: str) -> str | None:
     facet="passes",
     absent="!=1.0.*",
     arrays="torch",
-    cap=lambda arguments: _misfit(paged.device_of(arguments)),
     note="TensorRT-LLM's own plan cache ran, with stand-ins for FlashInfer's attention kernels "
     "and the KV cache's memory",
 )
@@ -105,4 +95,4 @@ def _passes(forward: Function, device: str) -> Function:
             )
             return paged.run_passes(one_pass, masks, passes, cached)
 
-    return passes
+    return passes if release().startswith("1.0.") else paged.fitted(passes, device)

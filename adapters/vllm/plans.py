@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from functools import cache, partial
+from functools import partial
 from typing import Any
 from unittest import mock
 
@@ -120,25 +120,14 @@ def _passes(
         with kernel(masks), paged.cuda_meaning(device):
             return paged.run_passes(one_pass, masks, passes, cached)
 
-    return passes
-
-
-@cache
-def _misfit(load: Callable[[Any, str], Function], symbol: str, device: str) -> str | None:
-    """Another release than the pinned one is checked if one prompt gets through."""
-    if resolve("vllm:__version__") == DEFAULT_VERSION:
-        return None
-    return paged.misfit(load(resolve(symbol), device), device)
-
-
-def _beyond_flex(arguments: Mapping[str, Any]) -> str | None:
-    return _misfit(_flex, _FLEX_BACKEND, paged.device_of(arguments))
+    is_pinned = resolve("vllm:__version__") == DEFAULT_VERSION
+    return passes if is_pinned else paged.fitted(passes, device)
 
 
 def _beyond_triton(arguments: Mapping[str, Any]) -> str | None:
     if paged.cache_slots(arguments["passes"]) > _MOST_SLOTS:
         return f"the attention kernel is given a cache of {_MOST_SLOTS} tokens at most"
-    return _misfit(_triton, _TRITON_BACKEND, paged.device_of(arguments))
+    return None
 
 
 @BACKEND.entry(
@@ -148,7 +137,6 @@ def _beyond_triton(arguments: Mapping[str, Any]) -> str | None:
     facet="passes",
     arrays="torch",
     absent=_OLDER,
-    cap=_beyond_flex,
     note="vLLM's own metadata builder and block masks ran, with a stand-in for the compiled "
     "attention kernel",
 )

@@ -66,19 +66,13 @@ def _defaults(commands: Mapping[str, Any], table: Any, folder: Path) -> dict[str
             for item in value.items():
                 put([key], *item)
         else:
-            put([name for name in _sharing(key, value) if name in commands], key, value)
+            put([name for name in _sharing(key) if name in commands], key, value)
     return found
 
 
-def _sharing(key: str, value: Any) -> tuple[str, ...]:
+def _sharing(key: str) -> tuple[str, ...]:
     """The commands that a key at the top of the table is for."""
-    if key == "model":
-        # `wer` had this key first, for its Whisper. Such a setting must not turn into `check`'s.
-        is_whisper = isinstance(value, str) and "whisper" in value.lower()
-        if is_whisper:
-            return ("wer",)
-        return (*_MODELLED, "wer") if isinstance(value, str) else _MODELLED
-    if key == "models":
+    if key in ("model", "models"):
         return _MODELLED
     if key == "ignore":
         return ("advise",)

@@ -92,13 +92,11 @@ class ChosenModel:
 
     def subject(self, *modalities: Modality) -> Subject:
         """For an op that the settings of these modalities decide."""
-        if self._found.folder is None:
-            covered = naming.published().get(self.model_type, {}).get("modalities", ())
-            published = set(modalities) <= set(covered)
-        else:
-            published = not self._described.get("guessed")
-        guess = ", ".join(self._described.get("guessed", ())) if self._found.folder else None
-        settings: Any = "published" if published else "defaults"
+        described = (self._described["modalities"].get(modality, {}) for modality in modalities)
+        guess = "; ".join(dict.fromkeys(g for one in described for g in one.get("guesses", ())))
+        covered = naming.published().get(self.model_type, {}).get("modalities", ())
+        is_published = not guess and (self._found.folder or set(modalities) <= set(covered))
+        settings: Any = "published" if is_published else "defaults"
         about = (self.name, self.target, self.model_type, self.spec, settings, guess or None)
         return Subject(*about, checkpoint=self.checkpoint.folder)
 

@@ -66,7 +66,9 @@ def resolve(text: str, known: Known, fetch: Callable[[str], Path]) -> Named:
         raise UsageError(f"--model {text} is a file; name the folder that has {FILES[0]}")
     if not _HUB_ID.fullmatch(text):
         raise UsageError(f"--model {text!r} is not a folder, a model_type or a hub id")
-    return _in_folder(text, text, fetch(text))
+    if not ((folder := fetch(text)) / FILES[0]).exists():
+        raise UsageError(f"--model {text} has no {FILES[0]}")
+    return _in_folder(text, text, folder)
 
 
 def load(named: Named, known: Known, remote_code: bool) -> Model:

@@ -46,7 +46,7 @@ class Processor(Standard):
             self._needs_pixels = True
         return found
 
-    def also_right(self, size: Size) -> int | None:
+    def padded(self, size: Size) -> int | None:
         if not self._may_pad_hop:
             return None
         return self.outcome((size[0] + -size[0] % self.settings["hop_length"],), {}).tokens

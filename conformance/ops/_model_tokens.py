@@ -32,6 +32,8 @@ _ACCIDENTS = (
     *("StopIteration", "RecursionError"),
 )
 _BORNE_OUT = 50
+#: Lengths at which padding to a whole hop of 160 samples adds a token.
+_TELLTALES = (16_001, 49_281)
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,8 @@ class Standard:
         """Unless `real`, the processor does no arithmetic on the item's pixels."""
         return Outcome()
 
-    def also_right(self, size: Size) -> int | None:
-        """Another count that the model leaves a backend free to give."""
+    def padded(self, size: Size) -> int | None:
+        """The count of a clip padded to a whole hop, if the processor itself pads some so."""
         return None
 
     def together(self, sizes: Sequence[Size]) -> list[int] | None:
@@ -268,7 +270,7 @@ class _Checks:
         size = self.standard.size(case)
         expected, borne_out = self.standard.expect(size), call.memo.get("borne out", 0)
         if borne_out >= _BORNE_OUT:
-            return self._same(size, Outcome(expected, expected), lambda: call(**case))
+            return self._same(call, size, Outcome(expected, expected), lambda: call(**case))
         alike = expected == self.standard.outcome(size, {}).tokens
         call.memo["borne out"] = borne_out + 1 if alike else -math.inf
         return self.agrees(call, case)
@@ -276,16 +278,18 @@ class _Checks:
     def agrees(self, call: Call, case: Case) -> None:
         size, options = self.standard.size(case), case.get("options", {})
         try:
-            self._same(size, self.standard.outcome(size, options), lambda: call(**case))
+            self._same(call, size, self.standard.outcome(size, options), lambda: call(**case))
         except Violation as violation:
             if violation.kind not in ("wrong", "raised") or not self.standard.worth_confirming(
                 size, options
             ):
                 raise
             again = call.facet("real") or call
-            self._same(size, self.standard.outcome(size, options, real=True), lambda: again(**case))
+            self._same(
+                call, size, self.standard.outcome(size, options, real=True), lambda: again(**case)
+            )
 
-    def _same(self, size: Size, outcome: Outcome, ask: Callable[[], Any]) -> None:
+    def _same(self, call: Call, size: Size, outcome: Outcome, ask: Callable[[], Any]) -> None:
         if outcome.tokens is None:
             raise Skipped(outcome.raised)
         try:
@@ -296,8 +300,17 @@ class _Checks:
             violation.whole = (outcome.tokens, None)
             raise
         right = outcome.span if isinstance(answer, Span) else outcome.tokens
-        if answer != right and answer != self.standard.also_right(size):
+        if answer != right and not (answer == self.standard.padded(size) and self._pads(call)):
             same(right, int(answer), "the count")
+
+    def _pads(self, call: Call) -> bool:
+        """Whether the backend pads a last partial hop as a rule, and not for one length alone."""
+        if "pads" not in call.memo:
+            own = call.facet(MAIN)
+            call.memo["pads"] = own is not None and all(
+                _read(own(num_samples=n)) == self.standard.padded((n,)) for n in _TELLTALES
+            )
+        return bool(call.memo["pads"])
 
     def answers_or_refuses(self, call: Call, case: Case) -> None:
         if self.standard.outcome(self.standard.size(case), {}).refused:
@@ -329,7 +342,7 @@ class _Checks:
         spans = any(isinstance(tokens, Span) for tokens in answer)
         right = [outcome.span if spans else outcome.tokens for outcome in alone]
         for at, (size, tokens) in enumerate(zip(sizes, answer, strict=False)):
-            if tokens != right[at] and tokens == self.standard.also_right(size):
+            if tokens != right[at] and tokens == self.standard.padded(size):
                 right[at] = tokens
         own = call.facet(MAIN)
         if answer != right and own is not None:

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from portproof.adapters.helpers import paged
-from portproof.adapters.signals import Fault
+from portproof.adapters.signals import CannotCheck, Fault
 from portproof.adapters.tensorrt_llm import _flashinfer
 from portproof.fixtures.mask_passes import run
 from portproof.reference.image_attention_mask import image_attention_mask, masks_of_passes
@@ -64,10 +64,12 @@ def test_what_a_mask_cannot_show_is_a_fault(fault, said):
         through_plans(CASE, fault)
 
 
-def test_an_adapter_that_does_not_fit_says_why():
+def test_an_adapter_that_does_not_fit_is_an_error():
     def deaf(passes, cached, window):
         return [torch.ones(2, 2, 2, dtype=torch.bool).tril()], [0]
 
-    assert paged.misfit(lambda *case: ([torch.ones(2, 2, 2)], [0]), "cpu") is None
-    assert "did not reach the kernel" in paged.misfit(deaf, "cpu")
-    assert "TypeError" in paged.misfit(lambda: None, "cpu")
+    assert paged.fitted(lambda *case: ([torch.ones(2, 2, 2)], [0]), "cpu")
+    with pytest.raises(CannotCheck, match="did not reach the kernel"):
+        paged.fitted(deaf, "cpu")
+    with pytest.raises(CannotCheck, match="TypeError"):
+        paged.fitted(lambda: None, "cpu")

@@ -136,12 +136,15 @@ def test_settings_are_found_past_a_pyproject_that_has_none(tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("value", "models"),
-    [('"qwen2_vl"', ["qwen2_vl"]), ('["whisper"]', ["whisper"]), ('"openai/whisper-tiny"', ())],
+    ("setting", "models"),
+    [
+        ('model = "qwen2_vl"', ["qwen2_vl"]),
+        ('models = ["whisper"]', ["whisper"]),
+        ('model = "openai/whisper-tiny"', ["openai/whisper-tiny"]),
+        ('wer.model = "openai/whisper-tiny"', ()),
+    ],
 )
-def test_a_model_setting_that_was_written_for_wer_is_not_check_s(
-    tmp_path, monkeypatch, value, models
-):
-    (tmp_path / "pyproject.toml").write_text(f"[tool.portproof]\nmodel = {value}\n")
+def test_a_model_setting_is_check_s_whatever_its_name(tmp_path, monkeypatch, setting, models):
+    (tmp_path / "pyproject.toml").write_text(f"[tool.portproof]\n{setting}\n")
     monkeypatch.chdir(tmp_path)
     assert parse_flags([]).models == models

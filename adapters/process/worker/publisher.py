@@ -11,7 +11,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from portproof.adapters.backend import resolve
-from portproof.adapters.huggingface import Modality, Model, building, hub, settings, tokenizer
+from portproof.adapters.huggingface import (
+    Modality,
+    Model,
+    building,
+    guesses,
+    hub,
+    settings,
+    tokenizer,
+)
 from portproof.adapters.huggingface.building import Unbuilt, reason
 from portproof.adapters.huggingface.family import ESTIMATOR, ORDINARY, Family, Options
 from portproof.adapters.huggingface.recipes import recipe
@@ -71,6 +79,7 @@ def describe(server: Server, spec: dict[str, Any]) -> dict[str, Any]:
             screens = family.has_estimator(modality) and not family.recipe.estimates_span
             options = list(settings.options(family, modality))
             found[modality] = {"options": options, "screens": screens}
+            found[modality]["guesses"] = list(guesses.of(family, modality))
             found[modality]["may_pad_hop"] = modality == "audio" and family.recipe.may_pad_hop
         except Exception as error:
             found[modality] = {"unbuilt": reason(error)}
@@ -78,7 +87,6 @@ def describe(server: Server, spec: dict[str, Any]) -> dict[str, Any]:
         "modalities": found,
         "settings": settings.of(family),
         "defaults": {} if family.model.folder else settings.of_parts(family),
-        "guessed": family.guessed,
     }
 
 
