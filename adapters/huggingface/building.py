@@ -14,6 +14,7 @@ from typing import Any
 from portproof.adapters.backend import resolve
 from portproof.adapters.huggingface import Model, tokenizer
 from portproof.adapters.huggingface.recipes import Recipe, recipe
+from portproof.adapters.signals import CannotCheck, NotOffered
 
 AUTO = "transformers.models.auto"
 CONFIG, PREPROCESSOR, PROCESSOR = "config.json", "preprocessor_config.json", "processor_config.json"
@@ -33,8 +34,8 @@ _SHARED = {
 _TILE = 99
 
 
-class Unbuilt(Exception):
-    """The family cannot be built here, for the reason given."""
+class Unbuilt(NotOffered):
+    """The family is known not to build here, for the reason given."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,11 @@ class Built:
 
 
 def reason(error: BaseException) -> str:
-    """An exception in one line."""
+    """An exception in one line. One that only wraps another says no more than that does."""
+    is_ours = isinstance(error, (CannotCheck, NotOffered))
+    error = error if is_ours else error.__cause__ or error
     text = " ".join(str(error).split())
-    return (text if isinstance(error, Unbuilt) else f"{type(error).__name__}: {text}")[:300]
+    return (text if is_ours else f"{type(error).__name__}: {text}")[:300]
 
 
 def quieten() -> None:
@@ -179,7 +182,7 @@ def _part(loader: str, folder: Path, kinds: list[str]) -> Any:
             return _load(loader, folder)
         except ValueError as error:
             reasons.append(str(error).replace(str(folder), "its files").partition(". Should")[0])
-    raise Unbuilt(reasons[0])
+    raise CannotCheck(reasons[0])
 
 
 def _attributes(cls: Any) -> list[str]:

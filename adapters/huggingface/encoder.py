@@ -14,7 +14,6 @@ import torch
 from portproof.adapters.backend import resolve
 from portproof.adapters.huggingface import Modality, blanks, building
 from portproof.adapters.huggingface.blanks import Size
-from portproof.adapters.huggingface.building import Unbuilt
 from portproof.adapters.huggingface.family import ORDINARY, Family, Options
 from portproof.adapters.huggingface.hollow import Hollow, hollow
 from portproof.adapters.signals import CannotCheck
@@ -60,19 +59,18 @@ class _UntilMerged(Hollow):
 
 
 class Encoder:
-    """Raises `Unbuilt` unless an ordinary item gets as far as the prompt."""
+    """Making one raises unless an ordinary item gets as far as the prompt."""
 
     def __init__(self, family: Family, modality: Modality) -> None:
         self.family, self.modality = family, modality
-        for shallow in (True, False):  # Some models pick the outputs of particular layers.
-            try:
-                self.model = _hollow_model(family, shallow)
-                self.rows([ORDINARY[modality]], {})
-            except Exception as error:
-                why = building.reason(error)
-            else:
-                return
-        raise Unbuilt(f"its encoder does not run: {why}")
+        try:
+            self._build(shallow=True)
+        except Exception:  # Some models pick the outputs of particular layers.
+            self._build(shallow=False)
+
+    def _build(self, shallow: bool) -> None:
+        self.model = _hollow_model(self.family, shallow)
+        self.rows([ORDINARY[self.modality]], {})
 
     def rows(self, sizes: Sequence[Size], options: Options, *, real: bool = False) -> int:
         """The rows of all the items together."""

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from portproof.adapters.backend import MAIN, Backend, Function
 from portproof.adapters.huggingface import AXES, Modality, Model, building
-from portproof.adapters.signals import NotOffered
+from portproof.adapters.huggingface.gaps import Gap, declared
+from portproof.adapters.signals import CannotCheck, NotOffered
 
 T = TypeVar("T")
 #: Takes the sizes of a batch, the call's options and whether pixels must be real. Returns a count
@@ -22,10 +24,10 @@ Declines = Callable[[Modality, Mapping[str, Any]], str | None]
 class Current(Generic[T]):
     """What a backend builds for the model that it was last told of. It is built on first use."""
 
-    def __init__(self, build: Callable[[Model], T]) -> None:
-        self._build = build
+    def __init__(self, build: Callable[[Model], T], gaps: Sequence[Gap]) -> None:
+        self._build, self._gaps = build, gaps
         self._model: Model | None = None
-        self._built: T | NotOffered | None = None
+        self._built: T | NotOffered | CannotCheck | None = None
 
     def use(self, spec: Mapping[str, Any]) -> None:
         self._model, self._built = Model(**spec), None
@@ -44,19 +46,24 @@ class Current(Generic[T]):
         return self._model.checkpoint
 
     def get(self) -> T:
-        if self._model is None:
-            raise NotOffered("this op needs --model")
         if self._built is None:
             try:
-                building.quieten()
-                self._built = self._build(self._model)
-            except building.Unbuilt as error:
-                self._built = NotOffered(str(error))
-            except Exception as error:
-                self._built = NotOffered(f"it cannot be built: {building.reason(error)}")
-        if isinstance(self._built, NotOffered):
-            raise NotOffered(str(self._built))
+                with self.trying("it cannot be built from its config files") as model:
+                    self._built = self._build(model)
+            except (NotOffered, CannotCheck) as error:
+                self._built = error
+        if isinstance(self._built, (NotOffered, CannotCheck)):
+            raise self._built
         return self._built
+
+    @contextlib.contextmanager
+    def trying(self, failure: str) -> Iterator[Model]:
+        """For a step in setting the model up, where an exception may be Portproof's doing."""
+        if self._model is None:
+            raise NotOffered("this op needs --model")
+        building.quieten()
+        with declared(self._gaps, self._model.model_type, failure):
+            yield self._model
 
 
 def declare(

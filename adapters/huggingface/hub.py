@@ -34,14 +34,10 @@ def fetch(repository: str, *, remote_code: bool, offline: bool, tokenizer: bool 
     raise CannotCheck(f"{repository} was not fetched: {why}")
 
 
-def _status(error: BaseException | None) -> int | None:
-    return getattr(getattr(error, "response", None), "status_code", None)
-
-
 def _unreached(cause: BaseException, offline: bool) -> str:
     if offline:
         return "it is not in the cache, and HF_HUB_OFFLINE is set"
-    if status := _status(cause):
+    if status := getattr(getattr(cause, "response", None), "status_code", None):
         return f"the hub answered with status {status}"
     return (
         f"the hub cannot be reached ({type(cause).__name__}: {cause}), and it is not in the cache"

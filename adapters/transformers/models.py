@@ -6,13 +6,13 @@ import functools
 from typing import Any
 
 from portproof.adapters.huggingface import Modality, building
-from portproof.adapters.huggingface.building import Unbuilt
 from portproof.adapters.huggingface.entries import Counter, Current, declare
 from portproof.adapters.huggingface.family import ORDINARY, Family
-from portproof.adapters.signals import NotOffered
+from portproof.adapters.signals import CannotCheck, NotOffered
 from portproof.adapters.transformers import BACKEND
+from portproof.adapters.transformers._gaps import GAPS
 
-current = Current(Family)
+current = Current(Family, GAPS)
 BACKEND.use_model = current.use
 BACKEND.model_imports = ("transformers.processing_utils", "transformers.modeling_utils")
 
@@ -44,10 +44,8 @@ def processor(modality: Modality) -> Counter:
     def count(sizes: Any, options: Any, real: bool) -> list[int]:
         return [tokens for tokens, _ in family.written(modality, sizes, options, real=real)]
 
-    try:
+    with current.trying(f"its processor cannot take an ordinary {modality}"):
         (tokens,) = count([ORDINARY[modality]], {}, False)
-    except Exception as error:
-        raise NotOffered(f"its processor does not run: {building.reason(error)}") from None
     if tokens == 1 and not family.has_estimator(modality):
         raise NotOffered(f"transformers {building.version()} leaves the placeholders to the model")
     return count
@@ -58,15 +56,15 @@ def _encoder(family: Family, modality: Modality) -> Any:
     from portproof.adapters.huggingface.encoder import Encoder
 
     try:
-        return Encoder(family, modality)
-    except Unbuilt as error:
-        return str(error)
+        with current.trying("its encoder does not run"):
+            return Encoder(family, modality)
+    except (NotOffered, CannotCheck) as error:
+        return error
 
 
 def encoder(modality: Modality) -> Counter:
-    built = _encoder(_family(modality), modality)
-    if isinstance(built, str):
-        raise NotOffered(built)
+    if isinstance(built := _encoder(_family(modality), modality), Exception):
+        raise built
     return lambda sizes, options, real: built.rows(sizes, options, real=real)
 
 

@@ -16,9 +16,8 @@ import numpy as np
 from portproof.adapters.backend import resolve
 from portproof.adapters.huggingface import Modality, Model, blanks, building, tokenizer
 from portproof.adapters.huggingface.blanks import Size
-from portproof.adapters.huggingface.building import Unbuilt
 from portproof.adapters.huggingface.family import Family, Options
-from portproof.adapters.signals import CannotCheck
+from portproof.adapters.signals import CannotCheck, NotOffered
 from portproof.adapters.vllm._multimodal import as_loaded
 
 _REGISTRY = "vllm.model_executor.models.registry"
@@ -44,8 +43,8 @@ def architecture(model: Model) -> str:
         if isinstance(name, str) and _loose(name) in served:
             return str(served[_loose(name)])
     if not stem:
-        raise Unbuilt(f"transformers {building.version()}, which this vLLM runs on, lacks it")
-    raise Unbuilt("vLLM lists no multimodal architecture for it")
+        raise NotOffered(f"transformers {building.version()}, which this vLLM runs on, lacks it")
+    raise NotOffered("vLLM lists no multimodal architecture for it")
 
 
 def _loose(name: str) -> str:

@@ -12,23 +12,21 @@ from portproof.adapters.huggingface.entries import Counter, Current, declare
 from portproof.adapters.huggingface.family import ORDINARY
 from portproof.adapters.signals import NotOffered
 from portproof.adapters.vllm import BACKEND
+from portproof.adapters.vllm._gaps import GAPS
 from portproof.adapters.vllm._served import Served
 
-current = Current(Served)
+current = Current(Served, GAPS)
 BACKEND.use_model = current.use
 BACKEND.model_imports = ("vllm.config", "vllm.model_executor.models.utils")
 
 
 def _served(modality: Modality) -> Served:
-    """A model that fails on an ordinary item is taken to be set up wrongly, and is not judged."""
+    """A model that fails on an ordinary item may have been set up wrongly, so it is not blamed."""
     served = current.get()
     if modality not in served.info.supported_mm_limits:
         raise NotOffered(f"vLLM takes no {modality} for this model")
-    try:
+    with current.trying(f"vLLM cannot take an ordinary {modality} for this model"):
         served.placeholders(modality, [ORDINARY[modality]], {})
-    except Exception as error:
-        why = building.reason(error.__cause__ or error)
-        raise NotOffered(f"it does not run from config files alone: {why}") from None
     return served
 
 

@@ -86,8 +86,9 @@ class ChosenModel:
     def require(self, modality: Modality) -> dict[str, Any]:
         """What the publisher's worker says of the modality. Raises if its processor cannot run."""
         described: dict[str, Any] = self._described["modalities"][modality]
-        if "unbuilt" in described:
-            raise NotOffered(f"the publisher's processor gives no counts: {described['unbuilt']}")
+        if "obstacle" in described:
+            kind = NotOffered if described["declared"] else CannotCheck
+            raise kind(f"the Hugging Face processor gives no counts: {described['obstacle']}")
         return described
 
     def subject(self, *modalities: Modality) -> Subject:

@@ -20,17 +20,18 @@ from portproof.adapters.huggingface import (
     settings,
     tokenizer,
 )
-from portproof.adapters.huggingface.building import Unbuilt, reason
-from portproof.adapters.huggingface.family import ESTIMATOR, ORDINARY, Family, Options
+from portproof.adapters.huggingface.building import reason
+from portproof.adapters.huggingface.family import ESTIMATOR, ORDINARY, PARTS, Family, Options
+from portproof.adapters.huggingface.gaps import declared
 from portproof.adapters.huggingface.recipes import recipe
 from portproof.adapters.huggingface.tiny import checkpoint
-from portproof.adapters.signals import CannotCheck
+from portproof.adapters.signals import CannotCheck, NotOffered
+from portproof.adapters.transformers._gaps import GAPS
 
 if TYPE_CHECKING:
     from portproof.adapters.process.worker.server import Server
 
 _PLACEHOLDERS = re.compile(rf"(image|video|audio)_token|{ESTIMATOR}")
-_PARTS = {"image": "image_processor", "video": "video_processor", "audio": "feature_extractor"}
 
 
 def families(server: Server) -> list[str]:
@@ -55,7 +56,7 @@ def tiny(server: Server, spec: dict[str, Any], seed: int = 0) -> dict[str, Any]:
     """The fields of the model's `Tiny`, or else why it has none: as declared, or as an error."""
     try:
         return dataclasses.asdict(checkpoint(Model(**spec), seed))
-    except Unbuilt as error:
+    except building.Unbuilt as error:
         return {"unbuilt": str(error)}
     except CannotCheck as error:
         return {"error": str(error)}
@@ -63,31 +64,42 @@ def tiny(server: Server, spec: dict[str, Any], seed: int = 0) -> dict[str, Any]:
 
 def describe(server: Server, spec: dict[str, Any]) -> dict[str, Any]:
     """The model's settings, and for each modality its options or else why it has no counts."""
+    kind = spec["model_type"]
     try:
-        family = _family(server, spec)
-        if not family.modalities:
-            raise Unbuilt("its processor writes no placeholders")
-    except Exception as error:
-        source = _source(spec["model_type"], building.processor_names().get(spec["model_type"]))
-        likely = [modality for modality, part in _PARTS.items() if part in source] or ["image"]
-        return {"modalities": {modality: {"unbuilt": reason(error)} for modality in likely}}
+        with declared(GAPS, kind, "it cannot be built from its config files"):
+            if not (family := _family(server, spec)).modalities:
+                raise CannotCheck("it has no placeholder that Portproof knows of")
+    except (NotOffered, CannotCheck) as error:
+        source = _source(kind, building.processor_names().get(kind))
+        likely = [modality for modality in PARTS if PARTS[modality][0] in source] or ["image"]
+        return {"modalities": dict.fromkeys(likely, _obstacle(error))}
     found: dict[str, Any] = {}
     for modality in family.modalities:
         try:
-            if not _count(server, family, modality, [ORDINARY[modality]], {}, False)[0][0]:
-                raise Unbuilt("its processor writes no placeholders that Portproof knows of")
-            screens = family.has_estimator(modality) and not family.recipe.estimates_span
-            options = list(settings.options(family, modality))
-            found[modality] = {"options": options, "screens": screens}
-            found[modality]["guesses"] = list(guesses.of(family, modality))
-            found[modality]["may_pad_hop"] = modality == "audio" and family.recipe.may_pad_hop
-        except Exception as error:
-            found[modality] = {"unbuilt": reason(error)}
+            with declared(GAPS, kind, f"it cannot take an ordinary {modality}"):
+                found[modality] = _modality(server, family, modality)
+        except (NotOffered, CannotCheck) as error:
+            found[modality] = _obstacle(error)
     return {
         "modalities": found,
         "settings": settings.of(family),
         "defaults": {} if family.model.folder else settings.of_parts(family),
     }
+
+
+def _modality(server: Server, family: Family, modality: Modality) -> dict[str, Any]:
+    if not _count(server, family, modality, [ORDINARY[modality]], {}, False)[0][0]:
+        raise CannotCheck("it writes no placeholder that Portproof knows of")
+    return {
+        "options": list(settings.options(family, modality)),
+        "screens": family.has_estimator(modality) and not family.recipe.estimates_span,
+        "guesses": list(guesses.of(family, modality)),
+        "may_pad_hop": modality == "audio" and family.recipe.may_pad_hop,
+    }
+
+
+def _obstacle(error: Exception) -> dict[str, Any]:
+    return {"obstacle": str(error), "declared": isinstance(error, NotOffered)}
 
 
 def count(
@@ -174,5 +186,5 @@ def _source(kind: str, processor: str | None) -> str:
         return "".join(path.read_text(encoding="utf-8") for path in own)
     try:
         return tokenizer.source_of(resolve(f"transformers:{processor}"))
-    except Exception:
+    except (ImportError, CannotCheck):
         return ""
