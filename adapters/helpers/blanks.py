@@ -33,8 +33,6 @@ def too_long(arguments: Mapping[str, Any], seconds: int = 120) -> str | None:
 
 #: For an entry that makes a spectrogram of the whole clip, at about 0.2 s for each minute.
 over_ten_minutes = partial(too_long, seconds=600)
-#: For an entry that cuts the clip to 30 s first, so that only the clip's own memory counts.
-over_an_hour = partial(too_long, seconds=3600)
 
 
 def too_large(arguments: Mapping[str, Any]) -> str | None:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.helpers.blanks import picture
-from portproof.adapters.huggingface.processors import upstream
+from portproof.adapters.huggingface.building import upstream
 
 _PADS = {"image": "Ⓘ", "video": "Ⓥ"}
 _TEXT = [chr(0x4E00 + n) for n in range(256)]

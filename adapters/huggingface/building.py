@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import json
 import tempfile
@@ -10,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from portproof.adapters.backend import resolve
 from portproof.adapters.huggingface import Model, tokenizer
@@ -61,8 +63,13 @@ def quieten() -> None:
     resolve("transformers.utils.logging:set_verbosity_error")()
 
 
+def upstream(name: str) -> Any:
+    """One of transformers' public names."""
+    return resolve(f"transformers:{name}")
+
+
 def version() -> str:
-    return str(resolve("transformers:__version__"))
+    return str(upstream("__version__"))
 
 
 def processor_names() -> dict[str, str]:
@@ -76,14 +83,14 @@ def processor_class(model: Model) -> Any:
     name = next(filter(None, named), None) or processor_names().get(model.model_type)
     if name is None or not hasattr(resolve("transformers:"), name):
         raise Unbuilt(f"transformers {version()} has no {name or 'processor for this model'}")
-    return resolve(f"transformers:{name}")
+    return upstream(name)
 
 
 def build(model: Model, spelled: Iterable[str] = ()) -> Built:
     """`spelled` are further special tokens for the tokenizer to know."""
     if model.remote_code and any("auto_map" in file for file in model.files.values()):
         config, processor = (
-            resolve(f"transformers:{auto}").from_pretrained(model.folder, trust_remote_code=True)
+            upstream(auto).from_pretrained(model.folder, trust_remote_code=True)
             for auto in ("AutoConfig", "AutoProcessor")
         )
         return Built(config, processor)
@@ -107,6 +114,8 @@ def build(model: Model, spelled: Iterable[str] = ()) -> Built:
         parts = {}
         for part in filter(_LOADERS.__contains__, _attributes(cls)):
             modality, loader = _LOADERS[part]
+            if not hasattr(resolve("transformers:"), loader):  # Videos have had one since 4.52.
+                loader = getattr(cls, f"{part}_class")
             (folder / PREPROCESSOR).write_text(
                 json.dumps({**model.defaults.get(modality, {}), **given})
             )
@@ -119,7 +128,13 @@ def build(model: Model, spelled: Iterable[str] = ()) -> Built:
     special = [*how.spelled, *tokenizer.spelled_in("\n".join(texts)), *spelled]
     toy = tokenizer.toy({**tokenizer.named_in(source), **how.tokens}, special, how.leading_space)
     parts.update({name: toy for name in _attributes(cls) if name.endswith("tokenizer")})
-    return Built(config, cls(**parts, **arguments), how, _filled_in(model, cls, how, arguments))
+    with contextlib.ExitStack() as stack:
+        if version().startswith("4."):  # Its processors insist on the family's own tokenizer.
+            stack.enter_context(
+                mock.patch.object(cls, "tokenizer_class", "PreTrainedTokenizerFast")
+            )
+        processor = cls(**parts, **arguments)
+    return Built(config, processor, how, _filled_in(model, cls, how, arguments))
 
 
 def _filled_in(
@@ -170,7 +185,7 @@ def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _load(loader: str, folder: Path) -> Any:
-    return resolve(f"transformers:{loader}").from_pretrained(str(folder), trust_remote_code=False)
+    return upstream(loader).from_pretrained(str(folder), trust_remote_code=False)
 
 
 def _part(loader: str, folder: Path, kinds: list[str]) -> Any:

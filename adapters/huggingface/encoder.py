@@ -116,7 +116,7 @@ def _model_class(config: Any) -> Any:
 
 def _hollow_model(family: Family, shallow: bool) -> Any:
     config = copy.deepcopy(getattr(family.config, "thinker_config", None) or family.config)
-    text = config.get_text_config()
+    text = None if shallow else config.get_text_config()
     for part in building.configs_in(config):
         if shallow or (part is text and part is not config):
             for name in _DEPTHS:
@@ -125,7 +125,8 @@ def _hollow_model(family: Family, shallow: bool) -> Any:
             if isinstance(vars(part).get("layer_types"), list):
                 part.layer_types = part.layer_types[:1]
     cls = _model_class(config)
-    with Hollow(), resolve("transformers.initialization:no_init_weights")():
+    home = "modeling_utils" if building.version().startswith("4.") else "initialization"
+    with Hollow(), resolve(f"transformers.{home}:no_init_weights")():
         model = cls(config)
     for module in model.modules():
         for name, weight in module._parameters.items():

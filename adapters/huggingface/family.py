@@ -71,7 +71,7 @@ class Family:
     def _call(
         self, modality: Modality, sizes: Sequence[Size], items: list[Any], options: Options
     ) -> Any:
-        arguments: dict[str, Any] = {"return_tensors": "pt"}
+        arguments: dict[str, Any] = {"return_tensors": None if self.recipe.scans_ids else "pt"}
         marker = self.recipe.prompt.get(modality, self._token(f"{modality}_token"))
         if marker is not None:
             arguments["text"] = [marker] * len(sizes)
@@ -86,7 +86,8 @@ class Family:
             named = inspect.signature(self.processor.__call__).parameters
             arguments["audios" if "audios" in named and "audio" not in named else "audio"] = items
             arguments["sampling_rate"] = self.part("audio").sampling_rate
-        return self.processor(**{**arguments, **self.recipe.call.get(modality, {}), **options})
+        made = self.processor(**{**arguments, **self.recipe.call.get(modality, {}), **options})
+        return made.convert_to_tensors("pt") if self.recipe.scans_ids else made
 
     def written(
         self, modality: Modality, sizes: Sequence[Size], options: Options, *, real: bool = False

@@ -8,6 +8,7 @@ rules give it. Sizes, grids, masks and indices come from neither, so they are co
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +21,8 @@ _SMALL = 2**12
 #: A new blank tensor with more is hollow from the start: a canvas, or an attention mask.
 _HUGE = 2**21
 _BLANKS = frozenset({"zeros", "ones", "full", "empty"})
+#: The first steps on a picture or a clip, whose results are hollow whatever they are given.
+_FIRST_STEPS = re.compile("upsample|reflection_pad1d|_fft_r2c|^roll$")
 _REMEMBERED = 20_000
 _known: dict[tuple[Any, ...], Any] = {}
 
@@ -100,13 +103,14 @@ class Hollow(TorchDispatchMode):  # type: ignore[misc]
             return hollow(args[0].shape[:-1], torch.complex64)
         if name == "view_as_real" and _is_hollow(args[0]):
             return hollow((*args[0].shape, 2))
-        if func.is_view:
+        if func.is_view or torch.Tag.inplace_view in func.tags:
             return func(*args, **kwargs)
         tensors = [t for t in _leaves(args, kwargs) if isinstance(t, torch.Tensor)]
         if name.removeprefix("new_").removesuffix("_like") in _BLANKS:
             return _blank(func, args, kwargs)
         hollows = [_is_hollow(tensor) for tensor in tensors]
-        if not any(hollows) and "upsample" not in name and not any(map(_is_picture, tensors)):
+        is_first_step = _FIRST_STEPS.search(name) and _holds_content(tensors[0].dtype)
+        if not (any(hollows) or is_first_step or any(map(_is_picture, tensors))):
             return func(*args, **kwargs)
         if func._schema.is_mutable:
             return args[0] if hollows[0] else func(*args, **kwargs)

@@ -37,6 +37,8 @@ class Recipe:
     call: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     #: Whether images go in one flat list, not in a list for each prompt.
     flat: bool = False
+    #: Whether the processor goes through its ids one by one, which is slow once they are a tensor.
+    scans_ids: bool = False
     #: What stands in for class defaults that are missing or do not fit each other: in the config,
     #: and in the image processor or feature extractor.
     config: Mapping[str, Any] = field(default_factory=dict)
@@ -67,6 +69,7 @@ _GEMMA3 = Recipe(
     tokens={**_GEMMA, "image_token": "<image_soft_token>"},
     from_config={"image_seq_length": "mm_tokens_per_image"},
     spelled=_NEWLINES,
+    scans_ids=True,
     config={"vision_config": {"patch_size": 14}},
     preprocessor=_square(896),
 )
@@ -115,6 +118,7 @@ _PATCH_16 = {"patch_size": 16}
 _WITH_METADATA = {"video": {"return_metadata": True}}
 _PALIGEMMA = Recipe(spelled=_NEWLINES, preprocessor={"image_seq_length": 256})
 _ACTIONS = Recipe(unchecked="it is a robot's policy, whose prompt holds its state")
+_ATTENDS = Recipe(unchecked="it attends to an image, and replaces no placeholder")
 _SPEAKS = Recipe(unchecked="it makes speech, and its processor needs a codec's weights")
 
 #: By `model_type`, or by the name of the processor's class.
@@ -208,6 +212,7 @@ RECIPES: dict[str, Recipe] = {
         prompt={"image": "<image_start><image><image_end>"},
         config={"text_config": {"head_dim": 128}},
     ),
+    "IdeficsProcessor": _ATTENDS,
     "Idefics3Processor": _IDEFICS3,
     "InstructBlipProcessor": _QUERIES,
     "InstructBlipVideoProcessor": Recipe(
@@ -231,7 +236,7 @@ RECIPES: dict[str, Recipe] = {
         spelled=[f"]<]{name}[>[" for name in ("image", "video", "start of image", "end of image")],
         call={"video": {"do_resize": True}},
     ),
-    "MllamaProcessor": Recipe(unchecked="it attends to an image, and replaces no placeholder"),
+    "MllamaProcessor": _ATTENDS,
     "Molmo2Processor": Recipe(
         placeholders={"image": ["<im_patch>"], "video": ["<im_patch>"]},
         ids={"image_patch_id": "<im_patch>"},

@@ -9,10 +9,10 @@ import numpy as np
 
 from portproof.adapters.backend import Function
 from portproof.adapters.helpers.stand_in import StandIn
-from portproof.adapters.huggingface import tiny_models as tiny
-from portproof.adapters.huggingface.processors import upstream
+from portproof.adapters.huggingface.building import upstream
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.transformers import BACKEND
+from portproof.adapters.transformers import _narrow as narrow
 
 _PIPELINE = "transformers.pipelines.automatic_speech_recognition"
 _MERGE = "_find_longest_common_sequence"
@@ -87,9 +87,9 @@ def _whole_pipeline(pipeline: Any, device: str) -> Function:
     import torch
     from tokenizers import Tokenizer, models
 
-    decoder = {name.replace("encoder", "decoder"): size for name, size in tiny.AUDIO.items()}
-    config = upstream("Speech2TextConfig")(**tiny.AUDIO | decoder, vocab_size=8, conv_channels=2)
-    model = tiny.build(upstream("Speech2TextForConditionalGeneration"), config, "cpu")
+    decoder = {name.replace("encoder", "decoder"): size for name, size in narrow.AUDIO.items()}
+    config = upstream("Speech2TextConfig")(**narrow.AUDIO | decoder, vocab_size=8, conv_channels=2)
+    model = narrow.build(upstream("Speech2TextForConditionalGeneration"), config, "cpu")
     model.get_encoder().forward = lambda *_, **__: None  # 4.25 runs it apart from `generate`.
     # No id is special, and the "text" is the ids themselves.
     toy = Tokenizer(models.WordLevel({"?": 0}, "?"))

@@ -11,9 +11,9 @@ from typing import Any
 
 from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers.supplies import blocks_graphs, copies
-from portproof.adapters.huggingface import tiny_models as tiny
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.transformers import BACKEND
+from portproof.adapters.transformers import _narrow as narrow
 
 _STOPS_THE_MODEL = blocks_graphs(
     "the adapter builds the model's inputs from values on the CPU, and stops it part of the way"
@@ -61,17 +61,17 @@ def _gemma3_mask(gemma3: Any, device: str) -> Function:
     @functools.cache
     def with_one_layer(window: int | None) -> Any:
         config = resolve("transformers:Gemma3Config")(
-            vision_config={**tiny.LAYERS, "image_size": 16, "patch_size": 1},
+            vision_config={**narrow.LAYERS, "image_size": 16, "patch_size": 1},
             text_config={
-                **tiny.TEXT,
-                "head_dim": tiny.WIDTH,
+                **narrow.TEXT,
+                "head_dim": narrow.WIDTH,
                 "sliding_window": window or 1024,
                 "sliding_window_pattern": 2 if window else 1,
                 "layer_types": ["sliding_attention" if window else "full_attention"],
             },
             attn_implementation="eager",
         )
-        return tiny.build(gemma3, config, device)
+        return narrow.build(gemma3, config, device)
 
     def image_attention_mask(is_image: Any, sliding_window: int | None) -> Any:
         model, types = with_one_layer(sliding_window), is_image.long()
@@ -98,15 +98,15 @@ def _qwen_omni_merge(thinker: Any, device: str) -> Function:
     import transformers
 
     config = transformers.Qwen2_5OmniThinkerConfig(
-        audio_config={**tiny.AUDIO, "output_dim": 4},
+        audio_config={**narrow.AUDIO, "output_dim": 4},
         vision_config={"depth": 1, "hidden_size": 4, "num_heads": 1, "out_hidden_size": 4},
-        text_config=dict(tiny.TEXT),
+        text_config=dict(narrow.TEXT),
         image_token_index=1,
         video_token_index=2,
         audio_token_index=3,
     )
     config.vision_config.spatial_merge_size = 1
-    model = tiny.build(thinker, config, device)
+    model = narrow.build(thinker, config, device)
     output = resolve("transformers.modeling_outputs:BaseModelOutputWithPooling")
     bare = transformers.__version__.startswith("4.")
     # The encoders hand back the rows that they are given. All between and after them is real.

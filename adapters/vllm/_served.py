@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import atexit
 import functools
 import inspect
 import re
-import shutil
-import tempfile
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from portproof.adapters.backend import resolve
-from portproof.adapters.huggingface import Modality, Model, blanks, building, tokenizer
+from portproof.adapters.huggingface import Modality, Model, blanks, building, golden, tokenizer
 from portproof.adapters.huggingface.blanks import Size
 from portproof.adapters.huggingface.family import Family, Options
 from portproof.adapters.signals import CannotCheck, NotOffered
-from portproof.adapters.vllm._multimodal import as_loaded
+from portproof.adapters.vllm._multimodal import as_loaded, processor_of, saved
 
 _REGISTRY = "vllm.model_executor.models.registry"
 _BUDGET = "vllm.multimodal.encoder_budget:get_mm_max_toks_per_item"
@@ -39,7 +36,9 @@ def architecture(model: Model) -> str:
         if name in resolve(f"{_REGISTRY}:_MULTIMODAL_MODELS")
         or re.search("MultiModal|ForImage", cls)
     }
-    for name in model.files.get(building.CONFIG, {}).get("architectures") or usual:
+    named = model.files.get(building.CONFIG, {}).get("architectures") or usual
+    # From 0.36 an Omni model is listed as its thinker, which is the part that vLLM serves.
+    for name in [*named, f"{stem}ThinkerForConditionalGeneration"]:
         if isinstance(name, str) and _loose(name) in served:
             return str(served[_loose(name)])
     if not stem:
@@ -56,36 +55,40 @@ class Served:
 
     def __init__(self, model: Model) -> None:
         name = architecture(model)
-        registry = resolve("vllm:ModelRegistry")
-        entry = registry.models[name]
-        self.model_class = entry.load_model_cls()
-        # Given the class, the registry does not start a process of its own to inspect it.
-        registry.register_model(name, self.model_class)
+        self.model_class = resolve("vllm:ModelRegistry").models[name].load_model_cls()
         self.model = model
         self.family = Family(model, tokenizer.spelled_in(tokenizer.source_of(self.model_class)))
-        self.folder = tempfile.mkdtemp(prefix="portproof-model-")
-        atexit.register(shutil.rmtree, self.folder, ignore_errors=True)
-        self.family.config.architectures = [name]
-        self.family.config.save_pretrained(self.folder)
-        self.family.processor.save_pretrained(self.folder)
+        self.folder = saved(self.model_class, self.family.config, self.family.processor, name)
         self.processor = self._processor({})
         self.info = self.processor.info
 
     def placeholders(
-        self, modality: Modality, sizes: Sequence[Size], options: Options, *, real: bool = False
+        self, modality: Modality, sizes: Sequence[Size], options: Options, **how: Any
     ) -> list[int]:
         """The rows reserved for each item of one request."""
+        places = self.request(modality, sizes, options, **how)["mm_placeholders"][modality]
+        return [place.get_num_embeds() for place in places]
+
+    def request(
+        self,
+        modality: Modality,
+        sizes: Sequence[Size],
+        options: Options,
+        *,
+        real: bool = False,
+        prompt: str | None = None,
+    ) -> Any:
+        """The engine's input for these items. The prompt is by default their markers alone."""
         items = [self._item(modality, size) for size in sizes]
-        prompt = self.processor.dummy_inputs.get_dummy_text({modality: len(sizes)})
+        text = prompt or self.processor.dummy_inputs.get_dummy_text({modality: len(sizes)})
         if modality == "video" and self._samples_frames:
             options = {"videos_kwargs": {"do_sample_frames": False}, **options}
 
-        def request(real: bool) -> Any:
+        def process(real: bool) -> Any:
             parsed = self.info.parse_mm_data({modality: items})
-            return self.processor(prompt, parsed, hf_processor_mm_kwargs=dict(options))
+            return self.processor(text, parsed, hf_processor_mm_kwargs=dict(options))
 
-        places = blanks.cheaply(request, real=real)["mm_placeholders"][modality]
-        return [place.get_num_embeds() for place in places]
+        return blanks.cheaply(process, real=real)
 
     @functools.cached_property
     def _samples_frames(self) -> bool:
@@ -140,13 +143,11 @@ class Served:
         return int(blanks.cheaply(lambda real: function(**wanted))[modality])
 
     def _processor(self, options: Options) -> Any:
-        config = resolve("vllm.config:ModelConfig")(
+        return processor_of(
             self.folder,
-            dtype="float32",
             trust_remote_code=self.model.remote_code,
             mm_processor_kwargs=dict(options) or None,
         )
-        return resolve("vllm.multimodal:MULTIMODAL_REGISTRY").create_processor(config)
 
     def _item(self, modality: Modality, size: Size) -> Any:
         """As vLLM's own loaders give it."""
@@ -154,6 +155,12 @@ class Served:
             return as_loaded(np.zeros((*size, 3), np.uint8))
         item = blanks.item(modality, size, real=True)
         return (item, self.family.part("audio").sampling_rate) if modality == "audio" else item
+
+
+@functools.cache
+def served(model_type: str) -> Served:
+    """One of the families whose token counts have a golden reference."""
+    return Served(golden.model(model_type))
 
 
 def _named(modality: Modality, size: Size) -> dict[str, Any]:

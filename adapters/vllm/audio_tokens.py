@@ -3,37 +3,28 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Mapping
-from functools import cache, partial
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from portproof.adapters.backend import Function, resolve
-from portproof.adapters.helpers.blanks import RATE, over_ten_minutes, silence
+from portproof.adapters.helpers.blanks import RATE, over_ten_minutes
 from portproof.adapters.helpers.stand_in import StandIn
-from portproof.adapters.huggingface import processors
-from portproof.adapters.huggingface import tiny_models as tiny
-from portproof.adapters.huggingface.processors import upstream
+from portproof.adapters.signals import ran_on
 from portproof.adapters.vllm import BACKEND
-from portproof.adapters.vllm._multimodal import MODELS, create_processor, placeholders, process
+from portproof.adapters.vllm._multimodal import MODELS
+from portproof.adapters.vllm._served import served
 
 _WHISPER = f"{MODELS}.whisper:WhisperForConditionalGeneration"
 _QWEN2 = f"{MODELS}.qwen2_audio:Qwen2AudioForConditionalGeneration"
 _PHI4 = f"{MODELS}.phi4mm:Phi4MMProcessingInfo"
 
-costly = partial(BACKEND.entry, cap=over_ten_minutes, limit=30)
+costly = partial(BACKEND.entry, cap=over_ten_minutes, limit=30, timed=False)
 
 
-def _requester(processor: Any, prompt: str) -> Callable[[int], Any]:
-    return lambda num_samples: process(processor, prompt, "audio", [(silence(num_samples), RATE)])
-
-
-def _placeholders(request: Callable[[int], Any]) -> Function:
-    return lambda num_samples: placeholders(request(num_samples))[0]
-
-
-@cache
-def _whisper() -> Any:
-    return create_processor(resolve(_WHISPER), upstream("WhisperConfig")(), processors.whisper())
+def _placeholders(kind: str, symbol: Any, device: str) -> Function:
+    count = served(kind).placeholders
+    return lambda num_samples: count("audio", [(num_samples,)], {})[0]
 
 
 def _several_chunks(arguments: Mapping[str, Any]) -> str | None:
@@ -51,26 +42,21 @@ def _several_chunks(arguments: Mapping[str, Any]) -> str | None:
 )
 def whisper_estimator(estimate: Any, device: str) -> Function:
     speech = resolve("vllm.config:SpeechToTextConfig")(sample_rate=RATE)
-    model = _whisper().info.ctx.model_config
+    model = served("whisper").info.ctx.model_config
     return lambda num_samples: estimate(num_samples / RATE, speech, model)
 
 
-@costly("whisper_frames", "estimator", f"{MODELS}.whisper:WhisperMultiModalProcessor", facet="rows")
-def whisper_rows(_: Any, device: str) -> Function:
-    return _placeholders(_requester(_whisper(), processors.WORD))
-
-
-@cache
-def _qwen2() -> tuple[Callable[[int], Any], Any]:
-    hf_processor = processors.qwen2_audio()
-    config = tiny.qwen2_audio_config(hf_processor)
-    processor = create_processor(resolve(_QWEN2), config, hf_processor)
-    return _requester(processor, hf_processor.audio_token), config
-
-
-@costly("qwen2_audio_tokens", "estimator", f"{MODELS}.qwen2_audio:Qwen2AudioMultiModalProcessor")
-def qwen2_estimator(_: Any, device: str) -> Function:
-    return _placeholders(_qwen2()[0])
+costly("whisper_frames", "estimator", f"{MODELS}.whisper:WhisperMultiModalProcessor", facet="rows")(
+    partial(_placeholders, "whisper")
+)
+costly("qwen2_audio_tokens", "estimator", f"{MODELS}.qwen2_audio:Qwen2AudioMultiModalProcessor")(
+    partial(_placeholders, "qwen2_audio")
+)
+costly(
+    "qwen3_audio_tokens",
+    "estimator",
+    f"{MODELS}.qwen3_omni_moe_thinker:Qwen3OmniMoeThinkerForConditionalGeneration",
+)(partial(_placeholders, "qwen3_omni_moe"))
 
 
 def _one_rank(device: str) -> contextlib.AbstractContextManager[Any]:
@@ -83,36 +69,27 @@ def _one_rank(device: str) -> contextlib.AbstractContextManager[Any]:
     return configs.set_current_vllm_config(engine)  # type: ignore[no-any-return]
 
 
-@costly("qwen2_audio_tokens", "encoder", f"{_QWEN2}._process_audio_input", timed=False)
+@costly("qwen2_audio_tokens", "encoder", f"{_QWEN2}._process_audio_input")
 def qwen2_encoder(encode: Any, device: str) -> Function:
     """The model's audio half, without the language model, which needs a running engine."""
-    request, config = _qwen2()
+    qwen2 = served("qwen2_audio")
+    config = qwen2.family.config.audio_config
     tower = resolve(f"{MODELS}.qwen2_audio:Qwen2AudioEncoder")
     projector = resolve(f"{MODELS}.qwen2_audio:Qwen2AudioMultiModalProjector")
     is_parallel = tower.__module__.startswith("vllm.")  # Before 0.36 it is transformers' own.
     with _one_rank(device) if is_parallel else contextlib.nullcontext():
         model = StandIn(
-            audio_tower=tiny.build(tower, config.audio_config, device),
-            multi_modal_projector=projector(tiny.WIDTH, tiny.WIDTH).to(device),
+            audio_tower=tower(config).eval().requires_grad_(False).to(device),
+            multi_modal_projector=projector(config.d_model, config.d_model).to(device),
         )
 
     def count(num_samples: int) -> int:
-        features = request(num_samples)["mm_kwargs"].get_data(device=device)
+        features = qwen2.request("audio", [(num_samples,)], {})["mm_kwargs"].get_data(device=device)
         (embeddings,) = encode(model, {"type": "audio_features", **features})
-        return tiny.rows(embeddings)
+        ran_on("gpu" if embeddings.is_cuda else "cpu")
+        return len(embeddings)
 
     return count
-
-
-@costly(
-    "qwen3_audio_tokens",
-    "estimator",
-    f"{MODELS}.qwen3_omni_moe_thinker:Qwen3OmniMoeThinkerForConditionalGeneration",
-)
-def qwen3_estimator(model_class: Any, device: str) -> Function:
-    hf_processor = processors.qwen3_omni()
-    processor = create_processor(model_class, upstream("Qwen3OmniMoeConfig")(), hf_processor)
-    return _placeholders(_requester(processor, hf_processor.audio_token))
 
 
 @BACKEND.entry(

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from portproof.adapters.backend import Function, resolve
-from portproof.adapters.helpers.blanks import picture, too_large
+from portproof.adapters.helpers.blanks import too_large
 from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.helpers.supplies import one_by_one
-from portproof.adapters.huggingface import processors
-from portproof.adapters.huggingface import tiny_models as tiny
-from portproof.adapters.huggingface.processors import WORD
+from portproof.adapters.signals import ran_on
 from portproof.adapters.vllm import BACKEND
-from portproof.adapters.vllm._multimodal import MODELS, create_processor, placeholders, process
+from portproof.adapters.vllm._multimodal import MODELS
+from portproof.adapters.vllm._served import served
 
-Sizes = Sequence[Sequence[int]]
 _GEMMA3 = f"{MODELS}.gemma3_mm:Gemma3"
 
 gemma3_processor_entry = partial(
@@ -26,13 +24,8 @@ gemma3_processor_entry = partial(
     f"{_GEMMA3}MultiModalProcessor",
     cap=too_large,
     limit=40,
+    timed=False,
 )
-
-
-@cache
-def _gemma3() -> Any:
-    model_class = resolve(f"{_GEMMA3}ForConditionalGeneration")
-    return create_processor(model_class, tiny.gemma3_config(), processors.gemma3())
 
 
 @BACKEND.entry(
@@ -42,60 +35,45 @@ def _gemma3() -> Any:
     limit=4_000,
     supplies=one_by_one("the adapter asks about one image at a time"),
 )
-def gemma3_estimator(estimate: Any, device: str) -> Function:
-    info = _gemma3().info
-    count = partial(estimate, info, processor=info.get_hf_processor())
-    return lambda sizes, pan_and_scan: [
-        count(image_height=height, image_width=width, mm_kwargs={"do_pan_and_scan": pan_and_scan})
-        for height, width in sizes
-    ]
-
-
-def _gemma3_placeholders() -> Callable[[Sizes, bool, Sequence[str]], list[int]]:
-    processor = _gemma3()
-    marker = processor.info.get_hf_processor().boi_token
-
-    def count(sizes: Sizes, scan: bool, texts: Sequence[str]) -> list[int]:
-        images = [picture(*size) for size in sizes]
-        prompt = marker.join(texts)
-        return placeholders(process(processor, prompt, "image", images, do_pan_and_scan=scan))
-
-    return count
+def gemma3_estimator(_: Any, device: str) -> Function:
+    estimator = partial(served("gemma3").estimator, "image")
+    estimate = {scan: estimator({"do_pan_and_scan": scan}) for scan in (False, True)}
+    return lambda sizes, pan_and_scan: list(map(estimate[pan_and_scan], sizes))
 
 
 @gemma3_processor_entry()
 def gemma3_processor(_: Any, device: str) -> Function:
-    count = _gemma3_placeholders()
-    return lambda sizes, pan_and_scan: count(sizes, pan_and_scan, [WORD] * (len(sizes) + 1))
+    count = partial(served("gemma3").placeholders, "image")
+    return lambda sizes, pan_and_scan: count(
+        sizes, {"do_pan_and_scan": pan_and_scan}, prompt=_prompt(["a"] * (len(sizes) + 1))
+    )
 
 
 @gemma3_processor_entry(facet="prompt")
 def gemma3_prompt(_: Any, device: str) -> Function:
-    count = _gemma3_placeholders()
-    return lambda sizes, pan_and_scan, texts: sum(count(sizes, pan_and_scan, texts))
+    count = partial(served("gemma3").placeholders, "image")
+    return lambda sizes, pan_and_scan, texts: sum(
+        count(sizes, {"do_pan_and_scan": pan_and_scan}, prompt=_prompt(texts))
+    )
 
 
-def _bind_llava(
-    family: str,
-    name: str,
-    make_processor: Callable[[], Any],
-    make_config: Callable[[Any], Any],
-    *,
-    takes_newline: bool,
-) -> None:
+def _prompt(texts: Sequence[str]) -> str:
+    """With an image between each two texts."""
+    return str(served("gemma3").family.processor.boi_token).join(texts)
+
+
+def _bind_llava(family: str, name: str, *, takes_newline: bool) -> None:
     op, prefix = f"{family}_image_tokens", f"{MODELS}.{family}:{name}"
-    model_symbol = f"{prefix}ForConditionalGeneration"
 
     @BACKEND.entry(op, "estimator", f"{prefix}ProcessingInfo.get_num_image_tokens", limit=20_000)
     def estimator(estimate: Any, device: str) -> Function:
-        hf_processor = make_processor()
-        info = create_processor(resolve(model_symbol), make_config(hf_processor), hf_processor).info
+        info = served(family).info
         return lambda height, width: estimate(info, image_height=height, image_width=width)
 
     @BACKEND.entry(
         op,
         "encoder",
-        f"{model_symbol}._merge_image_patch_embeddings",
+        f"{prefix}ForConditionalGeneration._merge_image_patch_embeddings",
         limit=6_000,
         timed=False,
         note="zeros stand for the vision tower's rows",
@@ -107,7 +85,7 @@ def _bind_llava(
         num_tiles = resolve(
             f"transformers.models.{family}.modeling_{family}:image_size_to_num_patches"
         )
-        config = make_config(make_processor())
+        config = served(family).family.config
         tile, patch = config.vision_config.image_size, config.vision_config.patch_size
         one_tile = torch.zeros((1, (tile // patch) ** 2, 1), device=device)
         model = StandIn(config=config, image_newline=torch.zeros(1, device=device))
@@ -116,18 +94,11 @@ def _bind_llava(
         def count(height: int, width: int) -> int:
             size = torch.tensor([height, width])
             tiles = one_tile.expand(num_tiles(size, config.image_grid_pinpoints, tile), -1, -1)
-            return tiny.rows(merge(model, size, tiles, strategy="spatial_unpad", **options))
+            ran_on("gpu" if tiles.is_cuda else "cpu")
+            return len(merge(model, size, tiles, strategy="spatial_unpad", **options))
 
         return count
 
 
-_bind_llava(
-    "llava_next", "LlavaNext", processors.llava_next, tiny.llava_next_config, takes_newline=False
-)
-_bind_llava(
-    "llava_onevision",
-    "LlavaOnevision",
-    processors.llava_onevision,
-    tiny.llava_onevision_config,
-    takes_newline=True,
-)
+_bind_llava("llava_next", "LlavaNext", takes_newline=False)
+_bind_llava("llava_onevision", "LlavaOnevision", takes_newline=True)

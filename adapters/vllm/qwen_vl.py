@@ -11,7 +11,7 @@ import numpy as np
 from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers import markers, qwen
 from portproof.adapters.helpers.stand_in import StandIn, partly
-from portproof.adapters.huggingface.processors import upstream
+from portproof.adapters.huggingface.building import upstream
 from portproof.adapters.vllm import BACKEND
 from portproof.adapters.vllm._multimodal import MODELS, as_loaded, create_processor
 

@@ -104,7 +104,7 @@ class Processor(Standard):
         return {size: count for size, count in zip(sizes, counts, strict=True) if count}
 
     def _each(self, sizes: Sequence[Size], options: Options, real: bool) -> list[Outcome]:
-        real = (real or self._needs_pixels) and self.modality != "audio"  # A clip is always real.
+        real = real or self._needs_pixels
         keys = [(size, repr(options), real) for size in sizes]
         if new := [key for key in dict.fromkeys(keys) if key not in self._outcomes]:
             batches = [[size] for size, _, _ in new]
