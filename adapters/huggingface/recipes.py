@@ -143,7 +143,7 @@ RECIPES: dict[str, Recipe] = {
     "ColModernVBertProcessor": Recipe(spelled=_TILES, like="idefics3"),
     "ColPaliProcessor": replace(_PALIGEMMA, prompt=_NO_TEXT, flat=True),
     "ColQwen2Processor": Recipe(prompt=_NO_TEXT, flat=True),
-    "Cosmos3EdgeProcessor": Recipe(call=_WITH_METADATA),
+    "Cosmos3EdgeProcessor": Recipe(preprocessor=_WITH_METADATA["video"]),
     "CsmProcessor": _SPEAKS,
     "DiaProcessor": _SPEAKS,
     "Dots3NoteProcessor": Recipe(preprocessor={"patch_size": 14, "temporal_patch_size": 1}),
@@ -225,7 +225,8 @@ RECIPES: dict[str, Recipe] = {
     ),
     "Lfm3VlProcessor": Recipe(tokens=_IMAGE_AND_VIDEO, preprocessor=_PATCH_16),
     "Llama4Processor": Recipe(
-        placeholders={"image": ["<|patch|>"]}, config={"vision_config": {"hidden_size": 1408}}
+        placeholders={"image": ["<|patch|>"]},
+        config={"vision_config": {"hidden_size": 1408, "vision_output_dim": 4096}},
     ),
     "JanusProcessor": Recipe(config={"vision_config": {"projection_dim": 4096}}),
     "LlavaNextProcessor": _LLAVA,

@@ -4,4 +4,16 @@ from __future__ import annotations
 
 from portproof.adapters.huggingface.gaps import Gap
 
-GAPS: list[Gap] = []
+_REMOTE_CODE = "vLLM serves the checkpoints that are remote code, and not transformers' format"
+_OWN_TOKENIZER = "vLLM looks for the ids of the released tokenizer"
+
+GAPS: list[Gap] = [
+    Gap("dots3_note", "vllm_flash_attn requires", "its code imports CUDA's flash attention"),
+    Gap("glm5_next", "requires the Rust frontend", "only vLLM's Rust frontend takes its media"),
+    Gap("hy_v4_vl", "does not support `--runner generate`", "vLLM has only a stub for it"),
+    Gap("inkling2_loop", "with a loop_config", "vLLM needs a loop_config, which has no default"),
+    Gap("inkling2", "Failed to apply prompt replacement", _OWN_TOKENIZER),
+    Gap("hunyuan_vl", "must be formatted as", "vLLM hands its processor a marker that it refuses"),
+    Gap("ernie4_5_vl_moe", "_PLACEHOLDER|> tokens in the prompts", _REMOTE_CODE),
+    Gap("kimi_k25", "KeyError: 'merge_kernel_size'", _REMOTE_CODE),
+]

@@ -68,6 +68,8 @@ def explain(row: Row, options: Options, folder: Path | None) -> Text:
             _field(text, "sweep", f"{row.sweep.failed:,} of the inputs tried fail")
         for note in row.notes:
             _field(text, "note", note)
+        if row.settings == "defaults" and row.verdict == "fail":
+            _field(text, "settings", "class defaults; for a checkpoint's, give --model its folder")
         if failure.case_file and folder:
             words = ["portproof", "replay", str(folder / failure.case_file), row.backend]
             _field(text, "replay", shlex.join(words + options.backend_flags()))
@@ -78,7 +80,7 @@ def details(run: Run, options: Options, folder: Path) -> Iterator[Text]:
     """Each failure in full, and each cause of errors once."""
     errors: dict[tuple[str, str | None], list[Row]] = {}
     for row in run.results:
-        if row.verdict in ("fail", "warn"):
+        if row.verdict in ("fail", "warn") or (row.verdict == "error" and row.failure):
             yield explain(row, options, folder)
         elif row.verdict == "error":
             errors.setdefault((row.backend, row.message), []).append(row)

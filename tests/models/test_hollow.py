@@ -17,6 +17,8 @@ PROGRAMS = {
     "pick by mask": lambda x: x[:, :, MASK],
     "pick by index": lambda x: x[torch.tensor([1, 0, 1]), :, torch.tensor([4, 5, 6])],
     "pad and norm": lambda x: functional.layer_norm(functional.pad(x, (1, 2)), [123]) * 2 - 1,
+    "turn in place": lambda x: (x * 2).transpose_(1, 3).unsqueeze_(0),
+    "spectrum": lambda x: torch.stft(x.reshape(2, -1), 400, 160, return_complex=True).abs(),
     "rotate": lambda x: torch.view_as_real(torch.view_as_complex(x.reshape(2, 3, 90, 60, 2))),
 }
 
