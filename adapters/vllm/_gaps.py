@@ -13,7 +13,7 @@ GAPS: list[Gap] = [
     Gap("hy_v4_vl", "does not support `--runner generate`", "vLLM has only a stub for it"),
     Gap("inkling2_loop", "with a loop_config", "vLLM needs a loop_config, which has no default"),
     Gap("inkling2", "Failed to apply prompt replacement", _OWN_TOKENIZER),
-    Gap("hunyuan_vl", "must be formatted as", "vLLM hands its processor a marker that it refuses"),
+    Gap("hunyuan_vl", "must be formatted as", "vLLM needs the released chat template"),
     Gap("ernie4_5_vl_moe", "_PLACEHOLDER|> tokens in the prompts", _REMOTE_CODE),
     Gap("kimi_k25", "KeyError: 'merge_kernel_size'", _REMOTE_CODE),
 ]

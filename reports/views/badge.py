@@ -33,7 +33,7 @@ def _standing(matrix: Matrix) -> tuple[list[str], bool]:
     if ops.total() > ops["absent"]:
         passing = ops["pass"] + ops["warn"]
         words.append(f"{plural(passing, 'op')} conform{'s' if passing == 1 else ''}")
-    if models:  # On class defaults every difference is only a warning, so a warning is no match.
+    if models:  # Older runs have a wrong count as a warning, so a warning is no match.
         words.append(f"{plural(models['pass'], 'model')} agree{'s' if models['pass'] == 1 else ''}")
     both = ops + models
     short = {

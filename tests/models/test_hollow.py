@@ -7,6 +7,7 @@ from torch.nn import functional
 from portproof.adapters.huggingface.hollow import Hollow, hollow
 
 MASK = torch.arange(90) % 3 == 0
+WINDOW = torch.hann_window(400)
 PROGRAMS = {
     "resize": lambda x: functional.interpolate(x, size=(77, 131), mode="bicubic", antialias=True),
     "convolve": lambda x: functional.conv2d(x, torch.ones(8, 3, 14, 14), stride=14).flatten(2),
@@ -18,7 +19,7 @@ PROGRAMS = {
     "pick by index": lambda x: x[torch.tensor([1, 0, 1]), :, torch.tensor([4, 5, 6])],
     "pad and norm": lambda x: functional.layer_norm(functional.pad(x, (1, 2)), [123]) * 2 - 1,
     "turn in place": lambda x: (x * 2).transpose_(1, 3).unsqueeze_(0),
-    "spectrum": lambda x: torch.stft(x.reshape(2, -1), 400, 160, return_complex=True).abs(),
+    "spectrum": lambda x: torch.stft(x.reshape(2, -1), 400, 160, 400, WINDOW, return_complex=True),
     "rotate": lambda x: torch.view_as_real(torch.view_as_complex(x.reshape(2, 3, 90, 60, 2))),
 }
 

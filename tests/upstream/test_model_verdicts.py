@@ -1,4 +1,4 @@
-"""With `--model`, a wrong count or a broken backend never exits 0, and a right one is not blamed."""
+"""With `--model`, a wrong count or a broken backend never exits 0, and a right one passes."""
 
 import json
 
