@@ -83,7 +83,7 @@ def test_a_store_of_the_value_that_is_there_is_harmless(writer):
 
 @pytest.mark.parametrize("writer", [0, 63])
 def test_a_value_that_is_changed_and_put_back_is_a_race(writer):
-    assert not all(race.harmless for race in races("store_again", writer, 8, 7)[1])
+    assert [race.harmless for race in races("store_again", writer, 8, 7)[1]] == [False]
 
 
 def test_a_launch_is_labelled_emulated():

@@ -156,10 +156,9 @@ class Library:
         if status == _FAULT:
             earlier = f". Before that: {race}" if race else ""
             raise Fault(f"{name}: {self._text(request.ending)}{earlier}")
-        for text, found in ((race, request.race), (idle, request.idle_race)):
-            if text:
-                site = self._line(found.at) or hex(found.at)
-                raced(Race(f"{name}: {text}", site, harmless=text is idle))
+        if text := race or idle:
+            at = (request.race if race else request.idle_race).at
+            raced(Race(f"{name}: {text}", self._line(at) or hex(at), harmless=not race))
 
     def _text(self, finding: _Finding) -> str:
         line = self._line(finding.at)
