@@ -5,11 +5,11 @@ from dataclasses import replace
 from report_samples import bench, row, run, timed
 
 from portproof.reports.format.bench_model import Decision, Gate
+from portproof.reports.format.finding import Finding
 from portproof.reports.format.model import (
     AffectedInput,
     BackendRecord,
     Failure,
-    Finding,
     InputsRecord,
     Package,
     SweepRecord,

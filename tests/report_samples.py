@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from portproof.reports import store
 from portproof.reports.format.bench_model import BenchRun, Decision, Gate, Measurement, Timing
+from portproof.reports.format.finding import Finding
 from portproof.reports.format.model import (
     AffectedInput,
     BackendRecord,
     Failure,
-    Finding,
     Hardware,
     InputsRecord,
     Package,

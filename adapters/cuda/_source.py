@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import itertools
 import os
 import re
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from portproof.adapters.signals import CannotCheck
 
-_INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">\n]+)', re.MULTILINE)
+_INCLUDE = re.compile(rb'#\s*include\s*["<]([^">\n]+)')
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 #: A declaration that reaches `;`, `=` or `[` before any bracket is no function's.
 _VARIABLE = re.compile(rb"([^;{}()\n]*\b__(?:device|constant)__\b[^;{}()=\[#]*?)(\w+)\s*[;=\[]")
@@ -44,7 +43,7 @@ class Source:
         waiting, folders = [self.path], self.folders()
         while waiting:
             including = waiting.pop()
-            names = _INCLUDE.findall(including.read_bytes().removeprefix(codecs.BOM_UTF8))
+            names = _INCLUDE.findall(including.read_bytes())
             for name, folder in itertools.product(names, (including.parent, *folders)):
                 path = (folder / os.fsdecode(name)).resolve()
                 if path not in found and path.is_file():

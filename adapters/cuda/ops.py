@@ -16,7 +16,7 @@ import numpy as np
 
 from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, MANY, Arrays, Function, Prepared
 from portproof.adapters.cuda import BACKEND, Call, Kernels
-from portproof.adapters.cuda._shapes import Shapes
+from portproof.adapters.helpers.shapes import Shapes
 
 F = TypeVar("F", bound=Function)
 Begin = Callable[[], Call]
@@ -300,7 +300,7 @@ def accept_draft_logits(
         *(draft_ids, draft_lengths, draft_probs, target_probs),
         *(accept_draws, sample_draws, batch_slots),
     )
-    slots, max_drafts, dtype, vocabulary, requests = _SAMPLED.sizes(*arrays).values()
+    slots, max_drafts, vocabulary, requests, dtype = _SAMPLED.sizes(*arrays).values()
     warps = _ceil_div(vocabulary * target_probs.itemsize, _WARP * _VECTOR_BYTES)
     call = begin()
     outputs = call.outputs(

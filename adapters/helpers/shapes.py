@@ -3,104 +3,74 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+import operator
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from portproof.adapters.backend import Function
+_FORM = operator.attrgetter("shape", "dtype")
+_AXIS = re.compile(r"(\d*)([A-Z]\w*)([+-]\d+)?")
 
-Shape = tuple[int, ...]
-Shapes = dict[str, Shape]
-
-
-def _all(shape: Shape, names: str) -> Shapes:
-    return dict.fromkeys(names.split(), shape)
+Axes = Mapping[str, Sequence[str]]
 
 
-def _finished(b: int, w: int, length: int) -> Shapes:
-    return {
-        **_all((b, 2 * w, length), "finished_ids finished_log_probs"),
-        **_all((b, 2 * w), "finished_lengths finished_cum_log_probs finished_scores"),
-        **_all((b, w), "cum_log_probs"),
-        **_all((b,), "finished_counts done"),
-    }
+class Shapes:
+    """The dtype and axes of a kernel's arrays, in order: `Shapes(ids="int32 B 2W L+1", ...)`.
+
+    No size is under 1. `float32|float16` is either, but the same wherever it stands.
+    """
+
+    def __init__(self, **arrays: str) -> None:
+        self._dtypes = {name: form.split()[0] for name, form in arrays.items()}
+        self._axes = {name: form.split()[1:] for name, form in arrays.items()}
+        self._sizes = functools.lru_cache(maxsize=256)(self._solve)
+
+    def sizes(self, *arrays: Any) -> dict[str, Any]:
+        """Each letter's size in order of first standing alone, and then any choice of "dtype"."""
+        try:
+            return self._sizes(*map(_FORM, arrays))
+        except AttributeError:
+            raise TypeError(f"each of {', '.join(self._axes)} must be an array") from None
+
+    def forms(self, **sizes: int) -> list[tuple[tuple[int, ...], str]]:
+        """The shape and dtype that each array has at these sizes."""
+        return [(_shape(axes, sizes), self._dtypes[name]) for name, axes in self._axes.items()]
+
+    def _solve(self, *forms: tuple[tuple[int, ...], Any]) -> dict[str, Any]:
+        chosen: dict[str, Any] = {}
+        shapes = {}
+        for (name, allowed), (shape, dtype) in zip(self._dtypes.items(), forms, strict=True):
+            dtype, shapes[name] = str(dtype).removeprefix("torch."), shape
+            if "|" in allowed and dtype in allowed.split("|"):
+                allowed = chosen.setdefault("dtype", dtype)
+            if dtype != allowed:
+                raise TypeError(f"{name} is {dtype}, and must be {allowed.replace('|', ' or ')}")
+        sizes = solved(self._axes, shapes)
+        if empty := next((letter for letter, size in sizes.items() if size < 1), None):
+            name = next(name for name, axes in self._axes.items() if empty in axes)
+            raise ValueError(f"{name} is empty: {list(shapes[name])}")
+        return {**sizes, **chosen}
 
 
-#: For each op: the arguments whose axes give the sizes, and from those the other shapes.
-_RULES: dict[str, tuple[dict[str, int], Callable[..., Shapes]]] = {
-    "accept_draft_ids": (
-        {"draft_ids": 2, "batch_slots": 1},
-        lambda s, d, b: {"target_ids": (s, d + 1), **_all((s,), "draft_lengths end_ids")},
-    ),
-    "accept_draft_logits": (
-        {"draft_probs": 3, "batch_slots": 1},
-        lambda s, d, v, b: {
-            "target_probs": (s, d + 1, v),
-            **_all((s, d), "draft_ids accept_draws"),
-            **_all((s,), "draft_lengths sample_draws"),
-        },
-    ),
-    "accept_draft_paths": (
-        {"target_ids": 2, "paths": 3, "batch_slots": 1},
-        lambda s, n, _, p, k, b: {"draft_ids": (s, n - 1), "paths": (s, p, k), "end_ids": (s,)},
-    ),
-    "backtrack_beams": (
-        {"step_ids": 3},
-        lambda b, w, n: {"parent_ids": (b, w, n), **_all((b,), "lengths end_ids")},
-    ),
-    "beam_score": (
-        {"lengths": 2},
-        lambda b, w: {"cum_log_probs": (b, w), **_all((b,), "prompt_lengths length_penalties")},
-    ),
-    "beam_step": ({"log_probs": 3}, lambda b, w, v: {"cum_log_probs": (b, w), "end_ids": (b,)}),
-    "copy_beam_hypotheses": (
-        {"finished_ids": 3},
-        lambda b, pool, n: {**_finished(b, pool // 2, n), "min_scores": (b,)},
-    ),
-    "gather_tree": (
-        {"step_ids": 3},
-        lambda b, w, n: {
-            **_finished(b, w, n),
-            **_all((b, w, n), "parent_ids step_log_probs"),
-            **_all((b, w), "lengths"),
-            **_all((b,), "prompt_lengths end_ids length_penalties"),
-        },
-    ),
-    "image_attention_mask": ({"is_image": 2}, lambda b, s: {}),
-    "load_code_tables": (
-        {"audio_tables": 3, "text_table": 2},
-        lambda q, a, h, t, _: {"text_table": (t, h)},
-    ),
-    "merge_multimodal": (
-        {"text_embeds": 3},
-        lambda b, s, h: {"token_types": (b, s), "a row": (h,)},
-    ),
-    "mrope_positions": ({"token_types": 2}, lambda b, s: {}),
-}
+def solved(axes: Axes, shapes: Mapping[str, Sequence[int]]) -> dict[str, int]:
+    """The size of each letter, which is one throughout and must stand alone somewhere.
+
+    Raises `ValueError` if the shapes do not fit. An array that has no shape here is passed over.
+    """
+    given = [(name, axes[name], tuple(shapes[name])) for name in axes if name in shapes]
+    sizes: dict[str, int] = {}
+    for name, own, shape in given:
+        if len(shape) != len(own):
+            raise ValueError(f"{name} must be [{', '.join(own)}], not {list(shape)}")
+        for axis, size in zip(own, shape, strict=True):
+            if axis.isidentifier():
+                sizes.setdefault(axis, size)
+    for name, own, shape in given:
+        if (wanted := _shape(own, sizes)) != shape:
+            raise ValueError(f"{name} must be [{', '.join(own)}] = {[*wanted]}, not {[*shape]}")
+    return sizes
 
 
-def refusing_malformed(op: str, function: Function) -> Function:
-    """`function`, raising `ValueError` first if its arrays' shapes are not the op's."""
-    if op not in _RULES:
-        return function
-    ranks, others = _RULES[op]
-
-    # A server calls with the same few shapes, and a benchmark times this check too.
-    @functools.lru_cache(maxsize=64)
-    def require(*named: tuple[str, Shape]) -> None:
-        shapes = dict(named)
-        for name, rank in ranks.items():
-            if len(shapes[name]) != rank:
-                raise ValueError(f"{name} must have {rank} axes, not {len(shapes[name])}")
-        sizes = [size for name in ranks for size in shapes[name]]
-        for name, wanted in others(*sizes).items():
-            if shapes.get(name, wanted) != wanted:
-                raise ValueError(f"{name} must be {list(wanted)}, not {list(shapes[name])}")
-
-    def checked(**arguments: Any) -> Any:
-        shapes = [(name, v.shape) for name, v in arguments.items() if hasattr(v, "shape")]
-        for item in arguments.get("items") or ():
-            require(*shapes, ("a row", item.shape[1:]))
-        require(*shapes)
-        return function(**arguments)
-
-    return checked
+def _shape(axes: Sequence[str], sizes: Mapping[str, int]) -> tuple[int, ...]:
+    parts = (_AXIS.findall(axis)[0] for axis in axes)
+    return tuple(int(times or 1) * sizes[letter] + int(more or 0) for times, letter, more in parts)

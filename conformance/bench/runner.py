@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from portproof.adapters.backend import MAIN
 from portproof.adapters.process.host.session import Session
-from portproof.adapters.process.protocol.messages import Key, NotOffered, Trouble
-from portproof.adapters.signals import CannotCheck
+from portproof.adapters.process.protocol.messages import Key, Trouble
+from portproof.adapters.signals import CannotCheck, NotOffered
 from portproof.conformance.authoring.compare import Violation
 from portproof.conformance.bench.inputs import Change, Inputs, digest
 from portproof.conformance.bench.readings import Readings

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -122,10 +121,3 @@ class Trial:
             throttled=sorted({why for reasons in seen("throttled") for why in reasons}),
             other_processes=max(seen("others"), default=None),
         )
-
-
-def __getattr__(name: str) -> Any:
-    """These were released as part of this module."""
-    if name not in ("EMULATED", "Judge", "Runner"):
-        raise AttributeError(name)
-    return getattr(importlib.import_module(f"{__package__}.runner"), name)

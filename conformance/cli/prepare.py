@@ -49,8 +49,7 @@ def command(
 
 def _prepare(session: Session, progress: Callable[[str], None]) -> tuple[str, str | None]:
     """How it went, and the interpreter if all is ready. Loading fetches what an import would."""
-    from portproof.adapters.process.protocol.messages import NotOffered
-    from portproof.adapters.signals import CannotCheck
+    from portproof.adapters.signals import CannotCheck, NotOffered
     from portproof.reports.text import plural
 
     loaded = 0

@@ -8,7 +8,7 @@ import json
 import math
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ from portproof.conformance.errors import UNFIT, UsageError
 from portproof.conformance.files.bounds import bounded
 from portproof.conformance.files.userfiles import read_text, require_format, require_keys
 from portproof.fixtures.case import Case
-from portproof.reports.store import write_text
+from portproof.reports.store import ResultsError, from_json, write_text
 from portproof.reports.text import without_home
 
 FORMAT = 1
@@ -35,10 +35,25 @@ _LARGEST_ARRAY = 2**32
 _LARGEST_SPARSE = 2**34
 #: Arrays of up to this many elements are written out as numbers, to be read and edited.
 _READABLE = 2000
-_TEXT = ("clause", "entry", "backend", "model", "name", "tag")
-#: Where the backend, the model and the op's file lay on the machine that saved the case.
-_PLACES = ("backend", "model", "op_file")
-_KEYS = ("format", *_TEXT, "swept", "arguments", "valid", "places")
+
+
+@dataclass(frozen=True)
+class _Head:
+    """A saved case's keys, other than its arguments."""
+
+    clause: str
+    format: int = FORMAT
+    entry: str = "default"
+    backend: str | None = None
+    model: str | None = None
+    name: str | None = None
+    tag: str | None = None
+    swept: list[str] = field(default_factory=list)
+    places: dict[str, str] = field(default_factory=dict)
+
+
+_CASES = ("arguments", "valid")
+_KEYS = (*(key.name for key in fields(_Head)), *_CASES)
 
 
 @dataclass(frozen=True)
@@ -50,7 +65,7 @@ class Saved:
     #: The arguments that go as arrays, for a case that broke the `many` facet.
     swept: Sequence[str] = ()
     model: str | None = None
-    #: Absolute paths, by which a replay finds those of `_PLACES` from any folder.
+    #: Absolute paths, by which a replay finds the backend, model and op's file from any folder.
     places: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -95,26 +110,21 @@ def load(path: Path) -> Saved:
         if isinstance(document, dict):
             require_format(document, FORMAT)
         require_keys(document, _KEYS, required=("clause", "arguments"))
-        for key in _TEXT:
-            if not isinstance(document.get(key, ""), str):
-                raise UsageError(f"{key} must be text")
-        require_keys(places := document.get("places", {}), _PLACES)
-        if not all(isinstance(place, str) for place in places.values()):
-            raise UsageError("places must be text")
-        op = document["clause"].partition(".")[0]
-        if op not in registry.all_names() and "op_file" in places:
-            registry.add_files([places["op_file"]])
-        clause = registry.clause(document["clause"])
+        head = from_json(_Head, {k: v for k, v in document.items() if k not in _CASES})
+        require_keys(head.places, ("backend", "model", "op_file"))
+        if head.clause.partition(".")[0] not in registry.all_names() and "op_file" in head.places:
+            registry.add_files([head.places["op_file"]])
+        clause = registry.clause(head.clause)
         case = as_case(clause, decode(document["arguments"]))
-        case.name, case.tag = document.get("name"), document.get("tag")
+        case.name, case.tag = head.name, head.tag
         if clause.refusal or "valid" in document:
             require_keys(document, _KEYS, required=["valid"])
             case.valid = as_case(clause, decode(document["valid"]))
         require_valid(clause, case if case.valid is None else case.valid)
-        require_keys(dict.fromkeys(swept := document.get("swept", ())), case)
-        entry, backend = document.get("entry", "default"), document.get("backend")
-        return Saved(clause, entry, backend, case, swept, document.get("model"), places)
+        require_keys(dict.fromkeys(head.swept), case)
+        return Saved(clause, head.entry, head.backend, case, head.swept, head.model, head.places)
     except (
+        ResultsError,
         UsageError,
         ArithmeticError,
         MemoryError,

@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
@@ -26,13 +26,32 @@ from portproof.conformance.files.userfiles import (
 from portproof.conformance.known.regions import Test, by_name, compile_region, mentions
 from portproof.conformance.known.symptoms import KINDS, FailingSet, Symptom, fingerprint
 from portproof.fixtures.case import Case
-from portproof.reports.format.model import Finding
+from portproof.reports.format.finding import Finding
 from portproof.reports.format.renamed import backend_now
 from portproof.reports.store import ResultsError, from_json
 from portproof.versions import in_range
 
 FORMAT = 1
-_TEXT = ("clause", "backend", "entry", "package", "versions", "region", "finding", "reason")
+
+
+class _Table(TypedDict, total=False):
+    """What a user may write under `[[known]]`."""
+
+    clause: str
+    also: list[str]
+    backend: str
+    entry: str
+    package: str
+    versions: str
+    case: dict[str, Any] | str
+    case_file: str
+    region: str
+    finding: str
+    reason: str
+    kind: str | list[str]
+    symptom: str
+    failing: str
+    models: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,19 +234,10 @@ def short_name(backend: str) -> str:
 
 
 def _known(path: Path, table: Any, findings: Mapping[str, Finding]) -> Known:
-    _require_text(
-        table,
-        (*_TEXT, "case_file", "symptom", "failing"),
-        ("also", "case", "kind", "models"),
-        ["clause"],
-    )
-    known = Known(path=path, **table)
+    require_keys(table, _Table.__annotations__, required=["clause"])
+    known = Known(path=path, **from_json(_Table, table))
     if known.op in registry.MODEL_OPS and known.finding in findings and not known.models:
         known = replace(known, models=findings[known.finding or ""].model_types)
-    lists = {"also": known.also, "models": known.models}
-    for key, items in {**lists, "kind": () if known.kinds is None else known.kinds}.items():
-        if not isinstance(items, (list, tuple)) or not all(isinstance(i, str) for i in items):
-            raise UsageError(f"{key} must be a list of {'clauses' if key == 'also' else 'names'}")
     for kind in known.kinds or ():
         if kind not in KINDS:
             raise unknown("kind", kind, KINDS)
@@ -241,12 +251,3 @@ def _known(path: Path, table: Any, findings: Mapping[str, Finding]) -> Known:
         raise UsageError(f'versions is {known.versions!r}, not a range like ">=1.2,<2"') from None
     known.validate()
     return known
-
-
-def _require_text(
-    table: Any, text: Sequence[str], others: Sequence[str], required: Sequence[str]
-) -> None:
-    require_keys(table, [*text, *others], required)
-    for key in text:
-        if not isinstance(table.get(key, ""), str):
-            raise UsageError(f"{key} must be text, in quotes")

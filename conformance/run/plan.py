@@ -12,7 +12,7 @@ from portproof.adapters.process.protocol.messages import Description
 from portproof.conformance.errors import UsageError
 from portproof.conformance.run import demands
 from portproof.conformance.run.subjects import Subjects
-from portproof.conformance.run.task import Task as Task
+from portproof.conformance.run.task import Task
 from portproof.conformance.verdicts.options import Options
 from portproof.reports.format.model import Shard
 from portproof.reports.store import MAX_SHARDS
@@ -30,11 +30,6 @@ class Plan:
     not_offered: dict[str, list[str]] = field(default_factory=dict)
     #: The families of the models.
     model_types: Sequence[str] = ()
-
-
-def chosen_ops(options: Options) -> list[str]:
-    """Raises `UsageError` for a misspelt op or clause."""
-    return [op.name for op in Subjects(options).ops]
 
 
 def shard(options: Options) -> Shard | None:

@@ -27,7 +27,7 @@ from portproof.conformance.files.inputs import Inputs
 from portproof.conformance.known import Known, Ledger
 from portproof.conformance.verdicts import own_inputs
 from portproof.conformance.verdicts.caller import Caller, Losses
-from portproof.conformance.verdicts.describing import describe_breach as describe_breach
+from portproof.conformance.verdicts.describing import describe_breach
 from portproof.conformance.verdicts.excuses import Excuses, own_clauses
 from portproof.conformance.verdicts.job import Job
 from portproof.conformance.verdicts.options import Options

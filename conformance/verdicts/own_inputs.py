@@ -16,7 +16,8 @@ from portproof.conformance.verdicts.caller import Caller
 from portproof.conformance.verdicts.sweeping import Sweeper
 from portproof.conformance.verdicts.tally import Breach
 from portproof.fixtures.case import Sweep
-from portproof.reports.format.model import AffectedInput, Finding, Row
+from portproof.reports.format.finding import Finding
+from portproof.reports.format.model import AffectedInput, Row
 
 
 @dataclass(frozen=True)

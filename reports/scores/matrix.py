@@ -11,7 +11,8 @@ from typing import Literal
 
 from packaging.utils import canonicalize_name
 
-from portproof.reports.format.model import BackendRecord, Finding, Package, Row, Run
+from portproof.reports.format.finding import Finding
+from portproof.reports.format.model import BackendRecord, Package, Row, Run
 from portproof.reports.format.renamed import by_backend
 from portproof.reports.scores.outcome import CHECKED, fails
 

@@ -14,7 +14,8 @@ from functools import cached_property
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from portproof.reports.format.model import Finding, Row
+from portproof.reports.format.finding import Finding
+from portproof.reports.format.model import Row
 from portproof.reports.scores.matrix import (
     KINDS,
     Cell,
@@ -250,9 +251,6 @@ class Stack:
     def defects(self) -> Defects:
         """Of the releases that were checked."""
         return Defects.of(f for release in reversed(self.releases) for f in release.findings)
-
-    def having(self, finding: Finding) -> list[Release]:
-        return [r for r in self.releases if any(f.id == finding.id for f in r.findings)]
 
 
 def key_of(row: Row) -> tuple[str | None, str, str]:

@@ -15,7 +15,8 @@ from comparison_samples import (
 )
 from report_samples import report, row, run
 
-from portproof.reports.format.model import BackendRecord, Finding
+from portproof.reports.format.finding import Finding
+from portproof.reports.format.model import BackendRecord
 from portproof.reports.scores import matrix, stacks
 from portproof.reports.views import badge
 from portproof.reports.views.site import changes, models

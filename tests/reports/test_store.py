@@ -10,7 +10,8 @@ import pytest
 from report_samples import NASTY, bench, everything, row, run, timed
 
 from portproof.reports import store
-from portproof.reports.format.model import Failure, Finding, Shard
+from portproof.reports.format.finding import Finding
+from portproof.reports.format.model import Failure, Shard
 from portproof.reports.store import ResultsError
 from portproof.reports.text import one_line, printable
 

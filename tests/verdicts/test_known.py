@@ -117,7 +117,7 @@ def test_a_file_from_windows_is_read(tmp_path, encoding):
         ("[[known]]", "format = 2\n[[known]]", "newer Portproof"),
         ("[[known]]", '[[known]]\nalso = ["nothing"]', "unknown clause"),
         ("[[known]]", '[[known]]\nversions = "1.2"', "not a range"),
-        ("[[known]]", "[[known]]\nentry = 1", "entry must be text"),
+        ("[[known]]", "[[known]]\nentry = 1", "entry: Expected `str`, got `int`"),
         ('"loses a clip of one sample"', '""', "needs a reason"),
         ("[[known]]", "[[known]", "not valid TOML"),
         ("[[known]]", "#" * 4_000_001, "larger than the limit"),

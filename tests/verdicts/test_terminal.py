@@ -15,8 +15,10 @@ from portproof.conformance.discovery import registry
 from portproof.conformance.flags import FLAGS, GROUPS, spelling
 from portproof.conformance.run import jobs, plan, table, terminal
 from portproof.conformance.run.recorder import Recorder
+from portproof.conformance.run.subjects import Subjects
 from portproof.conformance.verdicts.options import Options
-from portproof.reports.format.model import BackendRecord, Finding, Package, Row, SweepRecord
+from portproof.reports.format.finding import Finding
+from portproof.reports.format.model import BackendRecord, Package, Row, SweepRecord
 from portproof.reports.scores import matrix
 from portproof.reports.store import read_run
 
@@ -153,5 +155,5 @@ def test_the_default_number_of_jobs(monkeypatch, options, described, free, count
     with Options().session("numpy") as session:
         descriptions = {"numpy": dataclasses.replace(session.start(), **described)}
     options = Options(**options)
-    tasks = plan.make(options, plan.chosen_ops(options), descriptions).tasks
+    tasks = plan.make(options, [op.name for op in Subjects(options).ops], descriptions).tasks
     assert jobs.safe_count(options, descriptions, tasks) == count

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from portproof.adapters.backend import DEFAULT_ENTRY, MAIN, Backend, Function, Prepared
-from portproof.adapters.helpers.shapes import refusing_malformed
+from portproof.adapters.helpers.vectorised._arrays import refusing_malformed
 from portproof.adapters.process.protocol.names import PREPARE, key_of, stem
 
 #: A scalar function here is its `many` facet on one input, so a sample of a sweep checks it.

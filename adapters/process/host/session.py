@@ -19,12 +19,11 @@ from portproof.adapters.process.protocol.messages import (
     Key,
     Loaded,
     Mode,
-    NotOffered,
     Offer,
     Trouble,
 )
 from portproof.adapters.process.protocol.secrets import masked
-from portproof.adapters.signals import CannotCheck, Missing, Place, Race, raced
+from portproof.adapters.signals import CannotCheck, Missing, NotOffered, Place, Race, raced
 from portproof.versions import in_range
 
 DEFAULT_TIMEOUT = 60.0

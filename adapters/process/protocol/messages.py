@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from portproof.adapters.backend import DEFAULT_ENTRY, MAIN
-from portproof.adapters.signals import NotOffered as NotOffered
 from portproof.adapters.signals import Place
 
 #: The last two misalign every other array, since a kernel may look at only one of its pointers.

@@ -14,11 +14,9 @@ from typing import Any
 import numpy as np
 
 from portproof.adapters.process.worker.binding import Binding
-from portproof.adapters.process.worker.gpu_clock import FLUSH_BYTES, CudaEvents
+from portproof.adapters.process.worker.gpu_clock import CudaEvents
 from portproof.adapters.process.worker.stopwatch import COPY_BYTES, Call, Clock, Stopwatch
 from portproof.adapters.signals import Place
-
-__all__ = ["COPY_BYTES", "FLUSH_BYTES", "Call", "Clock", "CudaEvents", "Wall", "choose"]
 
 
 def choose(binding: Binding, place: Place, stopwatch: Stopwatch | None = None) -> Clock:

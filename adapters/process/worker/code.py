@@ -8,18 +8,17 @@ libraries that those files name. Paths do not count, since each runner has its o
 from __future__ import annotations
 
 import ast
-import functools
 import hashlib
 import importlib.util
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib import metadata
 from pathlib import Path
 
 from portproof import adapters
 from portproof.adapters.process.worker.server import Server
+from portproof.adapters.process.worker.user_files import is_users, may_hold_users
 
 _HEADERS = (".cuh", ".h", ".hpp")
 #: Built files count only where a port names one: two builds of one source need not be equal.
@@ -82,19 +81,8 @@ def _own_files(name: str) -> list[Path]:
     if spec is None:
         return []
     places = [Path(place) for place in spec.submodule_search_locations or [spec.origin or ""]]
-    own = [p for p in places if not _is_installed(p) or name in _installed_from_checkouts()]
-    return [file for place in own for file in (_tree(place) if place.is_dir() else [place])]
-
-
-def _is_installed(path: Path) -> bool:
-    return path.parent.name in ("site-packages", "dist-packages")
-
-
-@functools.cache
-def _installed_from_checkouts() -> set[str]:
-    """The top-level names of packages that did not come from an index."""
-    direct = (found for found in metadata.distributions() if found.read_text("direct_url.json"))
-    return {file.parts[0].partition(".")[0] for found in direct for file in found.files or ()}
+    folders = [place for place in places if place.is_dir() and may_hold_users(place)]
+    return list(filter(is_users, [*places, *(file for place in folders for file in _tree(place))]))
 
 
 def _tree(folder: Path) -> Iterator[Path]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from portproof.adapters.process.protocol.devices import choose_device as choose_device
 from portproof.adapters.signals import Fault
 
 #: About 10 ms, by when a kernel on any other stream has long read its inputs.

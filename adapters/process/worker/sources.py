@@ -7,14 +7,12 @@ import functools
 import inspect
 import os
 import sys
-import sysconfig
 from collections.abc import Callable
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import portproof
 from portproof.adapters.backend import Prepared
+from portproof.adapters.process.worker.user_files import is_users, packages_folder
 
 
 def of_call(function: Any, run: Callable[[], Any]) -> dict[str, Any]:
@@ -35,10 +33,10 @@ def of_call(function: Any, run: Callable[[], Any]) -> dict[str, Any]:
         sys.setprofile(before)
     own = _defined_in(function)
     found = {own: "", **dict.fromkeys(_libraries(), ""), **seen}
-    files = {os.path.realpath(file): name for file, name in found.items() if _is_users(file)}
+    files = {os.path.realpath(file): name for file, name in found.items() if is_users(file)}
     return {
         "environment": sys.prefix,
-        "function": os.path.realpath(own) if _is_users(own) else None,
+        "function": os.path.realpath(own) if is_users(own) else None,
         "files": files,
     }
 
@@ -62,33 +60,5 @@ def _libraries() -> list[str]:
     with contextlib.suppress(OSError):
         maps = [line.split(None, 5) for line in Path("/proc/self/maps").read_text().splitlines()]
         code = {m[5] for m in maps if len(m) == 6 and "x" in m[1] and m[5].startswith(here)}
-        return [file for file in code if here != os.sep and not _packages_folder(Path(file))]
+        return [file for file in code if here != os.sep and not packages_folder(Path(file))]
     return []
-
-
-@functools.cache
-def _is_users(file: str) -> bool:
-    """All but Python's own files, Portproof's, and those of packages that came from an index."""
-    path = Path(os.path.realpath(file))
-    ours = (part.resolve() for part in Path(portproof.__path__[0]).iterdir())
-    if not os.path.isfile(path) or any(map(path.is_relative_to, ours)):
-        return False
-    if folder := _packages_folder(path):
-        return path in _installed_from_a_path(folder)
-    return not path.is_relative_to(os.path.realpath(sysconfig.get_path("stdlib")))
-
-
-def _packages_folder(path: Path) -> Path | None:
-    return next((p for p in path.parents if p.name in ("site-packages", "dist-packages")), None)
-
-
-@functools.cache
-def _installed_from_a_path(folder: Path) -> set[Path]:
-    """The files that `pip install .` or the like put here. conda builds all it has that way."""
-    return {
-        folder / file
-        for distribution in metadata.distributions(path=[str(folder)])
-        if "file:" in (distribution.read_text("direct_url.json") or "")
-        and (distribution.read_text("INSTALLER") or "").strip() != "conda"
-        for file in distribution.files or ()
-    }

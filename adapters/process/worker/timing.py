@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from portproof.adapters.process.worker import clocks, sources
+from portproof.adapters.process.worker import sources
 from portproof.adapters.process.worker.card import Card
 from portproof.adapters.process.worker.staged import Change, Staged
-from portproof.adapters.process.worker.stopwatch import Stopwatch, no_collection
+from portproof.adapters.process.worker.stopwatch import COPY_BYTES, Call, Stopwatch, no_collection
 from portproof.adapters.signals import timed
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def warm(server: Server, changes: list[Change]) -> dict[str, Any]:
     staged: Staged = server.state["staged"]
     left = iter(changes)
 
-    def next_call() -> clocks.Call:
+    def next_call() -> Call:
         server.tick()
         return staged.next_call(next(left))
 
@@ -101,13 +101,13 @@ def context(server: Server, bandwidth: bool) -> dict[str, Any]:
     staged: Staged = server.state["staged"]
     clock, copies = staged.clock, server.state.setdefault("copy bandwidth", {})
 
-    def median(call: clocks.Call, count: int) -> float:
+    def median(call: Call, count: int) -> float:
         server.tick()
         return statistics.median([clock.time(call, 1) for _ in range(1 + count)][1:])
 
     copier = f"{clock.name} {clock.unheld} {staged.binding.tensors}"
     if bandwidth and copier not in copies:
-        copies[copier] = 2 * clocks.COPY_BYTES / median(clock.copier(), _COPY_SAMPLES)
+        copies[copier] = 2 * COPY_BYTES / median(clock.copier(), _COPY_SAMPLES)
     return {
         "floor": median(lambda: None, _FLOOR_SAMPLES),
         "peak_bytes": clock.peak_bytes(staged.call()),

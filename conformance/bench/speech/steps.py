@@ -6,8 +6,8 @@ from typing import Any
 
 from portproof.adapters.backend import MAIN, offered_instead
 from portproof.adapters.process.host.session import Session
-from portproof.adapters.process.protocol.messages import Declined, Key, NotOffered, Trouble
-from portproof.adapters.signals import CannotCheck
+from portproof.adapters.process.protocol.messages import Declined, Key, Trouble
+from portproof.adapters.signals import CannotCheck, NotOffered
 from portproof.conformance.authoring.compare import Violation, require
 from portproof.conformance.discovery import registry
 from portproof.conformance.errors import unknown

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from portproof.reports.format.model import Finding, Run
+from portproof.reports.format.finding import Finding
+from portproof.reports.format.model import Run
 from portproof.reports.scores.matrix import Cell, Column
 from portproof.reports.scores.stacks import Release, Stack
 

@@ -6,7 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 
-from portproof.reports.format.model import Finding, Row
+from portproof.reports.format.finding import Finding
+from portproof.reports.format.model import Row
 from portproof.reports.scores.matrix import Cell, Column, ran
 from portproof.reports.scores.stacks import Release, Stack, counts_as_defect, key_of
 

@@ -10,8 +10,6 @@ from typing import Any
 from portproof.reports.format.model import Row, SweepRecord
 from portproof.reports.views.site.scale import WIDTH, Scale, Ticks
 from portproof.reports.views.site.timelines import DRAWINGS, Timeline
-from portproof.reports.views.site.timelines import Bar as Bar
-from portproof.reports.views.site.timelines import Span as Span
 
 #: For a run that was stored before ops named their drawings.
 _UNNAMED = dict.fromkeys(("chunk_spans", "overlap_spans", "quiet_spans"), "spans")

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from portproof.reports.format.model import Finding, Row
+from portproof.reports.format.finding import Finding
+from portproof.reports.format.model import Row
 from portproof.reports.scores.matrix import Cell, Column, Matrix
 from portproof.reports.scores.stacks import Release, Stack, named_by
 from portproof.reports.views.site.counterexamples import Figure, figures
