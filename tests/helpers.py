@@ -9,8 +9,11 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+import warm
+
 ROOT = Path(__file__).parent.parent
 PORTPROOF = [sys.executable, "-m", "portproof"]
+_PLAIN = {"COLUMNS": "200", "NO_COLOR": "1"}
 
 
 @dataclass
@@ -47,7 +50,7 @@ def run(command, cwd, env=None, timeout=1800, input=""):
     done = subprocess.run(
         [str(word) for word in command],
         cwd=cwd,
-        env={**os.environ, "COLUMNS": "200", "NO_COLOR": "1", **(env or {})},
+        env={**os.environ, **_PLAIN, **(env or {})},
         input=input,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -58,7 +61,10 @@ def run(command, cwd, env=None, timeout=1800, input=""):
 
 
 def portproof(*arguments, cwd, **options):
-    return run([*PORTPROOF, *arguments], cwd, **options)
+    """With any option, such as `env`, it starts a new interpreter."""
+    if options or not warm.can_run():
+        return run([*PORTPROOF, *arguments], cwd, **options)
+    return Ran(*warm.run([str(word) for word in arguments], cwd, {**os.environ, **_PLAIN}))
 
 
 def check(*arguments, cwd, **options):
