@@ -138,7 +138,6 @@ class Op:
         foresee: Callable[[Sequence[Mapping[str, Any]]], None] | None = None,
         inputs_clause: str | None = None,
         sample_rate: int = 16_000,
-        stand_ins: Sequence[str] = (),
     ) -> None:
         """
         `compare` raises `Violation` for a result that no freedom of the op allows; without it
@@ -147,9 +146,9 @@ class Op:
         same shapes and new contents, and `independent` names the arguments that a case can take
         from its sibling, one after another, and stay valid. `bounds` gives, for exported cases,
         how far each element of a floating result may lie from the reference's. A backend
-        that has one of `sufficient_facets` counts as offering the op; `stand_ins` is its released
-        name. `workloads` are what `portproof bench` times; a named case does for one. `picture`
-        names the way in which the report draws a counterexample, such as "spans".
+        that has one of `sufficient_facets` counts as offering the op. `workloads` are what
+        `portproof bench` times; a named case does for one. `picture` names the way in which the
+        report draws a counterexample, such as "spans".
 
         `foresee` is shown each batch of a sweep first, for a reference that is cheaper in bulk.
         `inputs_clause` names the clause that judges `--inputs`, by default the first made by
@@ -159,7 +158,7 @@ class Op:
         self.reference, self.group, self.cases, self.read = reference, group, cases, read
         self.batched, self.sibling, self.bounds = tuple(batched), sibling, bounds
         self.independent, self.workloads, self.picture = tuple(independent), workloads, picture
-        self.sufficient_facets = self.stand_ins = (*sufficient_facets, *stand_ins)
+        self.sufficient_facets = tuple(sufficient_facets)
         self.exact = compare is None
         self.compare = compare or (lambda case, answer: same(self.reference(**case), answer))
         self.requests = requests or (self._each_request if batched else None)
@@ -197,9 +196,13 @@ class Op:
 
     @property
     def takes_arrays(self) -> bool:
-        if self.file is None and self.sibling is None:  # Spares most ops the making of their cases.
+        # It is asked as each op loads, so it makes as few cases as it can.
+        if self.file is None and self.sibling is None:
             return False
-        return any(True for case in self.cases.each("quick") for _ in arrays_in(case))
+        if hasattr(self.reference, "require_shapes"):
+            return True
+        cases = self.cases.each("quick") if self.file else self.cases.fixed("quick")
+        return any(True for case in cases for _ in arrays_in(case))
 
     @property
     def specification(self) -> str:

@@ -14,14 +14,6 @@ import typer
 from portproof.conformance.flags import FLAGS, GROUPS, REVERSIBLE, Flags, spelling
 
 
-class DeviceName(str, Enum):
-    """The values of `--device` that have no number."""
-
-    auto = "auto"
-    cpu = "cpu"
-    cuda = "cuda"
-
-
 class ProfileName(str, Enum):
     quick = "quick"
     full = "full"

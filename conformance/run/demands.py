@@ -103,8 +103,6 @@ def notices(description: Description, subjects: Subjects) -> Iterator[str]:
     if left and not options.ops and not options.inputs:
         how = "--op '*' adds them" if options.models else "they need --model"
         yield f"{plural(len(left), 'op')} of it, {listed(left, 3)}, went unchecked: {how}"
-    if description.declared and not _is_declaration(description):
-        yield "Portproof does not use OPS, since it names no op"
 
 
 def _of_port(description: Description, subjects: Subjects) -> Iterator[str]:
@@ -114,7 +112,7 @@ def _of_port(description: Description, subjects: Subjects) -> Iterator[str]:
         usable = (o for o in own if o.key.entry in entries(description, registry.op(o.key.op)))
         if not any(o.key.facet in {c.facet for c in registry.op(o.key.op).clauses} for o in usable):
             yield f"extends {description.family}, but defines no op"
-    for name in description.declared if _is_declaration(description) else ():
+    for name in description.declared:
         key = key_of(name, registry.all_names())
         if key is None:
             if not subjects.options.ops:
@@ -142,7 +140,7 @@ def _misnamed(description: Description, subjects: Subjects) -> Iterator[str]:
             continue
         if key and (near := difflib.get_close_matches(key.facet, lacking, n=1, cutoff=0.8)):
             meant = f"{meant}_{near[0]}"
-        elif _offers(own, op) or _is_declaration(description) or not _fits(name, parameters, op):
+        elif _offers(own, op) or description.declared or not _fits(name, parameters, op):
             continue
         yield (
             f"has a function {name}, which is never called. Rename it to {meant}, "
@@ -156,11 +154,6 @@ def _fits(name: str, parameters: Sequence[str] | None, op: Op) -> bool:
     if name.startswith(PREPARE):
         return set(parameters) <= set(op.parameters)
     return set(op.required) <= set(parameters)
-
-
-def _is_declaration(description: Description) -> bool:
-    """A port that was written before `OPS` had a meaning may have a list of its own so named."""
-    return any(key_of(name, registry.all_names()) for name in description.declared)
 
 
 def _own(description: Description) -> list[Offer]:

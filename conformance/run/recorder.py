@@ -19,7 +19,8 @@ from portproof.conformance.run.subjects import Subjects
 from portproof.conformance.run.task import Task
 from portproof.conformance.verdicts.checker import blank_row
 from portproof.conformance.verdicts.options import Options
-from portproof.reports.format.model import BackendRecord, Finding, Row, Run
+from portproof.reports.format.finding import Finding
+from portproof.reports.format.model import BackendRecord, Row, Run
 from portproof.reports.scores.outcome import exit_code
 from portproof.reports.store import write_run
 

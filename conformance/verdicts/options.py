@@ -11,8 +11,7 @@ from portproof.adapters.process.host.session import (
     WorkerOptions,
 )
 from portproof.adapters.process.host.target import parse_target
-from portproof.conformance.authoring.clause import Clause
-from portproof.conformance.authoring.clause import matches as matches
+from portproof.conformance.authoring.clause import Clause, matches
 from portproof.conformance.discovery import registry
 from portproof.conformance.files.lockfiles import described
 from portproof.conformance.flags import Flags

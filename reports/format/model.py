@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from portproof.reports.format.finding import Finding as Finding
+from portproof.reports.format.finding import Finding
 
 FORMAT = 1
 

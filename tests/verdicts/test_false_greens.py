@@ -122,11 +122,6 @@ def test_a_port_that_answers_too_little_is_exit_3(tmp_path, source, flags, words
     assert (ran.code, words in ran.text) == (3, True), ran.text
 
 
-def test_a_port_s_own_list_named_ops_is_left_alone(tmp_path):
-    ran = check(port(tmp_path, SPANS + "OPS = ['add']"), *ONE, "--clause=repeats", cwd=tmp_path)
-    assert ran.code == 0, ran.text
-
-
 def test_settings_are_found_past_a_pyproject_that_has_none(tmp_path, monkeypatch):
     (tmp_path / "pyproject.toml").write_text('[tool.portproof]\nbackends = ["torch"]\n')
     (tmp_path / "inner").mkdir()

@@ -81,12 +81,13 @@ def declarations(module: ModuleType) -> dict[str, Any]:
     declared, floor = getattr(module, "OPS", ()), getattr(module, "MIN_COVERAGE", None)
     if isinstance(declared, str):
         declared = [declared]
-    if not isinstance(declared, (list, tuple, set, frozenset)):
-        declared = ()  # The port uses the name for something of its own.
+    is_list = isinstance(declared, (list, tuple, set, frozenset))
+    if not is_list or not all(isinstance(name, str) for name in declared):
+        raise CannotCheck("OPS must be a list of the names of the ops that the port offers")
     if floor is not None and (type(floor) not in (int, float) or not 0 <= floor <= 1):
         raise CannotCheck(f"MIN_COVERAGE is {floor!r}; it must be a number from 0 to 1")
     return {
-        "declared": [name for name in declared if isinstance(name, str)],
+        "declared": list(declared),
         "min_coverage": floor,
         "parallel": getattr(module, "PARALLEL", False) is True,
     }
