@@ -20,7 +20,7 @@ _COLOURS = 4
 
 
 def item(modality: Modality, size: Size, *, real: bool) -> Any:
-    """A clip, a PIL image or a list of them. Unless `real`, most pictures are hollow."""
+    """A clip, a PIL image or a list of them. Unless `real`, most pictures are shape-only."""
     import torch
     from PIL import Image
 
@@ -57,7 +57,7 @@ def metadata(size: Size) -> dict[str, Any]:
 
 
 def cheaply(run: Callable[[bool], T], *, real: bool = False) -> T:
-    """`run(real)` without arithmetic on pixels, if it will work so with hollow items or with real
+    """`run(real)` without arithmetic on pixels, if that works with shape-only items or with real
     ones. An exception is always one that a plain run gave."""
     from portproof.adapters.huggingface.hollow import Hollow
 

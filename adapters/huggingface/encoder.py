@@ -1,4 +1,4 @@
-"""A model in transformers, run with hollow weights until its encoder's rows meet the prompt."""
+"""A model in transformers, run with shape-only weights until its encoder's rows meet the prompt."""
 
 from __future__ import annotations
 

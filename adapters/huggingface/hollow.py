@@ -1,7 +1,7 @@
 """Runs torch code for its shapes alone, so that a 12-megapixel photo costs no more than an icon.
 
 A hollow tensor is one number, repeated by strides of 0. Pixels and weights are made hollow, and
-inside `Hollow()` whatever is computed from them is hollow too, with the shape that torch's own
+inside `Hollow()` whatever is computed from them is shape-only too, with the shape that torch's own
 rules give it. Sizes, grids, masks and indices come from neither, so they are computed as usual.
 """
 

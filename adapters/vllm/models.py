@@ -43,7 +43,7 @@ def estimator(modality: Modality) -> Counter:
 
 
 def _unknown_option(modality: Modality, arguments: Any) -> str | None:
-    """The publisher's transformers may be newer than the one that vLLM runs on."""
+    """The reference's transformers may be newer than the one that vLLM runs on."""
     for option in arguments.get("options", ()):
         if not settings.takes(current.get().family, modality, option):
             return f"transformers {building.version()}, which this vLLM runs on, has no {option}"

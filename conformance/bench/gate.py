@@ -23,7 +23,8 @@ _COLUMNS = {"call": [OWN], "device": [OWN], "host": [HOST], "whole": [OWN, HOST,
 def matched_entries(
     head: Sequence[str], base: Sequence[str], *, one_stack: bool
 ) -> list[tuple[str, str]]:
-    """Builds of one stack meet by name, so that a lost entry shows. Strangers all meet."""
+    """Within a stack, entries pair by name, so that a lost one shows. Across stacks, every
+    pair of entries is compared."""
     if head and base and not one_stack:
         return list(itertools.product(head, base))
     return [(name, name) for name in dict.fromkeys([*base, *head])]

@@ -95,7 +95,7 @@ def _times(measurements: Sequence[Measurement]) -> Table:
     parts = [name for name in ("host", "outside") if any(getattr(t, name) for t in timings)]
     table = _table(
         ["workload", "backend", "on"],
-        ["median", *parts, "p95", "noise", "floor", "peak", "of copy"],
+        ["median", *parts, "p95", "noise", "floor", "peak", "% of copy\nbandwidth"],
     )
     before = None
     for found in measurements:

@@ -34,7 +34,7 @@ class Symptom:
     actual: Any = None
     #: Gives the right answer, which may be costly.
     expected: Callable[[], Any] = lambda: None
-    #: For an op of `--model`: the publisher's count for any size and options.
+    #: For an op of `--model`: the Hugging Face processor's count for any size and options.
     tokens: Callable[..., int | None] | None = None
 
     @functools.cached_property

@@ -84,7 +84,7 @@ class ChosenModel:
         return list(self._described["modalities"])
 
     def require(self, modality: Modality) -> dict[str, Any]:
-        """What the publisher's worker says of the modality. Raises if its processor cannot run."""
+        """What the reference's worker says of the modality. Raises if its processor cannot run."""
         described: dict[str, Any] = self._described["modalities"][modality]
         if "obstacle" in described:
             kind = NotOffered if described["declared"] else CannotCheck
@@ -140,7 +140,7 @@ class ChosenModel:
 
 
 class Models:
-    """A run's models, which share one publisher's worker."""
+    """A run's models, which share one worker for their reference."""
 
     def __init__(
         self, options: Asked, progress: Progress = lambda line: None, run_id: str = ""

@@ -1,4 +1,4 @@
-"""The worker that holds the publisher's processors. It is never the backend's."""
+"""The worker that holds the Hugging Face processors. It is never the backend's."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ class Publisher:
             )
         except Trouble as trouble:
             said = "\n".join(filter(None, [trouble.message, trouble.detail]))
-            raise CannotCheck(f"the publisher's worker failed: {said}") from None
+            raise CannotCheck(f"the reference's worker failed: {said}") from None
 
     def close(self) -> None:
         if self._session:

@@ -1,4 +1,4 @@
-"""The right counts for one modality of one model, as the publisher's processor gives them."""
+"""The right counts for one modality of one model, as the Hugging Face processor gives them."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Processor(Standard):
         self._estimates: dict[Size, int] = {}
         self._dense: set[Size] = set()
         self._confirmed: dict[str, list[int]] = {}
-        #: True once real pixels have given another count than hollow ones.
+        #: True once real pixels have given another count than shape-only ones.
         self._needs_pixels = False
 
     def outcome(self, size: Size, options: Options, *, real: bool = False) -> Outcome:

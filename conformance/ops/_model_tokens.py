@@ -1,6 +1,6 @@
 """The clauses of `image_tokens`, `video_tokens` and `audio_tokens`, made anew for each model.
 
-These ops have no golden reference. The right count is the one that the publisher's processor
+These ops have no golden reference. The right count is the one that the Hugging Face processor
 writes, which a `Standard` asks for.
 """
 
@@ -38,7 +38,7 @@ _TELLTALES = (16_001, 49_281)
 
 @dataclass(frozen=True)
 class Outcome:
-    """What the publisher's processor made of one item."""
+    """What the Hugging Face processor made of one item."""
 
     #: None if it raised.
     tokens: int | None = None
@@ -54,7 +54,7 @@ class Standard:
     """The right counts for one modality of one model. This base has no model, and so no counts."""
 
     #: The settings that inputs are aimed by, and the options to try. With no model there is one
-    #: option all the same, since a saved case's keys are held against a clause's own cases.
+    #: option all the same, since a saved case's keys are compared with a clause's own cases.
     settings: Mapping[str, Any] = {}
     options: Sequence[Options] = ({"max_pixels": 501_760},)
 
@@ -144,7 +144,7 @@ def token_op(template: Callable[..., int], standard: Standard) -> Op:
 
     add(
         "matches-processor",
-        "The count is that of the publisher's processor.",
+        "The count is that of the Hugging Face processor.",
         checks.agrees,
         fed.fixed,
     )
@@ -191,7 +191,7 @@ def token_op(template: Callable[..., int], standard: Standard) -> Op:
     )
     add(
         "within-maximum-with-options",
-        "Nor does any with an option changed, than the maximum that is declared for that option.",
+        "With an option changed, no input exceeds the maximum declared for that option.",
         checks.within_maximum,
         fed.worst_with_options,
         "options_maximum",

@@ -47,7 +47,7 @@ def require_ranking(case: Case, answer: Any, fields: Sequence[str] = EVERYTHING)
 
 def require_own_log_probs(case: Case, answer: Any) -> None:
     """Require that each beam has its own log-probs, however the beams are ranked. A row that is
-    no beam of the pool is held to the beam that belongs there."""
+    no beam of the pool is compared with the beam that belongs there."""
     for request, pool, rows in _requests(case, answer, EVERYTHING):
         by_ids = defaultdict(list)
         for _, candidate in pool:

@@ -32,7 +32,9 @@ def audio_op(
         sibling=lengths.sibling,
         workloads=workloads,
     )
-    op.matches("matches-reference", "The count is the publisher's, however long the clip.")
+    op.matches(
+        "matches-reference", "The count is the Hugging Face processor's, however long the clip."
+    )
     op.sweep(
         "every-length",
         """The count is right for every length up to a minute, and at the edges up to hours. The

@@ -10,7 +10,7 @@ def audio_tokens(num_samples: int) -> int:
     the encoder's rows. Qwen3-Omni's processor drops a last partial hop, but pads it beside a longer
     clip. So for that family a backend may pad it, provided that it always does.
 
-    The right count is that of the publisher's processor, for the model that `--model` names. An
+    The right count is that of the Hugging Face processor, for the model that `--model` names. An
     input that it refuses is not judged.
     """
     raise NotImplementedError

@@ -8,7 +8,7 @@ def image_tokens(height: int, width: int) -> int:
 
     Tokens that mark its start, its end or a row of tiles do not count.
 
-    The right count is that of the publisher's processor, for the model that `--model` names. An
+    The right count is that of the Hugging Face processor, for the model that `--model` names. An
     input that it refuses is not judged.
     """
     raise NotImplementedError

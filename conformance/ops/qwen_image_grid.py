@@ -32,7 +32,7 @@ op = Op(
     workloads=fixtures.WORKLOADS,
 )
 
-op.matches("matches-reference", "The grid is the one that the publisher's resize gives.")
+op.matches("matches-reference", "The grid is the one that Qwen's own resize gives.")
 
 
 @op.must("fills-whole-cells", cases=_FEW)

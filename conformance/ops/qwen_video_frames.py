@@ -58,7 +58,7 @@ op = Op(
     workloads=fixtures.WORKLOADS,
 )
 
-op.matches("matches-reference", "The publisher's number of frames is spread evenly over the video.")
+op.matches("matches-reference", "Qwen's own number of frames is spread evenly over the video.")
 
 
 @op.must("takes-real-frames-once", cases=replace(fixtures.VIDEOS, draws=8))

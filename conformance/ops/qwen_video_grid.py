@@ -40,7 +40,7 @@ op = Op(
     workloads=fixtures.WORKLOADS,
 )
 
-op.matches("matches-reference", "The grid is the one that the publisher's resize gives.")
+op.matches("matches-reference", "The grid is the one that Qwen's own resize gives.")
 
 
 @op.must("pads-to-whole-groups", cases=replace(fixtures.VIDEOS, fixed=fixtures.PADDED.fixed))

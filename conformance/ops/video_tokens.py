@@ -9,7 +9,7 @@ def video_tokens(num_frames: int, height: int, width: int) -> int:
     The frames are already sampled, two to the second, and all are used. Timestamps and other
     tokens between them do not count.
 
-    The right count is that of the publisher's processor, for the model that `--model` names. An
+    The right count is that of the Hugging Face processor, for the model that `--model` names. An
     input that it refuses is not judged.
     """
     raise NotImplementedError

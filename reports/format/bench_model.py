@@ -179,7 +179,7 @@ class BenchRun:
     versions: dict[str, str]
     backends: list[BackendRecord] = field(default_factory=list)
     measurements: list[Measurement] = field(default_factory=list)
-    #: One for each backend that was set against the base. Empty without `--against`.
+    #: One for each backend that was compared with the base. Empty without `--against`.
     gates: list[Gate] = field(default_factory=list)
     #: The ops asked for; empty for all.
     ops: list[str] = field(default_factory=list)

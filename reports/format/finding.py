@@ -54,7 +54,7 @@ class Finding:
     not_in: list[str] = field(default_factory=list)
     #: The transformers `model_type` of each model that it affects; empty for all.
     model_types: list[str] = field(default_factory=list)
-    #: When a size or a length triggers it: which everyday inputs were held against the trigger,
+    #: When a size or a length triggers it: which everyday inputs were compared with the trigger,
     #: how many they were, and those that reach it. Portproof works these out from the regions.
     common: str | None = None
     common_tried: int = 0

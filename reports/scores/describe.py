@@ -135,7 +135,7 @@ def state(cell: Cell) -> str:
 
 
 def compared(rows: Sequence[Row]) -> dict[str, list[str]]:
-    """For each modality of a model, what was set against the publisher's processor."""
+    """For each modality of a model, what was compared with the Hugging Face processor."""
     found: dict[str, dict[str, None]] = {}
     for row in filter(ran, rows):
         aspect = _ASPECTS.get(row.clause.removeprefix(f"{row.op}."))

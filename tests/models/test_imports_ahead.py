@@ -1,4 +1,4 @@
-"""A worker imports for `--model` while the publisher starts, and that changes no answer."""
+"""A worker imports for `--model` while the reference starts, and that changes no answer."""
 
 import pytest
 from verdicts.miniatures import SPANS, port

@@ -1,4 +1,4 @@
-"""The commands of the worker that holds the publisher's processors, which set the right counts."""
+"""The commands of the worker that holds the Hugging Face processors, which set the right counts."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from portproof.reports.format.finding import Finding
 
 FINDING = Finding(
     "minimax-resizes-its-own-way",
-    "A thin picture is resized unlike the publisher's",
+    "A thin picture is resized unlike Hugging Face's",
     "vllm",
     grade="defaults-only",
     model="MiniMax-M3",
