@@ -58,8 +58,8 @@ def test_the_digest_of_the_cases_covers_references_and_common_clauses(tmp_path):
 
     copy = shutil.copytree(package.__path__[0], tmp_path / "portproof")
     script = (
-        "from portproof.conformance.options import Options\n"
-        "from portproof.conformance.records import cases_digest\n"
+        "from portproof.conformance.verdicts.options import Options\n"
+        "from portproof.conformance.run.provenance import cases_digest\n"
         "from pathlib import Path\n"
         "print(cases_digest(Options()))\n"
         "import sys\n"

@@ -156,7 +156,8 @@ def test_a_development_build_inherits_from_the_releases_on_either_side(version, 
 
 def test_a_waived_crash_does_not_switch_off_other_clauses(tmp_path):
     source = spans_after("if case['num_samples'] < 0: os.abort()\nreturn []")
-    waiver = saved(tmp_path, WAIVER.replace("matches-reference", "refuses-bad-sizes"))
+    text = WAIVER.replace("matches-reference", "refuses-bad-sizes") + '\nkind = "crashed"\n'
+    waiver = saved(tmp_path, text)
     clauses = ("refuses-bad-sizes", "repeats")
     found = rows(tmp_path, source, "chunk_spans", *clauses, known=[str(waiver)])
     assert [r.verdict for r in found.values()] == ["known", "fail"]

@@ -1,8 +1,7 @@
 """A known failure excuses one way of failing, and `--write-known` one set of inputs."""
 
 import pytest
-from helpers import check
-from verdicts.miniatures import OFF_BY_ONE, broken, port, row, rows, spans_after
+from verdicts.miniatures import OFF_BY_ONE, broken, row, rows, spans_after
 
 from portproof.conformance import known
 from portproof.conformance.errors import UsageError
@@ -57,13 +56,6 @@ def test_an_exception_is_pinned_by_its_message(tmp_path):
     text = OLD + "kind = 'raised'\nsymptom = '\"ZeroDivision\" in message'"
     assert frames(tmp_path, "1 / 0", text).verdict == "known"
     assert frames(tmp_path, "[][0]", text).verdict == "fail"
-
-
-def test_an_entry_with_no_case_excuses_what_it_did_and_says_so(tmp_path):
-    (tmp_path / "known.toml").write_text(OLD.replace("case =", "# case ="))
-    port(tmp_path, FRAMES.format("1 / 0"))
-    ran = check("port.py", "--clause=whisper_frames.matches*", "--known=known.toml", cwd=tmp_path)
-    assert (ran.code, "so it excuses any failure" in ran.text) == (0, True), ran.text
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_an_exception_on_valid_input_fails_with_the_ports_own_traceback(tmp_path
 )
 def test_what_is_not_a_refusal(tmp_path, statements, words):
     found = row(tmp_path, spans_after(statements), BAD_SIZES)
-    assert found.verdict == "warn"
+    assert found.verdict == ("fail" if "valid input" in words else "warn")
     assert words in found.failure.message
 
 
