@@ -10,6 +10,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from portproof.adapters.backend import bundled
+from portproof.adapters.process.protocol.secrets import masked_setting
 from portproof.conformance.discovery import registry
 from portproof.conformance.known import Ledger
 from portproof.conformance.known.reach import with_reach
@@ -59,7 +60,7 @@ class Recorder:
             versions=provenance.versions("hypothesis", "numpy"),
             ops=[op.name for op in ops] if options.ops else [],
             strict=options.strict,
-            engine_args=list(options.engine_args),
+            engine_args=list(map(masked_setting, options.engine_args)),
             shard=self.shard,
             groups={op.group: [o.name for o in ops if o.group == op.group] for op in ops},
             pictures={op.name: op.picture for op in ops if op.picture},

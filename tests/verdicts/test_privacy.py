@@ -8,6 +8,11 @@ import pytest
 from helpers import check, portproof
 from verdicts.miniatures import port, row, spans_after
 
+from portproof.conformance.known import Ledger
+from portproof.conformance.run.recorder import Recorder
+from portproof.conformance.verdicts.options import Options
+from portproof.reports.store import read_run
+
 TOKEN = "tk-4f9a61c07be25d83"
 LOUD = """
 print("token", os.environ["HF_TOKEN"], "in", os.path.expanduser("~/models"))
@@ -98,3 +103,9 @@ def test_what_is_no_secret_stays(tmp_path, monkeypatch):
     words = " ".join([*map(str, kept.values()), "std::vector<int>::at"])
     found = row(tmp_path, spans_after(f"raise ValueError({words!r})"), "chunk_spans.empty-clip")
     assert words in found.failure.message
+
+
+def test_a_secret_among_the_engine_s_arguments_is_not_stored(tmp_path):
+    given = [f"hf_token={TOKEN}", "image_token_id=151655", "max_num_batched_tokens=1048576"]
+    Recorder(Options(engine_args=given), Ledger([], {}), tmp_path)
+    assert read_run(tmp_path).engine_args == ["hf_token=***", *given[1:]]

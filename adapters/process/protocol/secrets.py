@@ -27,11 +27,24 @@ def masked(text: str) -> str:
     return _pattern(tuple(os.environ.items())).sub(MASK, text)
 
 
+def masked_setting(setting: str) -> str:
+    """For KEY=VALUE from a command line, such as hf_token=..."""
+    key, _, value = setting.partition("=")
+    return f"{key}={MASK}" if _is_secret(key, value) else masked(setting)
+
+
+def _is_secret(name: str, value: str) -> bool:
+    """Not the file that holds one, nor the number of a vocabulary's token."""
+    is_path = value.startswith("/") and os.path.exists(value)
+    is_id = value.isdigit() and name.upper().endswith(("_ID", "_INDEX"))
+    return bool(_NAME.search(name)) and len(value) >= _SHORTEST and not (is_path or is_id)
+
+
 @functools.lru_cache(maxsize=1)
 def _pattern(variables: tuple[tuple[str, str], ...]) -> re.Pattern[str]:
     secrets: set[str] = set()
     for name, value in variables:
-        if _NAME.search(name) and not (value.startswith("/") and os.path.exists(value)):
+        if _is_secret(name, value):
             secrets |= {value, *value.splitlines()}
         for user in re.findall(_USER_OF_A_URL, value):
             password = user.partition(":")[2] or user
