@@ -1,7 +1,7 @@
 """Runs torch code for its shapes alone, so that a 12-megapixel photo costs no more than an icon.
 
-A hollow tensor is one number, repeated by strides of 0. Pixels and weights are made hollow, and
-inside `Hollow()` whatever is computed from them is shape-only too, with the shape that torch's own
+A shape-only tensor, here called hollow, is one number repeated by strides of 0. Pixels and weights
+are made so, and inside `Hollow()` so is whatever is computed from them, with the shape that torch's
 rules give it. Sizes, grids, masks and indices come from neither, so they are computed as usual.
 """
 

@@ -126,6 +126,8 @@ def _check(builder: Any, verb: str, pointers: Any, mask: Any) -> None:
     if origin is None and launch.has_made_pointers:
         return
     size = max(1, pointers.get_element_ty().primitive_bitwidth // 8)
+    if origin and origin.begin <= pointers.data.min() and pointers.data.max() <= origin.end - size:
+        return
     addresses = np.asarray(pointers.data).astype(np.int64)
     strays = np.broadcast_to(np.asarray(mask.data, bool), addresses.shape)
     tensors = [origin] if origin else launch.tensors.values()
