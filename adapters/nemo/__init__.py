@@ -13,9 +13,8 @@ _VLLM = "0.30.0"
 
 
 def pins(version: str | None) -> Pins:
-    base = vllm.pins(_VLLM)
     nemo = f"nemo-toolkit[asr]=={version or DEFAULT_VERSION}"
-    return replace(base, requirements=[*base.requirements, nemo, "peft<=0.18.0"])
+    return replace(vllm.pins(_VLLM), requirements=[f"vllm=={_VLLM}", nemo, "peft<=0.18.0"])
 
 
 BACKEND = Backend(

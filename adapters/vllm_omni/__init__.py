@@ -15,8 +15,8 @@ def pins(version: str | None) -> Pins:
     from packaging.version import Version
 
     wanted = Version(version or DEFAULT_VERSION)
-    base = vllm.pins(f"{wanted.major}.{wanted.minor}.0")
-    return replace(base, requirements=[*base.requirements, f"vllm-omni=={wanted}"])
+    base = f"{wanted.major}.{wanted.minor}.0"
+    return replace(vllm.pins(base), requirements=[f"vllm=={base}", f"vllm-omni=={wanted}"])
 
 
 BACKEND = Backend(
