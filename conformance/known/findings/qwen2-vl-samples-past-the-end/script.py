@@ -2,7 +2,8 @@ import torch
 from transformers import Qwen2VLVideoProcessor
 from transformers.video_utils import VideoMetadata
 
-video, about = torch.zeros(230, 3, 28, 28), VideoMetadata(total_num_frames=230, fps=30)
+video = torch.zeros(230, 3, 28, 28)
+about = VideoMetadata(total_num_frames=230, fps=30, duration=230 / 30, video_backend="pyav")
 try:
     made = Qwen2VLVideoProcessor()([video], video_metadata=[about], do_sample_frames=True, fps=2)
     print(made["video_grid_thw"][0, 0].item(), "groups")

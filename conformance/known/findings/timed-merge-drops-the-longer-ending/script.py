@@ -1,3 +1,4 @@
+import json, pathlib, tempfile
 import torch
 from transformers import (
     WhisperConfig, WhisperFeatureExtractor, WhisperForConditionalGeneration, WhisperTokenizer,
@@ -6,7 +7,10 @@ from transformers import (
 
 words = ["one", "two", "three", "four", "five"]
 vocab = ["\u0120" + word for word in words] + ["<|endoftext|>", "<|notimestamps|>"]
-tokenizer = WhisperTokenizer(vocab={token: id for id, token in enumerate(vocab)}, merges=[])
+with tempfile.TemporaryDirectory() as folder:
+    pathlib.Path(folder, "vocab.json").write_text(json.dumps({t: n for n, t in enumerate(vocab)}))
+    pathlib.Path(folder, "merges.txt").write_text("#version: 0.2\n")
+    tokenizer = WhisperTokenizer.from_pretrained(folder)
 model = WhisperForConditionalGeneration(WhisperConfig(encoder_layers=0, decoder_layers=0))
 asr = pipeline(
     "automatic-speech-recognition", model, tokenizer=tokenizer,
@@ -15,7 +19,7 @@ asr = pipeline(
 
 
 def chunk(text, ends, seconds, left, right):
-    """What the model gives for a chunk: its words, and when each one ends."""
+    """What the model gives for a chunk: its words, and when each one ends, as from 4.54."""
     return {
         "tokens": torch.tensor([[6, *map(words.index, text.split())]]),
         "token_timestamps": torch.tensor([ends]),
