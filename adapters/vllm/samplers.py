@@ -198,7 +198,6 @@ def _call_v2(
 
 @BACKEND.entry("accept_draft_ids", "runner-v2", _V2, **_runner("v2"))
 def _greedy_v2(sample: Function, device: str) -> Prepared:
-    _give_the_interpreter_log1p()
 
     def prepare(
         draft_ids: Any, draft_lengths: Any, target_ids: Any, end_ids: Any, batch_slots: Any
@@ -211,7 +210,6 @@ def _greedy_v2(sample: Function, device: str) -> Prepared:
 
 @BACKEND.entry("accept_draft_logits", "runner-v2", _V2, facet="sampled", **_runner("v2"))
 def _sampled_v2(sample: Function, device: str) -> Function:
-    _give_the_interpreter_log1p()
 
     def sampled(draft_probs: Any, target_probs: Any, seed: int, **drafts: Any) -> Any:
         batch = _Packed(**drafts)
@@ -219,19 +217,3 @@ def _sampled_v2(sample: Function, device: str) -> Function:
         return _call_v2(sample, batch, logits, draft_probs.float().log(), seed)()
 
     return sampled
-
-
-def _give_the_interpreter_log1p() -> None:
-    """Triton's interpreter has none of CUDA's libdevice, and the newer sampler calls log1p."""
-    if os.environ.get("TRITON_INTERPRET") != "1":
-        return
-    from triton import language
-    from triton.language.extra import libdevice
-    from triton.runtime.interpreter import TensorHandle
-
-    def log1p(x: Any) -> Any:
-        with np.errstate(all="ignore"):
-            values = np.log1p(x.handle.data)
-        return language.tensor(TensorHandle(values, x.handle.dtype), x.type)
-
-    libdevice.log1p = log1p

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import importlib.abc
@@ -9,6 +10,7 @@ import importlib.util
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -16,55 +18,71 @@ from typing import Any
 from portproof.adapters.process.protocol.devices import choose_device
 from portproof.adapters.signals import CannotCheck, in_the_way
 
+_INTERPRETER = "triton.runtime.interpreter"
+
 
 def await_import(device: str) -> None:
     """Have Triton set up for this device, if a backend comes to import it."""
     sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, _Finder)]
     if "triton" in sys.modules:
         _set_up()
-    else:
-        sys.meta_path.insert(0, _Finder(device))
+    sys.meta_path.insert(0, _Finder(device))
 
 
 class _Finder(importlib.abc.MetaPathFinder):
-    """Triton chooses between compiling and interpreting as it is imported."""
+    """Triton chooses between compiling and interpreting as it is imported, and at each kernel."""
 
     def __init__(self, device: str) -> None:
-        self._device, self._is_asking = device, False
+        self._device, self._is_busy = device, False
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name != "triton" or self._is_asking:
+        if name not in ("triton", _INTERPRETER) or self._is_busy:
             return None
-        self._is_asking = True
-        try:
+        with self._busy():
             spec = importlib.util.find_spec(name)
-        finally:
-            self._is_asking = False
         if spec and spec.origin and spec.loader:
             execute = functools.partial(self._execute, spec.loader.exec_module)
             spec.loader.exec_module = execute  # type: ignore[method-assign]
         return spec
 
     def _execute(self, execute: Any, module: ModuleType) -> None:
-        if choose_device(self._device, needs_torch=True)[0] != "cuda":
+        if module.__name__ == "triton" and choose_device(self._device, True)[0] != "cuda":
             os.environ.setdefault("TRITON_INTERPRET", "1")
-        execute(module)
-        _set_up()
+        with self._busy():
+            execute(module)
+            _set_up()
+
+    @contextlib.contextmanager
+    def _busy(self) -> Iterator[None]:
+        self._is_busy = True
+        try:
+            yield
+        finally:
+            self._is_busy = False
+
+
+def _set_up() -> None:
+    _watch_builds()
+    if os.environ.get("TRITON_INTERPRET", "").lower() in ("1", "true", "on", "y", "yes"):
+        _watch_interpreter()
 
 
 @functools.cache
-def _set_up() -> None:
-    if os.environ.get("TRITON_INTERPRET") == "1":
-        try:
-            importlib.import_module(f"{__name__}.interpreter").install()
-        except (AttributeError, ImportError) as error:  # Only a backend that launches need care.
-            for launcher in ("GridExecutor", "InterpretedFunction"):
-                if found := getattr(sys.modules.get("triton.runtime.interpreter"), launcher, None):
-                    found.__call__ = found.run = functools.partial(_refuse_launch, error)
+def _watch_builds() -> None:
     # Older releases call it from their driver's module.
     for name in ("triton.runtime.build", "triton.backends.nvidia.driver"):
         if build := getattr(sys.modules.get(name), "_build", None):
             vars(sys.modules[name])["_build"] = functools.partial(_build_launcher, build)
+
+
+@functools.cache
+def _watch_interpreter() -> None:
+    try:
+        importlib.import_module(f"{__name__}.interpreter").install()
+    except (AttributeError, ImportError) as error:  # Only a backend that launches need care.
+        for launcher in ("GridExecutor", "InterpretedFunction"):
+            if found := getattr(sys.modules.get(_INTERPRETER), launcher, None):
+                found.__call__ = found.run = functools.partial(_refuse_launch, error)
 
 
 def _refuse_launch(error: Exception, *args: Any, **kwargs: Any) -> None:
