@@ -32,6 +32,9 @@ inputs:
   engine-arg:
     description: For check, the engine's settings as KEY=VALUE, separated by spaces. Quote JSON.
     default: ""
+  served-model:
+    description: For check, a server's name for the model to ask. Its key goes in the variable PORTPROOF_API_KEY.
+    default: ""
   min-coverage:
     description: For check, the least share of its cases that a backend must answer, such as 0.9.
     default: ""

@@ -15,6 +15,7 @@ from pathlib import Path
 
 PORTPROOF = str(Path(sys.executable).with_name("portproof"))
 OPTIONS = ("against", "python", "profile", "device", "shard", "inputs", "min-coverage")
+OPTIONS += ("served-model",)
 #: The flags that may be repeated.
 LISTS = ("op-file", "model", "engine-arg")
 INPUTS = {"backends", "runs", "command", "ops", "strict", "args", "artifact", *OPTIONS, *LISTS}

@@ -167,7 +167,7 @@ def resolve(symbol: str) -> Any:
     return found
 
 
-_MACHINERY = frozenset({"backend", "helpers", "huggingface", "process", "signals"})
+_MACHINERY = frozenset({"backend", "helpers", "huggingface", "process", "server", "signals"})
 
 
 def bundled_names() -> list[str]:

@@ -35,7 +35,7 @@ class Flags:
     backends: Sequence[str] = _flag(
         ("numpy",),
         "A bundled name, NAME==VERSION, or a port's file or module; each may end in @PYTHON or "
-        "@LOCKFILE. By default numpy.",
+        "@LOCKFILE. Or a server's address. By default numpy.",
         "[BACKEND]...",
         spelt="backend",
     )
@@ -93,6 +93,9 @@ class Flags:
         "KEY=VALUE",
         spelt="engine-arg",
     )
+    served_model: str | None = _flag(
+        None, "A server's name for the model to ask, if it has several.", "NAME"
+    )
     trust_remote_code: bool = _flag(False, "Let a model's folder or repository run its own code.")
     min_coverage: float | None = _flag(
         None,
@@ -118,7 +121,7 @@ GROUPS = {
     "How thoroughly": ("profile", "seed", "sweep_limit", "no_tagged", "no_shrink"),
     "How backends run": (
         *("device", "python", "source", "wrapper", "timeout", "start_timeout", "memory"),
-        *("engine_args", "jobs", "shard"),
+        *("engine_args", "served_model", "jobs", "shard"),
     ),
     "What passes": ("strict", "known", "no_known", "write_known", "min_coverage"),
     "Output": ("out", "verbose", "git_bisect"),

@@ -11,6 +11,7 @@ import typer
 
 from portproof.adapters.process.host.session import DEFAULT_START_TIMEOUT, DEFAULT_TIMEOUT
 from portproof.adapters.process.protocol.secrets import masked
+from portproof.adapters.server.address import is_address
 from portproof.conformance.cli import flags
 from portproof.conformance.errors import UsageError
 
@@ -103,6 +104,8 @@ def command(
     if list_workloads:
         terminal.show(catalogue(plan.select(known, ops, only, "full", named)))
         return 0
+    if any(map(is_address, [*(backends or ()), against or ""])):
+        raise UsageError("bench times ops, and a server offers none on its own")
     if not backends:
         raise UsageError("name a backend to time, as in `portproof bench numpy`")
     chosen = plan.select(known, ops, only, profile.value, named)

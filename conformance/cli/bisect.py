@@ -96,8 +96,8 @@ def _target(backend: str) -> Target:
         raise UsageError(str(error)) from None
     if target.backend is None:
         raise UsageError(
-            f"{backend} is not a bundled backend, or a port's file that extends one, so it has no "
-            "releases. For commits, use `git bisect run portproof check --git-bisect`"
+            f"{target.name} is not a bundled backend, or a port's file that extends one, so it has "
+            "no releases. For commits, use `git bisect run portproof check --git-bisect`"
         )
     if target.python or target.lockfile or (target.version and not target.port):
         raise UsageError("name the backend without == or @: OLD and NEW choose its environments")

@@ -74,6 +74,7 @@ def option(name: str) -> Any:
 Ops = Annotated[list[str] | None, option("ops")]
 OpFiles = Annotated[list[str] | None, option("op_files")]
 Models = Annotated[list[str] | None, option("models")]
+ServedModel = Annotated[str | None, option("served_model")]
 EngineArgs = Annotated[list[str] | None, option("engine_args")]
 TrustRemoteCode = Annotated[bool, option("trust_remote_code")]
 Profile = Annotated[ProfileName, option("profile")]

@@ -32,6 +32,8 @@ def command(
     options, display = Options(source=source, start_timeout=start_timeout), Display()
     try:
         sessions = [options.session(name, display.say) for name in dict.fromkeys(backends)]
+        if any(session.target.is_server for session in sessions):
+            raise UsageError("a server has no environment to build")
         with display:
             found = [_prepare(session, display.say) for session in sessions]
     except BadTarget as error:

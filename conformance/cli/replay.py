@@ -44,6 +44,7 @@ def command(
     memory: flags.Memory = None,
     op_files: flags.OpFiles = None,
     engine_args: flags.EngineArgs = None,
+    served_model: flags.ServedModel = None,
     trust_remote_code: flags.TrustRemoteCode = False,
 ) -> int:
     """Apply a clause to one saved case again. Exits 1 while it breaks, whatever is known."""
@@ -67,6 +68,7 @@ def command(
         raise UsageError(f"{case_file} names no backend, so give one")
     model = saved.places.get("model", saved.model)
     options = Options(
+        backends=[backend],
         device=device,
         python=python,
         source=source,
@@ -78,8 +80,10 @@ def command(
         op_files=op_files or (),
         models=[model] if model else (),
         engine_args=engine_args or (),
+        served_model=served_model,
         trust_remote_code=trust_remote_code,
     )
+    (backend,) = options.backends  # Without any credentials.
     kind = Debugged if pdb else InProcess if in_process else Session
     try:
         with (

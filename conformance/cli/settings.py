@@ -108,6 +108,9 @@ def _value(command: Any, parameter: Any, key: str, value: Any, folder: Path) -> 
 
 def _placed(name: str, text: str, folder: Path) -> str:
     """A relative path counts from the settings file."""
+    what, _, place = text.partition("@")
+    if name in ("backends", "against") and place and (folder / place).is_file():
+        return f"{_placed(name, what, folder)}@{folder / place}"
     is_path = name in _PATHS or (name in ("python", "models") and (folder / text).exists())
     is_port = name in ("backends", "against") and (folder / text.partition("@")[0]).is_file()
     return str(folder / os.path.expanduser(text)) if is_path or is_port else text

@@ -29,7 +29,9 @@ def generate(requests: list[Messages], new_tokens: int) -> list[tuple[list[int],
     | `prompt_logprobs(messages)` | Gives the logprob of each prompt token after the first. |
     | `bfloat16(requests, new_tokens)` | Runs in bfloat16, on a GPU. |
     | `graphs(requests, new_tokens)` | Runs with CUDA graphs, on a GPU. |
-    | `dtype()` | Names the dtype of the rest: "float32", the default, "bfloat16" or "float16". |
+    | `dtype()` | Names the dtype of the rest: "float32", or "TF32", "bfloat16" or "float16". |
+    | `noise()` | Gives how far its logprobs vary between repeats. Twice that is allowed too. |
+    | `replies(requests, new_tokens)` | With any weights: each step's top `(token, logprob)`. |
     """
     raise NotImplementedError
 

@@ -65,6 +65,8 @@ class Driver:
             raise UsageError(str(error)) from None
         if options.source and not any(session.target.source for session in sessions):
             raise UsageError("--source is for a backend that runs from a source tree")
+        if not options.models and any(session.target.is_server for session in sessions):
+            raise UsageError("a server needs --model: the folder or hub id of what it serves")
         engine_args.require_a_taker(options, [session.target for session in sessions])
         if options.write_known and Path(options.write_known).exists():
             known.read(Path(options.write_known))

@@ -79,6 +79,8 @@ def backend_record(
 
 
 def unstarted_record(target: Target, error: str) -> BackendRecord:
+    if target.is_server:
+        return BackendRecord(target.name, "upstream", environment="server", error=error)
     error = masked(error)
     if target.port or not target.backend:
         return BackendRecord(target.name, "port", target.backend, error=error)

@@ -166,6 +166,8 @@ def describe_backend(backend: BackendRecord, verbose: bool = True) -> str:
         f"{name} {package.version}" + (f" ({package.label})" if package.label else "")
         for name, package in list(backend.packages.items())[:4]
     ]
+    if backend.environment == "server":
+        return f"{backend.name}: {', '.join(packages)}"
     where = str(_ENVIRONMENTS.get(backend.environment or ""))
     where += f" ({backend.python})" * (verbose or backend.environment != "pinned")
     return f"{backend.name}: {', '.join([*packages, f'in {where}'])}, on {backend.gpu or 'the CPU'}"

@@ -49,7 +49,9 @@ def lines(run: Run) -> Iterator[Text]:
 
 
 def _code(backend: BackendRecord) -> str | None:
-    """A bundled backend's name, or a port's."""
+    """A bundled backend's name, or a port's. All servers count as one."""
+    if backend.environment == "server":
+        return "a server"
     return backend.name.partition("@")[0] if backend.kind == "port" else backend.family
 
 

@@ -117,7 +117,7 @@ class BackendRecord:
     kind: Literal["upstream", "ours", "port"]
     #: The bundled backend that it is or extends.
     family: str | None = None
-    #: "current", "pinned" or "named".
+    #: "current", "pinned", "named" or "server".
     environment: str | None = None
     python: str | None = None
     device: str | None = None

@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from helpers import ROOT, portproof, write_port
+from servers.mock_server import Mock
 
 from portproof.conformance.bench.speech import audio
 from portproof.conformance.bench.speech.manifest import Recording
@@ -45,6 +46,25 @@ def test_a_backend_s_own_spans_and_merge_decide_the_score(tmp_path, manifest):
     assert lossy["deletions"] > 0.3 * lossy["words"]
     (transcript,) = chunk["transcripts"]
     assert chunk["rtfx"] == transcript["duration"] / transcript["time"]
+
+
+def test_a_server_gets_each_recording_whole(tmp_path, manifest):
+    said = json.loads(manifest.read_text().splitlines()[0])["text"]
+    with Mock() as server:
+        server.fault = lambda h, body: body is not None and h.reply(200, {"text": f"{said} extra"})
+        ran = wer(tmp_path, manifest, server.address.replace("//", "//me:hunter2@"))
+        assert ran.code == 0, ran.text
+        stored = (tmp_path / "out/wer.json").read_text()
+        (row,) = json.loads(stored)["strategies"]
+        assert (row["insertions"], row["wer"]) == (1, 1 / row["words"])
+        assert "hunter2" not in stored + ran.text
+        sent = server.seen[-1]
+        assert sent.path == "/v1/audio/transcriptions"
+        assert len(sent.data) == pytest.approx(32_000 * row["audio_seconds"], abs=1000)
+
+        server.fault = lambda h, body: body is not None and h.reply(500, {"error": "boom"})
+        ran = wer(tmp_path, manifest, server.address)
+        assert (ran.code, "line 1" in ran.text, "boom" in ran.text) == (1, True, True)
 
 
 def test_a_merge_by_times_neither_repeats_nor_loses_the_overlap(tmp_path, manifest):

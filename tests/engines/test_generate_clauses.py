@@ -71,6 +71,14 @@ def test_an_answer_that_is_short_or_not_greedy_fails(spoil, words):
     assert words in tried(GENERATE, "matches-reference", generate=faulty)[0]["text alone"].message
 
 
+@pytest.mark.parametrize(("noise", "wrong"), [(0.02, False), (0.002, True)])
+def test_a_backends_own_noise_widens_its_bound(noise, wrong):
+    port = {"generate": shifted(0.03), "generate_noise": lambda: noise}
+    assert bool(tried(GENERATE, "same-after-a-resize", **port)[0]) == wrong
+    with pytest.raises(CannotCheck, match="hides faults"):
+        tried(GENERATE, "same-after-a-resize", generate=shifted(0.3), generate_noise=lambda: 0.5)
+
+
 def test_a_failure_names_the_model_and_the_smallest_request():
     faulty = shifted(0.1, lambda requests: any(p["type"] == "image" for p in chats.parts(requests)))
     port = {"generate": faulty, "prompt_ids": prompt_ids, "image_values": image_values}

@@ -18,7 +18,7 @@ from portproof.adapters.process.protocol.messages import Key, Loaded
 from portproof.adapters.process.worker.server import Server
 
 
-class _Here:
+class Here:
     """Stands in for the process. Messages are still encoded, so the backend gets copies."""
 
     complaint = None
@@ -51,7 +51,7 @@ class InProcess(Session):
         return sys.executable, "current"
 
     def _spawn(self, python: str) -> Process:
-        self._here = _Here()
+        self._here = Here()
         return cast(Process, self._here)
 
 

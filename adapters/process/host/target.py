@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from portproof.adapters.backend import Pins, bundled, bundled_names
+from portproof.adapters.server import address
 
 _VERSION = re.compile(r"[0-9][0-9A-Za-z.+!]*")
 _LOCKFILES = (".lock", ".toml", ".txt", ".in", ".yml", ".yaml")
@@ -46,16 +47,22 @@ class Target:
     lockfile: str | None = None
     pins: Pins | None = None
     notices: tuple[str, ...] = ()
+    #: Whether it is a running server. Its name is then its address, without any credentials.
+    is_server: bool = False
 
     @property
     def anywhere(self) -> str:
         """The backend as it can be typed from any folder of this machine."""
+        if self.is_server:
+            return self.name
         what = self.port or "==".join(filter(None, [self.backend, self.version]))
         return "@".join(filter(None, [what, self.python or self.lockfile]))
 
 
 def parse_target(text: str, python: str | None = None, source: str | None = None) -> Target:
     """Read `NAME`, `NAME==VERSION`, a file or a module, with `@PYTHON` or `@FILE` after any."""
+    if address.is_address(text):
+        return _server(text)
     what, lockfile = text, None
     if "@" in text and not os.path.isfile(text):
         # Either path may have an @ of its own.
@@ -79,6 +86,14 @@ def parse_target(text: str, python: str | None = None, source: str | None = None
         if not os.path.isdir(tree):
             raise BadTarget(f"the source tree {source} is not a folder")
     return Target(text, backend, version, port, is_file, interpreter, tree, lockfile=lockfile)
+
+
+def _server(text: str) -> Target:
+    try:
+        address.Credentials.of(name := address.public(text))
+    except address.BadAddress as error:
+        raise BadTarget(str(error)) from None
+    return Target(name, is_server=True)
 
 
 def _bundled(text: str) -> tuple[str | None, str | None]:
@@ -117,6 +132,8 @@ def _is_python(path: Path) -> bool:
 
 
 def _hint(name: str) -> str:
+    if re.match(r"[\w.-]+:\d+(/|$)", name):
+        return "; a server's address begins with http:// or https://"
     near = difflib.get_close_matches(name.lower(), bundled_names(), n=1)
     return f"; did you mean {near[0]}?" if near else f" ({', '.join(bundled_names())})"
 

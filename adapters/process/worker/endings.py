@@ -6,6 +6,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
+from portproof.adapters.process.protocol.messages import Declined
 from portproof.adapters.process.protocol.secrets import masked
 from portproof.adapters.process.protocol.values import TooLarge
 from portproof.adapters.signals import CannotCheck, Fault, NotOffered
@@ -19,6 +20,8 @@ def describe(error: BaseException, *, trace: bool = True) -> dict[str, Any]:
         return {"ended": "cannot", "message": masked(str(error)), "type": type(error).__name__}
     if isinstance(error, NotOffered):
         return {"ended": "not-offered", "message": masked(str(error))}
+    if isinstance(error, Declined):  # A server tells its limits only by refusing.
+        return {"ended": "declined", "message": masked(str(error))}
     if isinstance(error, TooLarge):
         return {"ended": "large", "message": "the result is far too large", "fatal": False}
     try:

@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -15,6 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from portproof.adapters.process.host.session import Session
+from portproof.adapters.process.host.target import parse_target
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance.bench.speech import audio
 from portproof.conformance.bench.speech.manifest import Recording
@@ -22,7 +24,7 @@ from portproof.conformance.bench.speech.pipeline import Pipeline
 from portproof.conformance.bench.speech.scores import Score, score, scored
 from portproof.conformance.bench.speech.steps import Step
 from portproof.conformance.bench.speech.strategies import Strategy
-from portproof.conformance.bench.speech.whisper import Whisper
+from portproof.conformance.bench.speech.whisper import Whisper, normaliser
 from portproof.conformance.run import provenance
 from portproof.conformance.run.output import run_folder
 from portproof.conformance.verdicts.options import Options
@@ -73,19 +75,12 @@ def compare(
         whisper = Whisper(job.model, job.options.device, job.batch_size)
         kept = scored(recordings, whisper.words)
         path = stack.enter_context(run_folder(job.options.out, WER_FILE)) / WER_FILE
-        document: dict[str, Any] = {
-            "format": FORMAT,
-            "started": provenance.now(),
-            "complete": False,
-            "model": job.model,
+        document = {
+            **_heading(job.model, len(recordings) - len(kept), "torch"),
             "device": whisper.device,
             "threads": whisper.threads,
             "batch_size": job.batch_size,
-            "hardware": asdict(provenance.hardware()),
-            "versions": provenance.versions("torch", "transformers", "kaldialign"),
             "backends": backends,
-            "unscored": len(recordings) - len(kept),
-            "strategies": [],
         }
         scores = {}
         for pipeline in pipelines:
@@ -104,13 +99,57 @@ def compare(
             document["complete"] = len(scores) == len(pipelines)
             write_text(path, json.dumps(document, indent=1) + "\n")
 
-    total = scores[pipelines[0]]
+    rows = {
+        (p.strategy.name, p.spans.label, p.merge.label if p.merge else ""): found
+        for p, found in scores.items()
+    }
+    return _shown(rows, document, f"{job.model} on {whisper.device}", path)
+
+
+def served(
+    job: Job, recordings: Sequence[Recording], progress: Callable[[str], None]
+) -> list[RenderableType]:
+    """The same for a server, which `job.spans` names, and which cuts and merges as it likes."""
+    from portproof.conformance.bench.speech.served import Transcriber
+
+    for recording in recordings:
+        audio.extent(recording)
+    address, options = parse_target(job.spans).name, job.options
+    kept = scored(recordings, words := normaliser(job.model))
+    server = Transcriber(address, options.served_model, job.model, kept, options.timeout, progress)
+    with run_folder(options.out, WER_FILE) as folder:
+        document = _heading(server.model, len(recordings) - len(kept))
+        found = score(transcripts := server.transcribe(), words)
+        row = {"strategy": "server", **asdict(found), "transcripts": list(map(asdict, transcripts))}
+        document |= {"complete": True, "server": address, "strategies": [row]}
+        write_text(folder / WER_FILE, json.dumps(document, indent=1) + "\n")
+    through = f"{server.model} at {address}"
+    return _shown({("server", "its own", "its own"): found}, document, through, folder / WER_FILE)
+
+
+def _heading(model: str, unscored: int, *packages: str) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "started": provenance.now(),
+        "complete": False,
+        "model": model,
+        "hardware": asdict(provenance.hardware()),
+        "versions": provenance.versions(*packages, "transformers", "kaldialign"),
+        "unscored": unscored,
+        "strategies": [],
+    }
+
+
+def _shown(
+    rows: dict[tuple[str, str, str], Score], document: dict[str, Any], through: str, path: Path
+) -> list[RenderableType]:
+    total, count = next(iter(rows.values())), len(document["strategies"][0]["transcripts"])
     left_out = f" ({document['unscored']} more had no words to score)" * bool(document["unscored"])
     ending = (
-        f"{plural(len(kept), 'recording')}{left_out}, {total.audio_seconds / 60:.1f} minutes and "
-        f"{plural(total.words, 'word')}, through {job.model} on {whisper.device}. Results: {path}"
+        f"{plural(count, 'recording')}{left_out}, {total.audio_seconds / 60:.1f} minutes and "
+        f"{plural(total.words, 'word')}, through {through}. Results: {path}"
     )
-    return [_table(scores), Text(one_line(ending))]
+    return [_table(rows), Text(one_line(ending))]
 
 
 def _start(session: Session) -> dict[str, Any]:
@@ -120,18 +159,14 @@ def _start(session: Session) -> dict[str, Any]:
         raise CannotCheck(f"{session.target.name} did not start: {error}") from None
 
 
-def _table(scores: dict[Pipeline, Score]) -> Table:
+def _table(scores: dict[tuple[str, str, str], Score]) -> Table:
     table = Table("strategy", "spans", "merge", box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in ("chunks", "WER", "substituted", "deleted", "inserted", "RTFx"):
         table.add_column(heading, justify="right")
-    for pipeline, found in scores.items():
+    for names, found in scores.items():
         table.add_row(
-            Text(pipeline.strategy.name),
-            *(
-                Text(one_line(step.label if step else ""))
-                for step in (pipeline.spans, pipeline.merge)
-            ),
-            str(found.chunks),
+            *(Text(one_line(name)) for name in names),
+            str(found.chunks or ""),
             f"{found.wer:.2%}",
             *map(str, (found.substitutions, found.deletions, found.insertions)),
             "emulated" if found.rtfx is None else f"{found.rtfx:.1f}",

@@ -23,7 +23,8 @@ class Transcript:
     time: float | None
     text: str
     pred_text: str
-    chunks: int
+    #: None when a server cut it.
+    chunks: int | None
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Score:
     substitutions: int
     deletions: int
     insertions: int
-    chunks: int
+    chunks: int | None
     audio_seconds: float
 
 
@@ -65,6 +66,6 @@ def score(transcripts: Sequence[Transcript], words: Callable[[str], list[str]]) 
         substitutions=counts["sub"],
         deletions=counts["del"],
         insertions=counts["ins"],
-        chunks=sum(transcript.chunks for transcript in transcripts),
+        chunks=sum(transcript.chunks or 0 for transcript in transcripts) or None,
         audio_seconds=seconds,
     )

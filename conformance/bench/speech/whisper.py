@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -99,5 +100,24 @@ class Whisper:
 
     def words(self, text: str) -> list[str]:
         """The words that are scored, after Whisper's English normaliser."""
-        # It would take a word processor's apostrophe for a space.
-        return str(self._processor.tokenizer.normalize(text.replace("\u2019", "'"))).split()
+        return _words(self._processor.tokenizer, text)
+
+
+def normaliser(name: str) -> Callable[[str], list[str]]:
+    """`Whisper.words` alone, which needs neither the weights nor torch."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    advice = "With a server, --model only names the Whisper whose text normaliser is used"
+    try:
+        tokenizer = transformers.WhisperTokenizer.from_pretrained(name)
+    except (OSError, TypeError, ValueError) as error:
+        raise CannotCheck(f"could not load the tokenizer of {name}. {advice}: {error}") from error
+    if tokenizer.english_spelling_normalizer is None:
+        raise CannotCheck(f"{name} has no normalizer.json. {advice}")
+    return functools.partial(_words, tokenizer)
+
+
+def _words(tokenizer: Any, text: str) -> list[str]:
+    # It would take a word processor's apostrophe for a space.
+    return str(tokenizer.normalize(text.replace("\u2019", "'"))).split()

@@ -26,6 +26,8 @@ FLOAT32 = 2.0**-11
 NARROW = {"bfloat16": 1.0, "float16": 1 / 8, "TF32": 1 / 8}
 #: A logprob may be off by this many times the most that any of the reference's own moves.
 MARGIN = 2
+#: A backend that is less repeatable than this cannot be told from one with a fault.
+_MOST_VARIATION = 0.1
 #: In grey levels, the spread and the mean of the difference between two right stacks' pixels.
 #: FFmpeg's usual conversion from YUV comes out about one level darker than the exact one.
 _RESIZED, _DECODED = (0.5, 0.1), (1.0, 1.0)
@@ -68,8 +70,8 @@ class Judge:
         if "dtype" not in call.memo:
             declared = call.facet("dtype")
             call.memo["dtype"] = dtype or (declared() if declared else "float32")
-        if call.memo["dtype"] not in ("float32", "bfloat16", "float16"):
-            raise CannotCheck("its dtype must be float32, bfloat16 or float16")
+        if call.memo["dtype"] not in ("float32", *NARROW):
+            raise CannotCheck("its dtype must be float32, TF32, bfloat16 or float16")
 
     def ids(self, given: Sequence[Any], count: int) -> list[int]:
         require(len(given) == count, f"there are {len(given)} new ids, not {count}", actual=given)
@@ -135,6 +137,7 @@ class Judge:
         dtype, bound = self.call.memo["dtype"], FLOAT32
         if noise is None:
             return bound
+        bound += MARGIN * self._variation()
         if noise:
             bound += MARGIN * self.checkpoint.movement(messages, reading, ids, noise=noise)
         if dtype == "float32" and "gpu" in self.call.places and wanted > bound:
@@ -145,6 +148,17 @@ class Judge:
             if dtype != "TF32" or wanted <= bound:
                 self.call.notes["dtype"] = f"is judged by the bound for {dtype}"
         return bound
+
+    def _variation(self) -> float:
+        """How far the backend's own repeats of one request lie apart, if it measures that."""
+        if "variation" not in self.call.memo:
+            measure = self.call.facet("noise")
+            self.call.memo["variation"] = float(measure()) if measure else 0.0
+        if not (found := float(self.call.memo["variation"])) <= _MOST_VARIATION:
+            raise CannotCheck(
+                f"its logprobs vary by {found:.2g} between repeats, which hides faults"
+            )
+        return found
 
     def note(self, difference: float, bound: float) -> None:
         """A row says so if it passes only by a bound that is wider than float32's."""

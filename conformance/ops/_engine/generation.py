@@ -14,7 +14,7 @@ from portproof.adapters.huggingface.chats import Messages
 from portproof.conformance.authoring import results
 from portproof.conformance.authoring.clause import Call, Check, Op
 from portproof.conformance.authoring.compare import Violation, require
-from portproof.conformance.ops._engine import GROUP, beams, stages
+from portproof.conformance.ops._engine import GROUP, beams, serving, stages
 from portproof.conformance.ops._engine.answers import FLOAT32, Answer, Judge, read_answers
 from portproof.conformance.ops._engine.checkpoint import Checkpoint, located
 from portproof.conformance.ops._engine.conventions import noting_gaps
@@ -57,6 +57,9 @@ def generate_op(checkpoint: Checkpoint, template: Callable[..., Any]) -> Op:
         item twice and several turns.""",
         own,
         checks.served,
+    )
+    add(
+        "same-after-a-resize", "So it is for a tall and a wide picture.", fed.resized, checks.served
     )
     add("same-in-a-batch", "So it is for requests served together.", fed.batches, checks.served)
     add(
@@ -125,6 +128,7 @@ def generate_op(checkpoint: Checkpoint, template: Callable[..., Any]) -> Op:
         functools.partial(checks.served, setting="with CUDA graphs"),
         "graphs",
     )
+    serving.add_clauses(op, checkpoint)
     return op
 
 

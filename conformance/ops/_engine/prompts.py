@@ -13,6 +13,7 @@ from portproof.conformance.ops._engine import GROUP
 from portproof.conformance.ops._engine.checkpoint import Checkpoint, located
 from portproof.conformance.ops._engine.conventions import by_any, noting_gaps
 from portproof.fixtures.case import Case, Cases, Profile, case
+from portproof.fixtures.serving import Served
 
 #: How many ids a failure shows on each side of the first difference.
 _AROUND = 4
@@ -43,6 +44,14 @@ def prompt_op(checkpoint: Checkpoint, template: Callable[..., Any] | None = None
     @noting_gaps
     def _(call: Call, case: Case) -> None:
         """The number of ids that it reports is that of the Hugging Face processor."""
+        compare_count(checkpoint, call, case["messages"])
+
+    sizes = Served(lambda: checkpoint.chats, lambda: checkpoint.settings).sizes
+
+    @op.must("counts-every-size", cases=Cases(sizes), facet="count", read=results.count)
+    @noting_gaps
+    def _(call: Call, case: Case) -> None:
+        """So it is at the sizes where the processor's settings suggest that a count may break."""
         compare_count(checkpoint, call, case["messages"])
 
     return op

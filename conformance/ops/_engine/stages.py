@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from portproof.adapters.huggingface import chats
-from portproof.adapters.huggingface.chats import Messages
+from portproof.adapters.huggingface.chats import Messages, Part
 from portproof.adapters.process.protocol.messages import Declined
 from portproof.conformance.authoring.clause import Call, Skipped
 from portproof.conformance.authoring.compare import Violation
-from portproof.conformance.ops._engine import prompts, values
+from portproof.conformance.ops._engine import decoding, prompts, values
 from portproof.conformance.ops._engine.checkpoint import Checkpoint
+from portproof.fixtures import media
 
 #: Raises `Violation` if the backend answers this conversation wrongly.
 Trial = Callable[[Messages], None]
@@ -39,6 +40,8 @@ def explained(
     stage, earlier = _first_stage(checkpoint, call, messages)
     if earlier:
         violation.draw, stage = earlier.draw, f"{stage}: {earlier.message}"
+    elif alone and "image_values" in stage:
+        stage = _resizing(checkpoint, alone, messages) or stage
     needs = ", with no setting" * bool(setting)
     violation.message += f". {stage}. The smallest request found{needs}: {outline(messages)}"
     return violation
@@ -84,8 +87,41 @@ def _simpler(messages: Messages) -> Iterator[Messages]:
     for turn, message in enumerate(messages):
         content = message["content"]
         for at in (at for at, part in enumerate(content) if "path" in part and len(content) > 1):
-            shorter = {**message, "content": content[:at] + content[at + 1 :]}
+            shorter = {**message, "content": _joined(content[:at], content[at + 1 :])}
             yield [*messages[:turn], shorter, *messages[turn + 1 :]]
+
+
+def _joined(before: list[Part], after: list[Part]) -> list[Part]:
+    """Two texts that meet become one, since some stacks put a newline between them."""
+    if before and after and "text" in before[-1] and "text" in after[0]:
+        both = {"type": "text", "text": before[-1]["text"] + after[0]["text"]}
+        return [*before[:-1], both, *after[1:]]
+    return before + after
+
+
+def _resizing(checkpoint: Checkpoint, trial: Trial, messages: Messages) -> str | None:
+    """For a backend that hides its pixels: whether it is the resize of one picture that is wrong.
+    Every filter leaves a picture of one colour as it is, but a border shows on it."""
+    from PIL import Image
+
+    item, *others = chats.parts(messages)
+    if others or not checkpoint.resizes(item) or checkpoint.resizes(checkpoint.chats.item("image")):
+        return None
+
+    def passes_with(path: str) -> bool:
+        return _passes(trial, chats.with_parts(messages, lambda part: {**part, "path": path}))
+
+    size = checkpoint.chats.size
+    if not passes_with(media.picture(*size)):
+        return None
+    with Image.open(decoding.located(item["path"])) as image:
+        flat = media.picture(*image.size, style="flat")
+    words = "It comes from the resize, since a picture that needs none is answered rightly"
+    if passes_with(flat):
+        return f"{words}. So is one of one colour, so its filter or its crop differs"
+    if passes_with(media.picture(*size, style="flat")):
+        return f"{words}. One of one colour is wrong too, so it is padded otherwise (letterboxed)"
+    return words
 
 
 def _first_stage(

@@ -1,0 +1,1 @@
+"""A running server, spoken to through the OpenAI API."""
