@@ -106,6 +106,7 @@ def build(model: Model, spelled: Iterable[str] = ()) -> Built:
         for file, contents in files.items():
             (folder / file).write_text(json.dumps(contents))
         config = _load("AutoConfig", folder)
+        unconfirmed = {n: v for n, v in how.preprocessor.items() if _found_in(config, n) != v}
         bins = _found_in(config, "num_mel_bins")
         implied = {"feature_size": bins} if bins else {}
         given = {**implied, **how.preprocessor, **files[PREPROCESSOR]}
@@ -134,11 +135,11 @@ def build(model: Model, spelled: Iterable[str] = ()) -> Built:
                 mock.patch.object(cls, "tokenizer_class", "PreTrainedTokenizerFast")
             )
         processor = cls(**parts, **arguments)
-    return Built(config, processor, how, _filled_in(model, cls, how, arguments))
+    return Built(config, processor, how, _filled_in(model, cls, how, arguments, unconfirmed))
 
 
 def _filled_in(
-    model: Model, cls: Any, how: Recipe, arguments: Mapping[str, Any]
+    model: Model, cls: Any, how: Recipe, arguments: Mapping[str, Any], of_parts: Mapping[str, Any]
 ) -> dict[str, dict[str, Any]]:
     """A class's defaults are what its `model_type` names, but need not be a checkpoint's."""
     own = {name: value for name, value in how.init.items() if arguments.get(name) == value}
@@ -147,7 +148,7 @@ def _filled_in(
         own |= {n: p.default for n, p in defaults if type(p.default) is int and n not in arguments}
     return {
         file: {n: v for n, v in values.items() if model.files.get(file, {}).get(n) is None}
-        for file, values in {PROCESSOR: own, PREPROCESSOR: how.preprocessor}.items()
+        for file, values in {PROCESSOR: own, PREPROCESSOR: of_parts}.items()
     }
 
 

@@ -21,8 +21,9 @@ class Recipe:
     estimates_span: bool = False
     #: The modality for which the processor writes no placeholder. Its encoder is the standard.
     by_encoder: str | None = None
-    #: Whether a backend may pad a clip to a whole hop, as `qwen3_audio_tokens` allows.
-    may_pad_hop: bool = False
+    #: Where a backend may pad a clip to a whole hop: "in a batch", as the processor itself does
+    #: beside a longer clip, or "always", as `qwen3_audio_tokens` allows.
+    may_pad_hop: str | None = None
     #: The tokenizer's named tokens, where their spelling matters, and further special tokens.
     tokens: Mapping[str, str] = field(default_factory=dict)
     spelled: Sequence[str] = ()
@@ -283,7 +284,9 @@ RECIPES: dict[str, Recipe] = {
             "vision_eos_token": "<|vision_eos|>",
         }
     ),
-    "Qwen3ASRProcessor": Recipe(tokens={**_QWEN_AUDIO, "audio_token": "<|audio_pad|>"}),
+    "Qwen3ASRProcessor": Recipe(
+        tokens={**_QWEN_AUDIO, "audio_token": "<|audio_pad|>"}, may_pad_hop="in a batch"
+    ),
     "Qwen3OmniMoeProcessor": Recipe(
         tokens={
             **_QWEN_AUDIO,
@@ -293,7 +296,7 @@ RECIPES: dict[str, Recipe] = {
             "vision_bos_token": "<|vision_start|>",
             "vision_eos_token": "<|vision_end|>",
         },
-        may_pad_hop=True,
+        may_pad_hop="always",
     ),
     "Qwen3VLProcessor": Recipe(prompt=_QWEN_VISION, preprocessor=_PATCH_16),
     "ShieldGemma2Processor": replace(

@@ -15,5 +15,8 @@ GAPS: list[Gap] = [
     Gap("inkling2", "Failed to apply prompt replacement", _OWN_TOKENIZER),
     Gap("hunyuan_vl", "must be formatted as", "vLLM needs the released chat template"),
     Gap("ernie4_5_vl_moe", "_PLACEHOLDER|> tokens in the prompts", _REMOTE_CODE),
+    Gap("molmo2", "Image size must contain 'height' and 'width'", _REMOTE_CODE),
+    Gap("molmo2", "no attribute 'image_col_id'", _REMOTE_CODE),
+    Gap("lighton_ocr", "Mismatch in `image` token count", "vLLM serves its Mistral 3 format"),
     Gap("kimi_k25", "KeyError: 'merge_kernel_size'", _REMOTE_CODE),
 ]

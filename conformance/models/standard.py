@@ -32,7 +32,7 @@ class Processor(Standard):
         self._publisher, self._spec = publisher, dict(spec)
         self.settings = {**spec["settings"]["processor"], **spec["settings"][modality]}
         self.options, self._screens = described["options"], described["screens"]
-        self._may_pad_hop = described["may_pad_hop"]
+        self.may_pad_hop = described["may_pad_hop"]
         self._outcomes: dict[tuple[Size, str, bool], Outcome] = {}
         self._estimates: dict[Size, int] = {}
         self._dense: set[Size] = set()
@@ -47,7 +47,7 @@ class Processor(Standard):
         return found
 
     def padded(self, size: Size) -> int | None:
-        if not self._may_pad_hop:
+        if not self.may_pad_hop:
             return None
         return self.outcome((size[0] + -size[0] % self.settings["hop_length"],), {}).tokens
 

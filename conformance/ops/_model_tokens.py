@@ -57,6 +57,8 @@ class Standard:
     #: option all the same, since a saved case's keys are compared with a clause's own cases.
     settings: Mapping[str, Any] = {}
     options: Sequence[Options] = ({"max_pixels": 501_760},)
+    #: Where a backend may give the `padded` count: "in a batch", or "always".
+    may_pad_hop: str | None = None
 
     def __init__(self, modality: Modality) -> None:
         self.modality, self.axes = modality, AXES[modality]
@@ -306,7 +308,7 @@ class _Checks:
     def _pads(self, call: Call) -> bool:
         """Whether the backend pads a last partial hop as a rule, and not for one length alone."""
         if "pads" not in call.memo:
-            own = call.facet(MAIN)
+            own = call.facet(MAIN) if self.standard.may_pad_hop == "always" else None
             call.memo["pads"] = own is not None and all(
                 _read(own(num_samples=n)) == self.standard.padded((n,)) for n in _TELLTALES
             )

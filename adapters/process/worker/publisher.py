@@ -94,7 +94,7 @@ def _modality(server: Server, family: Family, modality: Modality) -> dict[str, A
         "options": list(settings.options(family, modality)),
         "screens": family.has_estimator(modality) and not family.recipe.estimates_span,
         "guesses": list(guesses.of(family, modality)),
-        "may_pad_hop": modality == "audio" and family.recipe.may_pad_hop,
+        "may_pad_hop": family.recipe.may_pad_hop if modality == "audio" else None,
     }
 
 

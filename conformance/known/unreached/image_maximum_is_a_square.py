@@ -7,13 +7,17 @@ from __future__ import annotations
 from portproof.conformance.known import Known
 from portproof.reports.format.finding import Finding
 
+FAMILIES = [
+    "paddleocr_vl", "glm4v", "glm4v_moe", "minimax_m3_vl", "minicpmv4_6", "aria", "granite_docling",
+    "step3p7",
+]  # fmt: skip
 FINDING = Finding(
     "image-maximum-is-a-square",
     "The declared maximum is a square's, and another shape takes more",
     "vllm",
     grade="defaults-only",
-    model="PaddleOCR-VL, GLM-4V, MiniMax-M3 and MiniCPM-V",
-    model_types=["paddleocr_vl", "glm4v", "glm4v_moe", "minimax_m3_vl", "minicpmv4_6"],
+    model="PaddleOCR-VL, GLM-4V, MiniCPM-V and others",
+    model_types=FAMILIES,
 )
 
 
@@ -55,5 +59,28 @@ KNOWN = [
         region=lambda options: "max_slice_nums" in options,
         kind="wrong",
         symptom=lambda actual: actual == 312,
+    ),
+    # These count the tokens between a square's tiles too.
+    Known(
+        "image_tokens.within-maximum",
+        entry="processor",
+        also=["image_tokens.within-maximum-with-options"],
+        models=["step3p7"],
+        case={"height": 32, "width": 7027},
+        region=lambda height, width: height != width,
+        kind="wrong",
+        symptom=lambda actual: actual == 3164,
+        sometimes=True,
+    ),
+    Known(
+        "image_tokens.within-maximum",
+        entry="processor",
+        also=["image_tokens.within-maximum-with-options"],
+        models=["granite_docling"],
+        case={"height": 2048, "width": 4096},
+        region=lambda height, width: height != width,
+        kind="wrong",
+        symptom=lambda actual: actual in (2023, 7015),
+        sometimes=True,
     ),
 ]

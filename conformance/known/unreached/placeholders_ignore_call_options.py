@@ -9,7 +9,7 @@ from portproof.reports.format.finding import Finding
 
 FAMILIES = [
     "aria", "llama4", "minicpmv4_6", "minicpmv4_7", "minicpm_ocr", "paddleocr_vl", "qwen3_omni_moe",
-    "minimax_m3_vl", "hunyuan_vl",
+    "minimax_m3_vl", "hunyuan_vl", "step3p7",
 ]  # fmt: skip
 FINDING = Finding(
     "placeholders-ignore-call-options",
@@ -50,6 +50,28 @@ KNOWN = [
         symptom=lambda actual, tokens, height, width: actual == tokens(height, width),
     ),
     Known(
+        "video_tokens.follows-options",
+        entry="processor",
+        models=["minicpm*"],
+        case={"num_frames": 4, "height": 360, "width": 640, "options": {"slice_mode": False}},
+        region=lambda options: "slice_mode" in options,
+        kind="wrong",
+        symptom=lambda actual, tokens, num_frames, height, width: (
+            actual == tokens(num_frames, height, width)
+        ),
+        sometimes=True,
+    ),
+    Known(
+        "video_tokens.follows-options",
+        entry="processor",
+        models=["minicpm*"],
+        case={"num_frames": 2, "height": 59, "width": 89, "options": {"max_num_frames": 64}},
+        region=lambda options: "max_num_frames" in options,
+        kind="raised",
+        symptom=lambda message: "unexpected keyword argument 'max_num_frames'" in message,
+        sometimes=True,
+    ),
+    Known(
         "image_tokens.follows-options",
         entry="processor",
         models=["paddleocr_vl"],
@@ -87,6 +109,16 @@ KNOWN = [
         region=lambda options: "split_image" in options,
         kind="raised",
         symptom=lambda message: "but only found" in message or "row(s) of image data" in message,
+    ),
+    Known(
+        "image_tokens.follows-options",
+        entry="processor",
+        models=["step3p7"],
+        case={"height": 115, "width": 173, "options": {"max_image_size": 1512}},
+        region=lambda options: "max_image_size" in options,
+        kind="raised",
+        symptom=lambda message: "unexpected keyword argument 'max_image_size'" in message,
+        sometimes=True,
     ),
     Known(
         "image_tokens.follows-options",
