@@ -116,7 +116,7 @@ _IDEFICS3 = Recipe(spelled=_TILES, config={"vision_config": {"image_size": 364, 
 _GRANITE_CANVASES = [[384 * rows, 384 * columns] for rows in (1, 2, 3) for columns in (1, 2, 3)]
 _IMAGE_AND_VIDEO = {"image_token": "<|image|>", "video_token": "<|video|>"}
 _PATCH_16 = {"patch_size": 16}
-_WITH_METADATA = {"video": {"return_metadata": True}}
+_KEEPS_METADATA = Recipe(preprocessor={"return_metadata": True})
 _PALIGEMMA = Recipe(spelled=_NEWLINES, preprocessor={"image_seq_length": 256})
 _ACTIONS = Recipe(unchecked="it is a robot's policy, whose prompt holds its state")
 _ATTENDS = Recipe(unchecked="it attends to an image, and replaces no placeholder")
@@ -144,7 +144,7 @@ RECIPES: dict[str, Recipe] = {
     "ColModernVBertProcessor": Recipe(spelled=_TILES, like="idefics3"),
     "ColPaliProcessor": replace(_PALIGEMMA, prompt=_NO_TEXT, flat=True),
     "ColQwen2Processor": Recipe(prompt=_NO_TEXT, flat=True),
-    "Cosmos3EdgeProcessor": Recipe(preprocessor=_WITH_METADATA["video"]),
+    "Cosmos3EdgeProcessor": _KEEPS_METADATA,
     "CsmProcessor": _SPEAKS,
     "DiaProcessor": _SPEAKS,
     "Dots3NoteProcessor": Recipe(preprocessor={"patch_size": 14, "temporal_patch_size": 1}),
@@ -248,8 +248,8 @@ RECIPES: dict[str, Recipe] = {
         tokens=_IMAGE_AND_VIDEO,
         placeholders={"image": ["<image_patch>", "<image_low_res>"], "video": ["<image_patch>"]},
     ),
-    "MuseGlimmerProcessor": Recipe(call=_WITH_METADATA),
-    "MuseSparkProcessor": Recipe(call=_WITH_METADATA),
+    "MuseGlimmerProcessor": _KEEPS_METADATA,
+    "MuseSparkProcessor": _KEEPS_METADATA,
     "MusicFlamingoProcessor": Recipe(like="audioflamingo3"),
     "NemotronH_Omni_Reasoning_V3Processor": Recipe(
         like="parakeet_ctc",

@@ -15,7 +15,8 @@ _GROUPS = {"image": "images_kwargs", "video": "videos_kwargs", "audio": "audio_k
 #: item, such as a video's sound. Frames are never sampled.
 _NOT_FLIPPED = re.compile(
     r"return_|do_(rescale|normalize|convert|sample|pad$|center_crop)|disable_grouping|padding"
-    r"|truncation|default_to_square|draw_on_frames|.*audio_(in|from)_video|m.._frames|max_length"
+    r"|truncation|default_to_square|draw_on_frames|.*audio_(in|from)_video|m.._(num_)?frames|max_fps"
+    r"|max_length"
 )
 _LIMIT = re.compile(r"(^|_)(max|min)_")
 

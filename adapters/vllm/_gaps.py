@@ -18,5 +18,6 @@ GAPS: list[Gap] = [
     Gap("molmo2", "Image size must contain 'height' and 'width'", _REMOTE_CODE),
     Gap("molmo2", "no attribute 'image_col_id'", _REMOTE_CODE),
     Gap("lighton_ocr", "Mismatch in `image` token count", "vLLM serves its Mistral 3 format"),
+    Gap("moss_transcribe_diarize", "KeyError: 'audio_feature_lengths'", _REMOTE_CODE),
     Gap("kimi_k25", "KeyError: 'merge_kernel_size'", _REMOTE_CODE),
 ]

@@ -62,16 +62,6 @@ KNOWN = [
         sometimes=True,
     ),
     Known(
-        "video_tokens.follows-options",
-        entry="processor",
-        models=["minicpm*"],
-        case={"num_frames": 2, "height": 59, "width": 89, "options": {"max_num_frames": 64}},
-        region=lambda options: "max_num_frames" in options,
-        kind="raised",
-        symptom=lambda message: "unexpected keyword argument 'max_num_frames'" in message,
-        sometimes=True,
-    ),
-    Known(
         "image_tokens.follows-options",
         entry="processor",
         models=["paddleocr_vl"],
