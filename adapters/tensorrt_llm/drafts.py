@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from portproof.adapters.backend import Function, Loader, resolve
+from portproof.adapters.backend import Function, resolve
 from portproof.adapters.helpers.drafts import greedy_limits, one_hot_logits, within
 from portproof.adapters.helpers.stand_in import StandIn
 from portproof.adapters.helpers.supplies import copies
@@ -112,20 +112,17 @@ def _accepted(
     return int(rejected[0]) if len(rejected) else len(tokens)
 
 
-def _entry(facet: str, note: str) -> Callable[[Loader], Loader]:
-    return BACKEND.entry(
-        "accept_draft_logits",
-        "torch-sampler",
-        *_REJECTED,
-        facet=facet,
-        absent="!=1.2.*",
-        arrays="torch",
-        unsupported=_has_placeholders,
-        note=note,
-    )
+_IN_1_2: dict[str, Any] = {"absent": "!=1.2.*", "arrays": "torch", "unsupported": _has_placeholders}
 
 
-@_entry("lengths", "the case's draws stand in for those of torch.rand")
+@BACKEND.entry(
+    "accept_draft_logits",
+    "torch-sampler",
+    *_REJECTED,
+    facet="lengths",
+    note="the case's draws stand in for those of torch.rand",
+    **_IN_1_2,
+)
 def _lengths(get_rejected: Function, device: str) -> Function:
     import torch
 
@@ -141,10 +138,14 @@ def _lengths(get_rejected: Function, device: str) -> Function:
     return lengths
 
 
-@_entry(
-    "sampled",
-    "upstream accepts the drafts and samples after a rejection; the adapter samples the token "
+@BACKEND.entry(
+    "accept_draft_logits",
+    "torch-sampler",
+    *_REJECTED,
+    facet="sampled",
+    note="upstream accepts the drafts and samples after a rejection; the adapter samples the token "
     "after a draft that is accepted whole",
+    **_IN_1_2,
 )
 def _sampled(get_rejected: Function, device: str) -> Function:
     import torch

@@ -16,7 +16,7 @@ from portproof.adapters.tensorrt_llm._upstream import require_release_1_0, suppl
 
 _SAMPLER = "tensorrt_llm._torch.pyexecutor.sampler"
 _SPECULATIVE = "tensorrt_llm._torch.speculative"
-_entry = partial(BACKEND.entry, "accept_draft_ids", absent="!=1.0.*", arrays="torch")
+_IN_1_0: dict[str, Any] = {"absent": "!=1.0.*", "arrays": "torch"}
 
 
 def _request(slot: int, draft: list[int], end_id: int, emitted: list[int]) -> StandIn:
@@ -39,13 +39,15 @@ def _request(slot: int, draft: list[int], end_id: int, emitted: list[int]) -> St
     )
 
 
-@_entry(
+@BACKEND.entry(
+    "accept_draft_ids",
     "torch-sampler",
     f"{_SAMPLER}:TorchSampler.update_requests",
     supplies={
         **copies("the adapter makes upstream's requests from the arrays"),
         **blocks_graphs("upstream verifies drafts on the host"),
     },
+    **_IN_1_0,
 )
 def _sampler(update_requests: Function, device: str) -> Function:
     require_release_1_0()
@@ -82,11 +84,13 @@ def _beyond_one_model(arguments: Mapping[str, Any]) -> str | None:
 def _one_model(name: str, worker: str, *unused: None) -> None:
     """Eagle3 and MTP draft and verify in one model. `unused` are arguments before the logits."""
 
-    @_entry(
+    @BACKEND.entry(
+        "accept_draft_ids",
         name,
         f"{_SPECULATIVE}.{name}:{worker}",
         unsupported=_beyond_one_model,
         supplies=copies("the adapter packs the requests' rows into new tensors"),
+        **_IN_1_0,
     )
     def load(make_worker: Function, device: str) -> Prepared:
         from torch.nn.functional import pad

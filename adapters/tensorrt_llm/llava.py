@@ -14,7 +14,7 @@ ENCODER = "tensorrt_llm._torch.models.modeling_llava_next:LlavaNextVisionModel"
 NO_TOWER = (
     "upstream's own code lays out the rows; a stand-in for the vision tower gives each tile's"
 )
-_entry = partial(BACKEND.entry, limit=6_000, timed=False, note=NO_TOWER)
+_NO_TOWER: dict[str, Any] = {"limit": 6_000, "timed": False, "note": NO_TOWER}
 
 
 def encoder(config: Any) -> Function:
@@ -57,7 +57,9 @@ def _processed(config: Any, height: int, width: int) -> dict[str, Any]:
     }
 
 
-@_entry("llava_next_image_tokens", "encoder", f"{ENCODER}.forward", absent="!=1.0.*")
+@BACKEND.entry(
+    "llava_next_image_tokens", "encoder", f"{ENCODER}.forward", absent="!=1.0.*", **_NO_TOWER
+)
 def _in_pytorch(forward: Function, device: str) -> Function:
     config = _published("llava_next")
     rows = encoder(config)
@@ -102,9 +104,10 @@ def _in_the_runner(family: str, preprocess: Function, device: str) -> Function:
 
 
 for _family in ("llava_next", "llava_onevision"):
-    _entry(
+    BACKEND.entry(
         f"{_family}_image_tokens",
         "engine-runner",
         f"{RUNNER}.preprocess",
         absent=OUTSIDE_1_0_TO_1_2,
+        **_NO_TOWER,
     )(partial(_in_the_runner, _family))

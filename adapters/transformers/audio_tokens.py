@@ -16,7 +16,7 @@ _MODELS = "transformers.models"
 _WHISPER = "transformers:WhisperFeatureExtractor"
 _QWEN3 = "transformers:Qwen3OmniMoeProcessor"
 
-entry = partial(BACKEND.entry, cap=over_ten_minutes, limit=30, timed=False)
+_COSTLY: dict[str, Any] = {"cap": over_ten_minutes, "limit": 30, "timed": False}
 
 
 def _extract(extractor: Any, num_samples: int, **options: Any) -> Any:
@@ -42,7 +42,7 @@ def _rows(kind: str, symbol: Any, device: str) -> Function:
     return lambda num_samples: built.rows([(num_samples,)], {})
 
 
-@entry("whisper_frames", "mask", _WHISPER, absent="<4.27")
+@BACKEND.entry("whisper_frames", "mask", _WHISPER, absent="<4.27", **_COSTLY)
 def whisper_mask(extractor: Any, device: str) -> Function:
     extract = partial(_extract, extractor(), padding="longest", return_attention_mask=True)
     if "attention_mask" not in extract(RATE):
@@ -50,64 +50,75 @@ def whisper_mask(extractor: Any, device: str) -> Function:
     return lambda num_samples: extract(num_samples)["attention_mask"].sum()
 
 
-@entry("whisper_frames", "encoder", _WHISPER, absent="<4.23")
+@BACKEND.entry("whisper_frames", "encoder", _WHISPER, absent="<4.23", **_COSTLY)
 def whisper_features(extractor: Any, device: str) -> Function:
     extract = partial(_extract, extractor(), padding="longest")
     return lambda num_samples: extract(num_samples)["input_features"].shape[-1]
 
 
-@entry("qwen2_audio_tokens", "estimator", "transformers:Qwen2AudioProcessor", absent="<4.48")
+@BACKEND.entry(
+    "qwen2_audio_tokens", "estimator", "transformers:Qwen2AudioProcessor", absent="<4.48", **_COSTLY
+)
 def qwen2_estimator(_: Any, device: str) -> Function:
     """Before 4.48 the model made room for a clip itself, and the processor reserved nothing."""
     return _placeholders("qwen2_audio")
 
 
-@entry(
+@BACKEND.entry(
     "qwen2_audio_tokens",
     "encoder",
     "transformers:Qwen2AudioForConditionalGeneration",
     absent="<4.48",
+    **_COSTLY,
 )
 def qwen2_encoder(symbol: Any, device: str) -> Function:
     _placeholders("qwen2_audio")  # The rows are counted where they replace the placeholders.
     return _rows("qwen2_audio", symbol, device)
 
 
-@entry("qwen3_audio_tokens", "estimator", _QWEN3, absent="<4.57")
+@BACKEND.entry("qwen3_audio_tokens", "estimator", _QWEN3, absent="<4.57", **_COSTLY)
 def qwen3_estimator(_: Any, device: str) -> Function:
     return _placeholders("qwen3_omni_moe")
 
 
-@entry("qwen3_audio_tokens", "batched", _QWEN3, absent="<4.57")
+@BACKEND.entry("qwen3_audio_tokens", "batched", _QWEN3, absent="<4.57", **_COSTLY)
 def qwen3_beside_a_longer_clip(_: Any, device: str) -> Function:
     return _placeholders("qwen3_omni_moe", neighbour=RATE // 10)
 
 
-@entry(
-    "phi4_audio_tokens", "estimator", "transformers:Phi4MultimodalFeatureExtractor", absent="<4.51"
+@BACKEND.entry(
+    "phi4_audio_tokens",
+    "estimator",
+    "transformers:Phi4MultimodalFeatureExtractor",
+    absent="<4.51",
+    **_COSTLY,
 )
 def phi4_estimator(extractor: Any, device: str) -> Function:
     extract = partial(_extract, extractor())
     return lambda num_samples: extract(num_samples)["audio_embed_sizes"][0]
 
 
-entry(
+BACKEND.entry(
     "whisper_frames",
     "encoder",
     f"{_MODELS}.whisper.modeling_whisper:WhisperEncoder",
     facet="rows",
     absent="<4.23",
+    **_COSTLY,
 )(partial(_rows, "whisper"))
-entry(
+BACKEND.entry(
     "qwen3_audio_tokens",
     "encoder",
     f"{_MODELS}.qwen3_omni_moe.modeling_qwen3_omni_moe:Qwen3OmniMoeAudioEncoder",
     absent="<4.57",
+    **_COSTLY,
 )(partial(_rows, "qwen3_omni_moe"))
-entry(
+BACKEND.entry(
     "phi4_audio_tokens",
     "encoder",
     "transformers:Phi4MultimodalAudioModel",
-    absent="<4.51",
     cap=too_long,
+    limit=30,
+    timed=False,
+    absent="<4.51",
 )(partial(_rows, "phi4_multimodal"))

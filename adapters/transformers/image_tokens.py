@@ -20,8 +20,7 @@ _GEMMA3 = "transformers:Gemma3Processor"
 #: Parts one image from the next in a prompt. No processor writes it.
 _BETWEEN = "~"
 
-costly = partial(BACKEND.entry, cap=too_large, limit=40, timed=False)
-gemma3 = partial(costly, "gemma3_image_tokens", absent="<4.50")
+_COSTLY: dict[str, Any] = {"cap": too_large, "limit": 40, "timed": False}
 
 
 @BACKEND.entry(
@@ -45,7 +44,7 @@ def _in_one_prompt(sizes: Sizes, pan_and_scan: bool, texts: Sequence[str]) -> li
     return [part.count(processor.tokenizer.image_token) for part in "".join(tokens).split(_BETWEEN)]
 
 
-@gemma3("processor", _GEMMA3)
+@BACKEND.entry("gemma3_image_tokens", "processor", _GEMMA3, absent="<4.50", **_COSTLY)
 def gemma3_processor(_: Any, device: str) -> Function:
     family("gemma3")
     return lambda sizes, pan_and_scan: _in_one_prompt(
@@ -53,13 +52,15 @@ def gemma3_processor(_: Any, device: str) -> Function:
     )
 
 
-@gemma3("processor", _GEMMA3, facet="prompt")
+@BACKEND.entry(
+    "gemma3_image_tokens", "processor", _GEMMA3, absent="<4.50", facet="prompt", **_COSTLY
+)
 def gemma3_prompt(_: Any, device: str) -> Function:
     family("gemma3")
     return lambda sizes, pan_and_scan, texts: sum(_in_one_prompt(sizes, pan_and_scan, texts))
 
 
-@gemma3("batched", _GEMMA3)
+@BACKEND.entry("gemma3_image_tokens", "batched", _GEMMA3, absent="<4.50", **_COSTLY)
 def gemma3_one_image_a_sample(_: Any, device: str) -> Function:
     written = partial(family("gemma3").written, "image")
     return lambda sizes, pan_and_scan: [
@@ -67,10 +68,13 @@ def gemma3_one_image_a_sample(_: Any, device: str) -> Function:
     ]
 
 
-@gemma3(
+@BACKEND.entry(
+    "gemma3_image_tokens",
     "encoder",
     "transformers:Gemma3ForConditionalGeneration",
+    absent="<4.50",
     supplies=one_by_one("the adapter encodes one image at a time"),
+    **_COSTLY,
 )
 def gemma3_encoder(_: Any, device: str) -> Function:
     rows = encoder("gemma3", "image").rows
@@ -90,7 +94,7 @@ def _bind_llava(kind: str, name: str, *, tile: int, dropped: int) -> None:
         processor = family(kind).processor
         return lambda height, width: estimate(processor, height, width, tile, tile) - dropped
 
-    @costly(op, "processor", f"transformers:{name}Processor", absent="<4.45")
+    @BACKEND.entry(op, "processor", f"transformers:{name}Processor", absent="<4.45", **_COSTLY)
     def placeholders(_: Any, device: str) -> Function:
         resolve(counter)
         written = family(kind).written

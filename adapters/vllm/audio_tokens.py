@@ -19,7 +19,7 @@ _WHISPER = f"{MODELS}.whisper:WhisperForConditionalGeneration"
 _QWEN2 = f"{MODELS}.qwen2_audio:Qwen2AudioForConditionalGeneration"
 _PHI4 = f"{MODELS}.phi4mm:Phi4MMProcessingInfo"
 
-costly = partial(BACKEND.entry, cap=over_ten_minutes, limit=30, timed=False)
+_COSTLY: dict[str, Any] = {"cap": over_ten_minutes, "limit": 30, "timed": False}
 
 
 def _placeholders(kind: str, symbol: Any, device: str) -> Function:
@@ -46,16 +46,24 @@ def whisper_estimator(estimate: Any, device: str) -> Function:
     return lambda num_samples: estimate(num_samples / RATE, speech, model)
 
 
-costly("whisper_frames", "estimator", f"{MODELS}.whisper:WhisperMultiModalProcessor", facet="rows")(
-    partial(_placeholders, "whisper")
-)
-costly("qwen2_audio_tokens", "estimator", f"{MODELS}.qwen2_audio:Qwen2AudioMultiModalProcessor")(
-    partial(_placeholders, "qwen2_audio")
-)
-costly(
+BACKEND.entry(
+    "whisper_frames",
+    "estimator",
+    f"{MODELS}.whisper:WhisperMultiModalProcessor",
+    facet="rows",
+    **_COSTLY,
+)(partial(_placeholders, "whisper"))
+BACKEND.entry(
+    "qwen2_audio_tokens",
+    "estimator",
+    f"{MODELS}.qwen2_audio:Qwen2AudioMultiModalProcessor",
+    **_COSTLY,
+)(partial(_placeholders, "qwen2_audio"))
+BACKEND.entry(
     "qwen3_audio_tokens",
     "estimator",
     f"{MODELS}.qwen3_omni_moe_thinker:Qwen3OmniMoeThinkerForConditionalGeneration",
+    **_COSTLY,
 )(partial(_placeholders, "qwen3_omni_moe"))
 
 
@@ -69,7 +77,7 @@ def _one_rank(device: str) -> contextlib.AbstractContextManager[Any]:
     return configs.set_current_vllm_config(engine)  # type: ignore[no-any-return]
 
 
-@costly("qwen2_audio_tokens", "encoder", f"{_QWEN2}._process_audio_input")
+@BACKEND.entry("qwen2_audio_tokens", "encoder", f"{_QWEN2}._process_audio_input", **_COSTLY)
 def qwen2_encoder(encode: Any, device: str) -> Function:
     """The model's audio half, without the language model, which needs a running engine."""
     qwen2 = served("qwen2_audio")

@@ -17,15 +17,7 @@ from portproof.adapters.vllm._served import served
 
 _GEMMA3 = f"{MODELS}.gemma3_mm:Gemma3"
 
-gemma3_processor_entry = partial(
-    BACKEND.entry,
-    "gemma3_image_tokens",
-    "processor",
-    f"{_GEMMA3}MultiModalProcessor",
-    cap=too_large,
-    limit=40,
-    timed=False,
-)
+_COSTLY: dict[str, Any] = {"cap": too_large, "limit": 40, "timed": False}
 
 
 @BACKEND.entry(
@@ -41,7 +33,7 @@ def gemma3_estimator(_: Any, device: str) -> Function:
     return lambda sizes, pan_and_scan: list(map(estimate[pan_and_scan], sizes))
 
 
-@gemma3_processor_entry()
+@BACKEND.entry("gemma3_image_tokens", "processor", f"{_GEMMA3}MultiModalProcessor", **_COSTLY)
 def gemma3_processor(_: Any, device: str) -> Function:
     count = partial(served("gemma3").placeholders, "image")
     return lambda sizes, pan_and_scan: count(
@@ -49,7 +41,9 @@ def gemma3_processor(_: Any, device: str) -> Function:
     )
 
 
-@gemma3_processor_entry(facet="prompt")
+@BACKEND.entry(
+    "gemma3_image_tokens", "processor", f"{_GEMMA3}MultiModalProcessor", facet="prompt", **_COSTLY
+)
 def gemma3_prompt(_: Any, device: str) -> Function:
     count = partial(served("gemma3").placeholders, "image")
     return lambda sizes, pan_and_scan, texts: sum(

@@ -82,8 +82,12 @@ declare(BACKEND, "estimator", estimator, ["options"], limit=600, unsupported=_es
 _FACETS = ["options", "batch", "real"]
 declare(BACKEND, "processor", processor, _FACETS, limit=8, unsupported=_processor_declines)
 for _each in AXES:
-    _entry = functools.partial(BACKEND.entry, f"{_each}_tokens", "processor", timed=False)
-    _entry(facet="context")(functools.partial(_context, _each))
     _declines = functools.partial(_unknown_option, _each)
-    for _facet in ("maximum", "options_maximum"):
-        _entry(facet=_facet, unsupported=_declines)(functools.partial(_maximum, _each))
+    for _facet, _load, _unsupported in (
+        ("context", _context, None),
+        ("maximum", _maximum, _declines),
+        ("options_maximum", _maximum, _declines),
+    ):
+        BACKEND.entry(
+            f"{_each}_tokens", "processor", facet=_facet, unsupported=_unsupported, timed=False
+        )(functools.partial(_load, _each))
