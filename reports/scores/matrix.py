@@ -173,7 +173,7 @@ class Column:
     @property
     def installed(self) -> Package | None:
         """That package, as the run found it. Our own ports are not the package of their name."""
-        found = {canonicalize_name(name): one for name, one in self.backend.packages.items()}
+        found = {str(canonicalize_name(name)): p for name, p in self.backend.packages.items()}
         return found.get(self.package) if self.backend.kind != "ours" else None
 
     @property
