@@ -27,8 +27,14 @@ OPTIONS = {
     EVERY_FRAME: {"do_sample_frames": False},
     TWO_A_SECOND: {"do_sample_frames": True, "fps": 2, "num_frames": None},
 }
-#: Right resamplers, from short to long: zero crossings on a side, and the share of the band kept.
-RESAMPLERS = {"short": (6, 0.99), "narrow": (64, 0.91), "wide": (64, 1.0)}
+#: Right resamplers: the zero crossings on a side, the share of the band that is kept, and what is
+#: taken to lie beyond the clip's ends. They are like torchaudio's, FFmpeg's and one by an FFT.
+RESAMPLERS = {
+    "short": (6, 0.99, "constant"),
+    "narrow": (64, 0.91, "reflect"),
+    "wide": (64, 1.0, "wrap"),
+}
+_USUAL = (32, 0.96, "constant")
 
 
 def located(path: str) -> str:
@@ -103,11 +109,13 @@ def _samples(file: str, reading: str, rate: int, resampler: str | None) -> NDArr
     channels, own_rate = soundfile.read(file, dtype="float64", always_2d=True)
     samples = channels.mean(1) * (math.sqrt(channels.shape[1]) if reading == SUMMED else 1)
     if own_rate != rate:
-        samples = _resampled(samples, own_rate / rate, *RESAMPLERS.get(resampler or "", (32, 0.96)))
+        samples = _resampled(samples, own_rate / rate, *RESAMPLERS.get(resampler or "", _USUAL))
     return np.asarray(samples, np.float32)
 
 
-def _resampled(samples: NDArray[Any], step: float, crossings: int, band: float) -> NDArray[Any]:
+def _resampled(
+    samples: NDArray[Any], step: float, crossings: int, band: float, ends: Any
+) -> NDArray[Any]:
     """By a windowed sinc. No library's resampler spans the lengths and bands of all the others."""
     cutoff = band / max(step, 1)
     reach = math.ceil(crossings / cutoff)
@@ -117,7 +125,7 @@ def _resampled(samples: NDArray[Any], step: float, crossings: int, band: float) 
         (np.arange(-reach, reach + 1) - phases[:, None]) * cutoff, -crossings, crossings
     )
     taps = cutoff * np.sinc(distance) * np.cos(np.pi * distance / (2 * crossings)) ** 2
-    padded, found = np.pad(samples, reach + 1), np.zeros(len(times))
+    padded, found = np.pad(samples, reach + 1, ends), np.zeros(len(times))
     whole = times.astype(int) + 1
     for offset, weights in enumerate(taps.T):
         found += padded[whole + offset] * weights[which]
