@@ -14,7 +14,7 @@ def video_values(path: str) -> Any:
     of length 1 left out.
 
     In grey levels of 255, a value may be off by 10 and the mean by 1.6. Frames may be sampled as
-    the processor's settings say, or at 2 fps, or all be kept.
+    the processor's settings say, or at 2 fps by any rule of `qwen_video_frames`, or all be kept.
     """
     raise NotImplementedError
 

@@ -137,7 +137,14 @@ def test_the_bundled_model_types_are_those_of_the_pinned_transformers(models):
 
 
 def test_transformers_estimates_placeholders_and_encoders(tmp_path):
-    ran = check("transformers", "--model", "video_llava", "--model", "idefics2", cwd=tmp_path)
+    ran = check(
+        "transformers",
+        "--model=video_llava",
+        "--model=idefics2",
+        "--op=image_tokens",
+        "--op=video_tokens",
+        cwd=tmp_path,
+    )
     assert ran.code == 0, ran.text
     compared = {
         (row["model"], row["op"], row["entry"])

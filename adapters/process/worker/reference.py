@@ -134,9 +134,9 @@ def _given(part: Part) -> Part:
     kind, data = part["type"], part["data"]
     if kind != "video":
         return {"type": kind, kind: Image.fromarray(data) if kind == "image" else data}
-    (count, height, width, _), fps = data.shape, part["fps"]
+    (_, height, width, _), count, fps = data.shape, part["total"], part["fps"]
     metadata = {"total_num_frames": count, "fps": fps, "duration": count / fps}
-    metadata |= {"height": height, "width": width, "frames_indices": list(range(count))}
+    metadata |= {"height": height, "width": width, "frames_indices": part["indices"]}
     return {"type": kind, kind: data, "metadata": metadata}
 
 

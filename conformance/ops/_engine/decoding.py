@@ -15,6 +15,7 @@ from portproof.adapters.huggingface.chats import Part
 from portproof.adapters.process.protocol.cache import cache_dir
 from portproof.conformance.errors import UsageError
 from portproof.fixtures import media
+from portproof.reference.qwen_video_frames import qwen_video_frames
 from portproof.reports.store import write_bytes
 
 #: A reading is one way to read a file, named by the words that a row notes it with.
@@ -22,9 +23,11 @@ DROPPED, ON_WHITE = "drops a picture's transparency", "puts a transparent pictur
 AVERAGED, SUMMED = "averages a clip's channels", "adds a clip's channels at −3 dB, as FFmpeg does"
 SAMPLED = "samples a video's frames as the processor's settings say"
 EVERY_FRAME, TWO_A_SECOND = "keeps every frame of a short video", "samples video at 2 fps"
+NEAREST = "samples video at 2 fps from its first frame to its last, as qwen-vl-utils does"
+ROUNDED_DOWN = "samples video at 2 fps from its first frame to its last, as SGLang does"
 #: What a reading asks of the processor.
 OPTIONS = {
-    EVERY_FRAME: {"do_sample_frames": False},
+    **{reading: {"do_sample_frames": False} for reading in (EVERY_FRAME, NEAREST, ROUNDED_DOWN)},
     TWO_A_SECOND: {"do_sample_frames": True, "fps": 2, "num_frames": None},
 }
 #: Right resamplers: the zero crossings on a side, the share of the band that is kept, and what is
@@ -56,7 +59,10 @@ def readings(part: Part) -> list[str]:
     from PIL import Image
 
     if part["type"] == "video":
-        return [SAMPLED, EVERY_FRAME, TWO_A_SECOND]
+        file, distinct = located(part["path"]), dict[str, str]()
+        for reading in (EVERY_FRAME, NEAREST, ROUNDED_DOWN):
+            distinct.setdefault(str(_sampled(file, reading)["indices"]), reading)
+        return [SAMPLED, TWO_A_SECOND, *distinct.values()]
     if part["type"] == "audio":
         return [AVERAGED, SUMMED] if soundfile.info(located(part["path"])).channels > 1 else []
     with Image.open(located(part["path"])) as image:
@@ -73,7 +79,7 @@ def decoded(part: Part, reading: str, rate: int, resampler: str | None = None) -
     """The part with its pixels or samples in place of its path."""
     kind, file = part["type"], located(part["path"])
     if kind == "video":
-        return {"type": kind, **_frames(file)}
+        return {"type": kind, **_sampled(file, reading)}
     data = _pixels(file, reading) if kind == "image" else _samples(file, reading, rate, resampler)
     return {"type": kind, "data": data}
 
@@ -101,6 +107,18 @@ def _frames(file: str) -> dict[str, Any]:
         fps = float(container.streams.video[0].average_rate or 0)
         frames = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
     return {"data": np.stack(frames), "fps": fps}
+
+
+def _sampled(file: str, reading: str) -> dict[str, Any]:
+    """The frames that the processor is given, and which they are of how many."""
+    video = _frames(file)
+    total = len(video["data"])
+    indices = list(range(total))
+    if reading in (NEAREST, ROUNDED_DOWN) and total > 1:
+        indices = qwen_video_frames(total, video["fps"], 2, 4, 768, 2)
+        if reading == ROUNDED_DOWN:
+            indices = [k * (total - 1) // (len(indices) - 1) for k in range(len(indices))]
+    return {**video, "data": video["data"][indices], "indices": indices, "total": total}
 
 
 def _samples(file: str, reading: str, rate: int, resampler: str | None) -> NDArray[np.float32]:
