@@ -10,7 +10,7 @@ from portproof.adapters.huggingface.chats import Messages
 
 #: The names under which processors give an encoder its input.
 _VALUES: dict[Modality, tuple[str, ...]] = {
-    "image": ("pixel_values", "image_patches", "flattened_patches"),
+    "image": ("pixel_values", "pixel_values_images", "image_patches", "flattened_patches"),
     "video": ("pixel_values_videos", "pixel_values"),
     "audio": ("input_features", "input_values", "audio_input_features", "audio_values"),
 }

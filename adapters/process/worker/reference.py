@@ -58,7 +58,7 @@ def following(
 ) -> Reply:
     """The logprob of each token that can follow the answer so far."""
     made = _inputs(folder, messages, options)
-    return {"logprobs": forward.logprobs(_model(folder), made, answer, 1)[0].numpy()}
+    return {"logprobs": forward.logprobs(_model(folder, "float32"), made, answer, 1)[0].numpy()}
 
 
 @_command
@@ -67,7 +67,7 @@ def scores(
 ) -> Reply:
     """For each token of the answer, or with None of the prompt: its logprob, and the best one."""
     made = _inputs(folder, messages, options)
-    tokens, table = _table(_model(folder), made, answer)
+    tokens, table = _table(_model(folder, "float32"), made, answer)
     best = table.max(-1)
     own = table.gather(1, torch.tensor(tokens)[:, None])[:, 0]
     return {"own": own.numpy(), "best": best.values.numpy(), "best_ids": best.indices.numpy()}
@@ -84,7 +84,7 @@ def movement(
 ) -> Reply:
     """The most that any logprob moves in this dtype, with noise of this spread and mean added."""
     made = _inputs(folder, messages, options)
-    _, exact = _table(_model(folder), made, answer)
+    _, exact = _table(_model(folder, "float32"), made, answer)
     random = torch.Generator().manual_seed(0)
     for modality, (spread, mean) in noise.items():
         found = prompting.values(made, modality)
@@ -146,7 +146,7 @@ def _processor(folder: str) -> Any:
 
 
 @functools.lru_cache(maxsize=2)
-def _model(folder: str, dtype: str = "float32") -> Any:
+def _model(folder: str, dtype: str) -> Any:
     return tiny.load(folder, dtype)[1]
 
 
