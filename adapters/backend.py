@@ -124,8 +124,8 @@ class Backend:
     source_pins: Callable[[str], Pins | None] | None = None
     #: Runs in the worker before the entries of `--model` load, given what describes the model.
     use_model: Callable[[Mapping[str, Any]], None] | None = None
-    #: Whether it has an engine that `--engine-arg` sets up.
-    takes_engine_args: bool = False
+    #: If it has an engine, which `--engine-arg` sets up: begins its imports, given the device.
+    start_engine: Callable[[str], None] | None = None
     #: Slow modules that those entries need. The worker imports them while the publisher starts.
     model_imports: Sequence[str] = ()
     #: The bundled backends that run on top of this one, and whose ops a user may look for here.

@@ -24,7 +24,17 @@ def logprobs(model: Any, made: Mapping[str, Any], answer: Sequence[int], keep: i
         inputs["logits_to_keep"] = keep
     if hasattr(model.base_model, "rope_deltas"):  # M-RoPE's offset outlives a call.
         model.base_model.rope_deltas = None
-    return model(**inputs, use_cache=False).logits[0, -keep:].double().log_softmax(-1)
+    return _logits(model, inputs)[0, -keep:].double().log_softmax(-1)
+
+
+def _logits(model: Any, inputs: Mapping[str, Any]) -> Any:
+    """Cohere2 Vision leaves out its text model's `logit_scale`, so its head's output is scaled."""
+    if model.config.model_type != "cohere2_vision":
+        return model(**inputs, use_cache=False).logits
+    unscaled: list[Any] = []
+    with model.lm_head.register_forward_hook(lambda *call: unscaled.append(call[2].clone())):
+        model(**inputs, use_cache=False)
+    return unscaled[0] * model.config.text_config.logit_scale
 
 
 def _followed_by(config: Any, made: Mapping[str, Any], answer: Sequence[int]) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from portproof.adapters.huggingface import AXES, Model, chats
 from portproof.adapters.huggingface.chats import Messages
 from portproof.adapters.signals import CannotCheck, NotOffered, ran_on
 from portproof.adapters.vllm import BACKEND, models
-from portproof.adapters.vllm.engine.families import gap
-from portproof.adapters.vllm.engine.forking import Forked
+from portproof.adapters.vllm.engine.families import differs_by_convention, gap
+from portproof.adapters.vllm.engine.forking import Forked, get_ready
 
 #: The first release whose engine runs on the platform plugin.
 FIRST = (0, 30)
@@ -112,7 +112,7 @@ def _load(method: str, modality: str | None, symbol: Any, device: str) -> Functi
     for name in ("quantization", "kv_cache_dtype"):
         if model.engine_args.get(name) not in (None, "auto"):
             raise CannotCheck(f"--engine-arg {name} rounds by more than any bound allows for")
-    if why := gap(model.model_type, method, device):
+    if why := gap(model.model_type, device):
         raise NotOffered(why)
     if not _current or (_current[0].folder, _current[0].model) != (folder, model):
         while _current:
@@ -135,15 +135,23 @@ def _declines(arguments: Mapping[str, Any]) -> str | None:
     return None
 
 
+def _declines_to_generate(arguments: Mapping[str, Any]) -> str | None:
+    family = _current[0].model.model_type
+    reasons = (differs_by_convention(family, part) for part in chats.parts(arguments))
+    return _declines(arguments) or next(filter(None, reasons), None)
+
+
 def _declare(op: str, method: str, modality: str | None = None, **fields: Any) -> None:
-    register = BACKEND.entry(op, timed=False, unsupported=_declines, **fields)
+    register = BACKEND.entry(op, timed=False, **{"unsupported": _declines, **fields})
     register(functools.partial(_load, method, modality))
 
 
-BACKEND.takes_engine_args = True
+BACKEND.start_engine = get_ready
 _declare("prompt_ids", "prompt_ids")
 for _modality in AXES:
     _declare(f"{_modality}_values", "values", _modality)
 _FACETS = ("chunked", "cached", "speculative", "beams", "prompt_logprobs", "bfloat16", "graphs")
 for _facet in (MAIN, *_FACETS, "dtype"):
-    _declare("generate", _facet or "generate", facet=_facet, note=NOTE)
+    _declare(
+        "generate", _facet or "generate", facet=_facet, note=NOTE, unsupported=_declines_to_generate
+    )

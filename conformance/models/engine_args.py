@@ -43,7 +43,7 @@ def require_a_taker(options: Flags, targets: Sequence[Target]) -> None:
     if options.engine_args and not options.models:
         raise UsageError("--engine-arg needs --model")
     own = parsed(options.engine_args).keys() - {"mm_processor_kwargs"}
-    takers = (t.port or (t.backend and bundled(t.backend).takes_engine_args) for t in targets)
+    takers = (t.port or (t.backend and bundled(t.backend).start_engine) for t in targets)
     if any(target.is_server for target in targets):  # It is told nothing, but has a dtype.
         own -= {"dtype"}
     if own and not any(takers):

@@ -21,6 +21,7 @@ from portproof.adapters.process.host.target import BadTarget
 from portproof.adapters.process.protocol.messages import Description
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance import known
+from portproof.conformance.discovery.registry import ENGINE_OPS
 from portproof.conformance.errors import UsageError
 from portproof.conformance.models import engine_args
 from portproof.conformance.run import demands, jobs, output, plan, provenance, terminal
@@ -148,7 +149,8 @@ class Driver:
             if len(runner.checkers) > 1:
                 session.close()
             elif options.models:
-                session.expect_models()
+                of_engines = [name in ENGINE_OPS for name in self.ops]
+                session.expect_models(counts=not all(of_engines), engine=any(of_engines))
         try:
             planned = plan.make(options, self.ops, self._described, subjects)
         except CannotCheck as error:  # The models could not be listed.

@@ -68,13 +68,13 @@ _QWEN_VL = Needs(
     spelled=["<|vision_start|>", "<|vision_end|>"],
 )
 _QWEN2_ROPE = _text(rope_parameters=_rope(16, 24, 24))
-_QWEN3_VL = replace(
-    _QWEN_VL, config=_text(rope_parameters=_rope(24, 20, 20, mrope_interleaved=True))
-)
+#: The class defaults of its image and video processors differ, and vLLM normalises both alike.
+_QWEN3 = replace(_QWEN_VL, preprocessor={"image_mean": [0.5] * 3, "image_std": [0.5] * 3})
+_QWEN3_VL = replace(_QWEN3, config=_text(rope_parameters=_rope(24, 20, 20, mrope_interleaved=True)))
 _QWEN3_5_TEXT = {
     "rope_parameters": _rope(11, 11, 10, mrope_interleaved=True, partial_rotary_factor=0.25)
 }
-_QWEN3_5 = replace(_QWEN_VL, config=_text(**_QWEN3_5_TEXT))
+_QWEN3_5 = replace(_QWEN3, config=_text(**_QWEN3_5_TEXT))
 #: As released, the window is longer than an image, whose tokens attend both ways.
 _GEMMA3 = Needs(preprocessor=_square(448), shrunk=_text(sliding_window=272), start="<s>")
 _GEMMA4_IMAGE = {"vision_config": {"default_output_length": 70, "num_soft_tokens": 70}}
@@ -82,7 +82,7 @@ _GEMMA4 = Needs(
     config={**_text(hidden_size_per_layer_input=32), **_GEMMA4_IMAGE},
     preprocessor={"max_soft_tokens": 70},
     processor={"image_seq_length": 70},
-    shrunk=_text(sliding_window=288),
+    shrunk=_text(sliding_window=288, pad_token_id=0),
     left_out={"video": "its processor refuses a video of fewer than 32 frames"},
     start="<s>",
 )
@@ -96,6 +96,8 @@ _GLM4V = Needs(
 )
 _MUSE = Needs(left_out={"video": "its processor raises on a video unless asked for its metadata"})
 _QUANTISED = Needs(unbuilt="its images become ids by a quantiser, where a near tie picks another")
+_OMNI = Needs(unbuilt="its model loads only with a talker and its speakers' voices")
+_TIMM = Needs(unbuilt="its vision tower is timm's, which has no config to shrink")
 _NO_RULE = "its widths do not fit each other once they have been shrunk by rule"
 #: Every image is enlarged to this size before it is cut into tiles.
 _FEW_TILES = Needs(preprocessor={"size": {"longest_edge": 1024}})
@@ -105,6 +107,7 @@ FAMILIES: dict[str, Needs] = {
     "apertus1p5": _QUANTISED,
     "aya_vision": Needs(preprocessor={"max_patches": 2}),
     "cohere_compass": Needs(
+        preprocessor={"patch_size": 16},
         config=_text(logit_scale=0.5, rope_parameters={"full_attention": _rope(24, 20, 20)}),
         markers={
             kind: f"<|VISION_START|><|{kind.upper()}_PAD|><|VISION_END|>"
@@ -112,24 +115,27 @@ FAMILIES: dict[str, Needs] = {
         },
         ids={f"vision_{end}_token_id": f"<|VISION_{end.upper()}|>" for end in ("start", "end")},
     ),
-    "cosmos3_edge": replace(_QWEN_VL, left_out=_MUSE.left_out),
-    "deepseek_ocr2": Needs(config=_text(mlp_layer_types=["dense"] * 32)),
+    "cosmos3_edge": Needs(
+        unbuilt="its processor leaves out the mm_token_type_ids that its model needs"
+    ),
+    "deepseek_ocr2": Needs(unbuilt=_NO_RULE),
     "diffusion_gemma": Needs(unbuilt="it writes by diffusion, and not a token at a time"),
     "emu3": _QUANTISED,
     "exaone4_5": Needs(config={"vision_config": {"hidden_size": 1280}}),
-    "fun_asr_nano": Needs(shrunk={"adaptor_config": {"hidden_size": 128}}),
+    "fun_asr_nano": Needs(shrunk={"adaptor_config": {"hidden_size": 128, "intermediate_size": 32}}),
     "gemma3": _GEMMA3,
-    "gemma3n": Needs(unbuilt="its vision tower is timm's, which has no config to shrink"),
+    "gemma3n": _TIMM,
     "gemma4": _GEMMA4,
     "gemma4_unified": replace(_GEMMA4, config=_GEMMA4_IMAGE),
     "glm46v": _GLM4V,
     "glm4v": _GLM4V,
     "glm4v_moe": _GLM4V,
+    "glmasr": Needs(shrunk={"audio_config": {"intermediate_size": 512}}),
     "got_ocr2": Needs(
         unbuilt="its processor writes a prompt of its own, and takes no conversation"
     ),
     "granite4_vision": Needs(shrunk={"qformer_config": {"intermediate_size": 3072}}),
-    "hunyuan_vl": Needs(config=_text(rope_parameters=_rope(16, 16, 16, 16))),
+    "hunyuan_vl": Needs(config=_text(rope_parameters=_rope(24, 20, 20))),
     "idefics3": _FEW_TILES,
     "inkling_mm_model": Needs(unbuilt="its model needs SciPy, which the reference does not have"),
     "internvl": Needs(preprocessor={"max_patches": 2}),
@@ -159,6 +165,7 @@ FAMILIES: dict[str, Needs] = {
     "molmo3": Needs(ids={"image_patch_id": "<image_patch>", "image_low_res_id": "<image_low_res>"}),
     "muse_glimmer": _MUSE,
     "muse_spark": _MUSE,
+    "nemotron_h_omni": Needs(left_out={"audio": "its default config has no audio tower"}),
     "ovis2": Needs(unbuilt=_NO_RULE),
     "paddleocr_vl": Needs(
         config=_QWEN2_ROPE,
@@ -166,10 +173,10 @@ FAMILIES: dict[str, Needs] = {
         ids={"vision_start_token_id": "<|IMAGE_START|>", "vision_end_token_id": "<|IMAGE_END|>"},
     ),
     "paligemma": Needs(
-        markers={"image": ""},
-        config={"vision_config": {"image_size": 224}},
-        preprocessor={**_square(224), "image_seq_length": 256},
+        markers={"image": ""}, preprocessor={**_square(224), "image_seq_length": 256}
     ),
+    "perception_lm": _TIMM,
+    "qwen2_5_omni": _OMNI,
     "qwen2_5_vl": replace(_QWEN_VL, config={**_QWEN2_ROPE, "vision_config": {"hidden_size": 1280}}),
     "qwen2_vl": replace(_QWEN_VL, config={**_QWEN2_ROPE, "vision_config": {"hidden_size": 8192}}),
     "qwen3_5": _QWEN3_5,
@@ -184,6 +191,7 @@ FAMILIES: dict[str, Needs] = {
         },
         markers={"audio": "<|audio_start|><|audio_pad|><|audio_end|>"},
     ),
+    "qwen3_omni_moe": _OMNI,
     "qwen3_vl": _QWEN3_VL,
     "qwen3_vl_moe": replace(
         _QWEN3_VL,
@@ -204,9 +212,17 @@ FAMILIES: dict[str, Needs] = {
     "shieldgemma2": Needs(unbuilt="it classifies images, and generates no text"),
     "smolvlm": Needs(preprocessor={"size": {"longest_edge": 728}}),
     "step3p7": Needs(config=_text(sliding_window=512)),
+    "t5gemma2": Needs(
+        unbuilt="its prompt goes to an encoder, and its output layer is no plain matrix"
+    ),
+    "unlimited_ocr": Needs(unbuilt=_NO_RULE),
     "vibevoice_asr": Needs(
         shrunk={
-            f"{kind}_tokenizer_encoder_config": {"num_filters": 2, "depths": [1] * 7}
+            f"{kind}_tokenizer_encoder_config": {
+                "num_filters": 2,
+                "depths": [1] * 7,
+                "vae_std": 0.0,
+            }
             for kind in ("acoustic", "semantic")
         }
     ),

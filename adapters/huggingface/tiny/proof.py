@@ -14,10 +14,10 @@ LEAST = 3e-3
 _SIZE = (4, 60, 90)
 
 
-def movement(processor: Any, model: Any, modality: Modality) -> float:
-    """How far the next token's logprobs move when one item is swapped for another of its size."""
-    one, other = (_logprobs(processor, model, modality, seed) for seed in (0, 1))
-    return float((one - other).abs().max())
+def movements(processor: Any, model: Any, modality: Modality) -> tuple[float, float]:
+    """How far the next token's logprobs move for the same item again, and for another like it."""
+    one, again, other = (_logprobs(processor, model, modality, seed) for seed in (0, 0, 1))
+    return float((one - again).abs().max()), float((one - other).abs().max())
 
 
 def _logprobs(processor: Any, model: Any, modality: Modality, seed: int) -> Any:

@@ -178,10 +178,12 @@ def _template(family: Family, how: Needs) -> str:
 
 def _prove(processor: Any, network: Any, modality: Modality) -> None:
     try:
-        moved = proof.movement(processor, network, modality)
+        by_chance, moved = proof.movements(processor, network, modality)
     except Exception as error:
         why = f"its tiny checkpoint fails on its first {modality} in transformers: {reason(error)}"
         raise CannotCheck(why) from error
+    if by_chance > proof.LEAST / 100:
+        raise CannotCheck(f"its tiny checkpoint gives one {modality} different answers by chance")
     if not moved >= proof.LEAST:
         raise CannotCheck(
             f"the answer of its tiny checkpoint does not depend on its {modality}: "

@@ -132,9 +132,11 @@ class Session:
             self._model = spec
             self._loaded.clear()
 
-    def expect_models(self) -> None:
+    def expect_models(self, *, counts: bool = True, engine: bool = False) -> None:
         """Have a running worker begin the imports of `--model`, while the caller goes on."""
-        if self._process:
+        if self._process and engine:
+            self._process.post("server:start_engine")
+        if self._process and counts:
             self._process.post("server:import_ahead")
 
     def code_digest(self) -> str:

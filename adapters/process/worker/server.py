@@ -156,6 +156,11 @@ def start(
     }
 
 
+def start_engine(server: Server) -> None:
+    if server.base and server.base.start_engine:
+        server.base.start_engine(server.device)
+
+
 def import_ahead(server: Server) -> None:
     """Import what `--model` needs. Collecting garbage meanwhile would take a fifth longer."""
     gc.disable()

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from portproof.adapters.backend import resolve
+from portproof.adapters.huggingface.chats import Part
+
 #: The families that vLLM does not list, and serves through its Transformers backend.
 BY_TRANSFORMERS = frozenset(
     [
         "aya_vision",
         "deepseek_vl",
+        "deepseek_vl_hybrid",
         "fun_asr_nano",
         "glm46v",
         "hyperclovax_vision_v2",
-        "ovis2_5",
         "video_llama_3",
         "vipllava",
     ]
@@ -36,8 +39,15 @@ _NOWHERE = {
 }
 
 
-def gap(model_type: str, method: str, device: str) -> str | None:
-    """Why this method of `Engines` is not offered for the family, if it is not."""
+def gap(model_type: str, device: str) -> str | None:
+    """Why the family's engine is not started, if it is not."""
     if device != "cuda" and model_type in _NEEDS_A_GPU:
         return f"without a GPU there is no stand-in for the kernels of {_NEEDS_A_GPU[model_type]}"
     return _NOWHERE.get(model_type)
+
+
+def differs_by_convention(model_type: str, part: Part) -> str | None:
+    """Why the model's answer to this item cannot be held to transformers', if it cannot."""
+    if model_type == "qwen3_asr" and resolve("soundfile:info")(part["path"]).duration < 1:
+        return "vLLM pads a clip of under 1 s to the longest in its batch, and transformers to 1 s"
+    return None

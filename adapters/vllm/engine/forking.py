@@ -16,7 +16,7 @@ from typing import Any
 from unittest import mock
 
 from portproof.adapters.backend import resolve
-from portproof.adapters.huggingface.building import Unbuilt, reason
+from portproof.adapters.huggingface.building import Unbuilt
 from portproof.adapters.signals import CannotCheck, Fault, NotOffered
 from portproof.adapters.vllm.engine import environment
 
@@ -50,7 +50,8 @@ class Forked:
         except (NotOffered, CannotCheck):
             raise
         except Exception as error:
-            raise CannotCheck(f"vLLM's engine did not start: {reason(error)}") from error
+            why = " ".join(f"{type(error).__name__}: {error}".split())[:500]
+            raise CannotCheck(f"vLLM's engine did not start: {why}") from error
 
     @property
     def closed(self) -> bool:

@@ -28,6 +28,8 @@ _STEP = 8192
 #: Steps without a new token, beyond those that prefilling can take, before a request is given up.
 _PATIENCE = 200
 _MOST_ITEMS = 4
+#: An item that may not be cut takes more tokens than it has rows: its markers, and its rows' ends.
+_AROUND_AN_ITEM = 16
 #: vLLM's wrappers around a model's code in transformers.
 _GENERIC = [
     f"TransformersMultiModal{kind}"
@@ -50,11 +52,12 @@ class Engine:
 
     def about(self) -> dict[str, Any]:
         """Its dtype, the most items of each modality in a request, and the least budget of tokens
-        for a step with which an engine would start."""
+        for a step that holds any one item."""
         config = self.llm.llm_engine.vllm_config
         least = config.scheduler_config.max_num_seqs
         if config.scheduler_config.disable_chunked_mm_input:
-            least = max(least, *self._budget().mm_max_toks_per_item.values())
+            rows = max(self._budget().mm_max_toks_per_item.values())
+            least = rows + rows // 8 + _AROUND_AN_ITEM
         if not config.scheduler_config.enable_chunked_prefill:
             least = max(least, config.model_config.max_model_len)
         return {
@@ -88,11 +91,12 @@ class Engine:
         """Many models get bytes, and normalise them on the device. That layer is listened to."""
         heard: list[Any] = []
 
+        def hear(layer: Any, given: Any, made: Any) -> None:
+            heard.extend([made] if given[0].dtype == torch.uint8 else [])
+
         def listen(model: Any) -> list[Any]:
             layers = [one for one in model.modules() if type(one).__name__.endswith("InputNorm")]
-            return [
-                one.register_forward_hook(lambda *call: heard.append(call[2])) for one in layers
-            ]
+            return [one.register_forward_hook(hear) for one in layers]
 
         (hooks,) = self.llm.apply_model(listen)
         self.rounds([[messages]], 1)
@@ -171,9 +175,10 @@ def _usual(folder: str, given: Mapping[str, Any]) -> dict[str, Any]:
         # Given the class, the registry does not start a process of its own to inspect it.
         registry.register_model(name, registry.models[name].load_model_cls())
     model = resolve("vllm.config:ModelConfig")(folder, dtype="float32", hf_overrides=renamed)
-    context, step = given.get("max_model_len"), given.get("max_num_batched_tokens") or _STEP
+    context = given.get("max_model_len")
     if not (type(context) is int and context > 0):
         context = min(model.max_model_len, _CONTEXT)
+    step = given.get("max_num_batched_tokens") or (context if model.is_mm_prefix_lm else _STEP)
     heads = model.get_total_num_kv_heads() * model.get_head_size()
     token_bytes = 2 * 4 * heads * model.get_total_num_hidden_layers()
     return {
