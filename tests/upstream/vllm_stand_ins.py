@@ -10,6 +10,7 @@ from vllm.v1.worker.gpu.sample import gumbel, logprob
 from portproof.adapters.vllm.engine import attention, sampling
 
 torch.manual_seed(0)
+torch.cuda.get_device_capability = lambda device: (9, 0)  # It only sizes a tile.
 HEADS, KEY_HEADS, SIZE, BLOCK = 4, 2, 32, 16
 # A whole prefill, a later chunk and a decode step, in pages that are out of order.
 STARTS, LENGTHS = torch.tensor([0, 20, 29, 30]).int(), torch.tensor([20, 41, 37]).int()
