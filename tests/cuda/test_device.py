@@ -48,6 +48,7 @@ def test_a_misspelt_device(tmp_path):
 def test_auto_does_not_pass_over_a_gpu_that_torch_cannot_use(tmp_path, mock):
     (tmp_path / "torch.py").write_text(
         "import types\n__version__ = '0+cpu'\ncuda = types.SimpleNamespace(is_available=bool)\n"
+        "class Tensor: pass\n"
     )
     (tmp_path / "port.py").write_text(
         "from portproof.reference.chunk_spans import chunk_spans\nARRAYS = 'device'\n"

@@ -75,7 +75,7 @@ def test_a_backend_cannot_give_commands_to_a_ci_runner(published):
     [
         ("MY_API_KEY", TOKEN, spans_after("raise ValueError(secret)")),
         ("PGPASSWORD", TOKEN, "def chunk_spans(**case): return 'x' * 70 + secret + 'x' * 200"),
-        ("AWS_SECRET_ACCESS_KEY", TOKEN, spans_after("print(secret + 'x' * 5995); os.abort()")),
+        ("AWS_SECRET_ACCESS_KEY", TOKEN, spans_after("print(secret + 'x' * 5990); os.abort()")),
         ("HF_TOKEN", TOKEN, "chunk_spans = spans\ndef unsupported(op, arguments): return secret"),
         ("PIP_INDEX_URL", f"https://me:{TOKEN}@index.invalid", spans_after("sys.exit(secret)")),
     ],
