@@ -14,8 +14,8 @@ def image_values(path: str) -> Any:
     those of length 1 left out.
 
     In grey levels of 255, a value may be off by 5 and the mean by 0.6. For a JPEG these are 10 and
-    1.6, and for a picture of one colour 0.1. A transparent picture may lose its alpha channel, or
-    be put on white.
+    1.6, and for a picture of one colour 0.1. Each is 0.75 more where the processor itself works in
+    bfloat16. A transparent picture may lose its alpha channel, or be put on white.
     """
     raise NotImplementedError
 

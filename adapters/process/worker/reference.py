@@ -48,8 +48,10 @@ def values(folder: str, part: Part, options: Mapping[str, Any]) -> Reply:
     """With the number of a clip's frames that are not padding, where the processor says it."""
     made = _inputs(folder, chats.alone(part), options)
     masks = [made[name] for name in _FRAME_MASKS if name in made]
-    found = torch.as_tensor(prompting.values(made, part["type"])).float().numpy()
-    return {"values": found, "frames": int(masks[0].sum(-1).max()) if masks else None}
+    found = torch.as_tensor(prompting.values(made, part["type"]))
+    frames = int(masks[0].sum(-1).max()) if masks else None
+    coarse = found.dtype == torch.bfloat16
+    return {"values": found.float().numpy(), "frames": frames, "coarse": coarse}
 
 
 @_command

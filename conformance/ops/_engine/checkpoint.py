@@ -35,6 +35,8 @@ class Values(NamedTuple):
     array: NDArray[np.float32]
     #: How many of a clip's frames are not padding, if the processor says.
     frames: int | None
+    #: Whether the processor works in bfloat16, as Llama 4's does.
+    coarse: bool
 
 
 class Shown(NamedTuple):
@@ -118,7 +120,7 @@ class Checkpoint:
     def processed(self, decoded: Part, reading: str = "") -> Values:
         reply = self.ask("values", part=decoded, options=decoding.OPTIONS.get(reading, {}))
         found = self._answered(reply)
-        return Values(found["values"], found["frames"])
+        return Values(found["values"], found["frames"], found["coarse"])
 
     def level(self, modality: Modality) -> float:
         """How much the values change for one grey level, in the channel where that is most."""

@@ -45,6 +45,9 @@ RESIZED = Levels(5.0, 0.6)
 DECODED = Levels(10.0, 1.6)
 #: Resizing one colour rounds nothing.
 FLAT = Levels(0.1, 0.1)
+#: A reference in bfloat16 is itself off by up to half a level from rescaling, and a quarter from
+#: normalising. A backend that is more exact is not blamed for that.
+_COARSE = 0.75
 #: A float32 FFT is off by 2^-24 of a frame's peak for each of its steps, and the clips' quietest
 #: bins are some thousand times weaker than that. This is in units of the features' own spread.
 FEATURES = 2.0**-10
@@ -128,6 +131,7 @@ def _within(
         words = f"by {error[worst]:.2g}, where {allowed:.2g} is allowed"
     else:
         level, allowed = checkpoint.level(kind), _levels(part)
+        allowed = Levels(*(bound + _COARSE * right.coarse for bound in allowed))
         seen = Levels(error.max() / level, error.mean() / level)
         share = max(seen.largest / allowed.largest, seen.mean / allowed.mean)
         words = (
