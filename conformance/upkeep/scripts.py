@@ -9,14 +9,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from portproof.adapters.process.host.process import NO_TELEMETRY
+import portproof
+from portproof.adapters.process.host.process import NO_TELEMETRY, REGISTER
 from portproof.adapters.signals import CannotCheck
-from portproof.conformance.known.catalogue import FINDINGS, SCRIPT
+from portproof.conformance.known.catalogue import FINDINGS, SCRIPT, backend_of
 from portproof.conformance.upkeep import _forking
 from portproof.reports.format.finding import Finding
 
 #: Whether the release shows the finding, or why that cannot be told.
 Result = bool | CannotCheck
+#: A tree that is not built can be imported only once its backend has started.
+_FROM_SOURCE = f"""{REGISTER}
+import runpy
+from portproof.adapters.backend import bundled
+bundled(sys.argv.pop(1)).start("cpu", sys.argv.pop(1))
+runpy.run_path(sys.argv.pop(1), run_name="__main__")
+"""
 
 
 def script_of(finding: Finding) -> Path:
@@ -26,15 +34,17 @@ def script_of(finding: Finding) -> Path:
 def run(
     python: str, findings: Sequence[Finding], source: str | None = None
 ) -> Iterator[tuple[Finding, Result]]:
-    """Run the scripts with this interpreter, in the source tree if there is one."""
+    """Run the scripts with this interpreter, on the source tree if there is one."""
     groups = defaultdict(list)
     for finding in findings:
         groups[_forking.variables(script_of(finding))].append(finding)
     for group in groups.values():
+        start = ["-c", _FROM_SOURCE, portproof.__path__[0], backend_of(group[0])]
+        first = [*start, source] if source else []
         with tempfile.TemporaryDirectory() as folder:
             done = subprocess.run(
-                [python, "-I", _forking.__file__, folder, *map(script_of, group)],
-                cwd=source or folder,
+                [python, "-I", *first, _forking.__file__, folder, *map(script_of, group)],
+                cwd=folder,
                 env={**os.environ, **NO_TELEMETRY, "HF_HUB_OFFLINE": "1", "TMPDIR": folder},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,

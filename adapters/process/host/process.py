@@ -28,7 +28,7 @@ from portproof.adapters.process.protocol.secrets import masked
 
 # Only the `portproof` package is registered. Putting its parent folder on the path would offer
 # the backend the host's other packages, and running a file would offer it `adapters/numpy.py`.
-_BOOTSTRAP = """\
+REGISTER = """\
 import sys
 if sys.path and sys.path[0] == "": del sys.path[0]
 if sys.version_info < (3, 10): sys.exit("a worker needs Python 3.10 or later: " + sys.version)
@@ -37,9 +37,8 @@ folder = sys.argv.pop(1)
 spec = util.spec_from_file_location(
     "portproof", os.path.join(folder, "__init__.py"), submodule_search_locations=[folder])
 spec.loader.exec_module(sys.modules.setdefault("portproof", util.module_from_spec(spec)))
-from portproof.adapters.process.worker.server import main
-main()
 """
+_BOOTSTRAP = REGISTER + "from portproof.adapters.process.worker.server import main; main()"
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
