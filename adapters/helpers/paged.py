@@ -58,6 +58,8 @@ def cuda_meaning(device: str) -> Iterator[None]:
         def __torch_function__(self, call: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
             if call in (torch.Tensor.cuda, torch.Tensor.pin_memory):
                 return args[0]
+            if call is torch.Tensor.to:
+                args = ["cpu" if isinstance(each, str) else each for each in args]
             given = {k: v for k, v in (kwargs or {}).items() if k not in ("device", "pin_memory")}
             return call(*args, **given)
 

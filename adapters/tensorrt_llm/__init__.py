@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
@@ -16,8 +17,8 @@ from portproof.adapters.tensorrt_llm import _importing, _source
 BEFORE_1_3 = "<1.3"
 #: Those that may lack code which 1.0 has, and which went with 1.3.
 OUTSIDE_1_0_TO_1_2 = "!=1.0.*,!=1.1.*,!=1.2.*"
-#: The entry that needs a build.
-KERNEL = "kernel"
+#: The entries that need a build.
+KERNEL, ENGINE = "kernel", "llm"
 _PACKAGE = "tensorrt-llm"
 _WAYS = (
     "On a machine with an NVIDIA GPU, run inside NVIDIA's TensorRT-LLM container, or name the "
@@ -36,13 +37,14 @@ def pins(version: str | None) -> Pins:
 
 def start(device: str, source: str | None) -> dict[str, dict[str, str]] | None:
     stay_offline()
+    os.environ["TRTLLM_NO_USAGE_STATS"] = "1"
     if source is None:
         _expect_what_is_there(_import_the_build(device))
         return None
     package = _source.find_package(Path(source))
     _importing.load(package)
     _expect_what_is_there(package)
-    BACKEND.entries[:] = [entry for entry in BACKEND.entries if entry.name != KERNEL]
+    BACKEND.entries[:] = [entry for entry in BACKEND.entries if entry.name not in (KERNEL, ENGINE)]
     return {_PACKAGE: _source.describe(package)}
 
 
@@ -66,8 +68,10 @@ def _import_the_build(device: str) -> Path:
 def _expect_what_is_there(package: Path) -> None:
     """Once a release candidate has a new module, a symbol missing from it is an error."""
     for index, entry in enumerate(BACKEND.entries):
+        if entry.absent != BEFORE_1_3:
+            continue
         _, *parts = entry.symbols[0].partition(":")[0].split(".")
-        if entry.absent == BEFORE_1_3 and package.joinpath(*parts).with_suffix(".py").exists():
+        if package.joinpath(*parts).with_suffix(".py").exists():
             BACKEND.entries[index] = replace(entry, absent=None)
 
 

@@ -32,9 +32,13 @@ def release() -> str:
     return str(resolve("tensorrt_llm.version:__version__"))
 
 
+def is_release_1_0() -> bool:
+    return release().startswith("1.0.")
+
+
 def require_release_1_0() -> None:
     """For code whose arguments change with each release, so that a misfit is never blamed on it."""
-    if not release().startswith("1.0."):
+    if not is_release_1_0():
         raise NotOffered(f"this entry is written for release 1.0, and not for {release()}")
 
 

@@ -10,7 +10,7 @@ from portproof.adapters.helpers import paged
 from portproof.adapters.helpers.stand_in import StandIn, partly
 from portproof.adapters.helpers.supplies import one_by_one
 from portproof.adapters.tensorrt_llm import BACKEND
-from portproof.adapters.tensorrt_llm._upstream import release
+from portproof.adapters.tensorrt_llm._upstream import is_release_1_0
 
 _GEMMA3 = "tensorrt_llm._torch.models.modeling_gemma3:Gemma3ForCausalLM"
 _BACKENDS = "tensorrt_llm._torch.attention_backend"
@@ -95,4 +95,4 @@ def _passes(forward: Function, device: str) -> Function:
             )
             return paged.run_passes(one_pass, masks, passes, cached)
 
-    return passes if release().startswith("1.0.") else paged.fitted(passes, device)
+    return passes if is_release_1_0() else paged.fitted(passes, device)
