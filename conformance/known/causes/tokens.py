@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from portproof.reference import llava_next_image_tokens, llava_onevision_image_tokens
 
 TILINGS = {
@@ -32,6 +34,11 @@ def float64_tokens(family: str, height: int, width: int) -> int:
 
 def float64_spoils_padding(family: str, height: int, width: int) -> bool:
     return float64_tokens(family, height, width) != exact_tokens(family, height, width)
+
+
+def in_float32(side: int, over: int, under: int) -> Any:
+    """As torch works it out when the sides are tensors: it multiplies by a reciprocal."""
+    return np.float32(side) * (np.float32(1) / np.float32(under) * np.float32(over))
 
 
 def tokens_on(family: str, grid: tuple[int, int], height: int, width: int, scale: _Scale) -> int:
