@@ -5,6 +5,7 @@ from __future__ import annotations
 from portproof.adapters.huggingface.gaps import Gap
 
 _REMOTE_CODE = "vLLM serves the checkpoints that are remote code, and not transformers' format"
+_OWN_CONFIG = "vLLM reads a setting that transformers' config does not have"
 _OWN_TOKENIZER = "vLLM looks for the ids of the released tokenizer"
 
 GAPS: list[Gap] = [
@@ -19,5 +20,10 @@ GAPS: list[Gap] = [
     Gap("molmo2", "no attribute 'image_col_id'", _REMOTE_CODE),
     Gap("lighton_ocr", "Mismatch in `image` token count", "vLLM serves its Mistral 3 format"),
     Gap("moss_transcribe_diarize", "KeyError: 'audio_feature_lengths'", _REMOTE_CODE),
+    Gap("muse_spark", "no attribute 'num_shared_experts'", _OWN_CONFIG),
+    Gap("nemo_speechlm", "KeyError: 'preprocessor'", _OWN_CONFIG),
+    Gap("nemotron_h_omni", "no attribute 'patch_size'", _OWN_CONFIG),
+    Gap("qianfan_ocr", "no attribute 'min_dynamic_patch'", _OWN_CONFIG),
+    Gap("smolvlm", "num2words", "its processor needs num2words, which vLLM does not install"),
     Gap("kimi_k25", "KeyError: 'merge_kernel_size'", _REMOTE_CODE),
 ]

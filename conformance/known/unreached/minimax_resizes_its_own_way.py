@@ -53,6 +53,7 @@ KNOWN = [
     Known(
         "image_tokens.matches-processor",
         also=["image_tokens.every-*"],
+        models=FINDING.model_types,
         case={"height": 14, "width": 1400},
         region=lambda height, width: min(height, width) <= 14,
         kind="wrong",
@@ -62,6 +63,7 @@ KNOWN = [
     Known(
         "video_tokens.matches-processor",
         also=["video_tokens.every-*"],
+        models=FINDING.model_types,
         case={"num_frames": 2, "height": 150, "width": 1},
         region=lambda height, width: min(height, width) <= 14,
         kind="wrong",
