@@ -44,6 +44,7 @@ def video(container, codec, frames=30, fps=10, height=48, width=64, rotation=0):
             stream.set_display_rotation(rotation)
         for number in range(frames):
             pixels = np.full((height, width, 3), number * 5 % 256, np.uint8)
+            pixels[: height // 3] = 200
             file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         file.mux(stream.encode(None))
     return data.getvalue()

@@ -30,7 +30,7 @@ def public(text: str) -> str:
     """The API's base address without its credentials, which `Credentials.of` then has."""
     try:
         url = urlsplit(text.strip())
-        is_whole = url.hostname and url.port != 0 and "@" not in url.path + url.fragment
+        is_whole = url.hostname and url.port != 0 and "@" not in url.path + url.query + url.fragment
     except ValueError:
         is_whole = False
     if not is_whole or url.scheme not in ("http", "https"):

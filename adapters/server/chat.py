@@ -138,7 +138,7 @@ class Chat:
         except (msgspec.ValidationError, ValueError) as error:
             cause = self.client.hidden(error)
             raise CannotCheck(f"the server's reply is not one chat completion: {cause}") from None
-        steps = choice.logprobs and choice.logprobs.content
+        steps = choice.logprobs.content if choice.logprobs else None
         is_whole = steps and all(step.logprob is not None for step in steps)
         count = found.usage.prompt_tokens if found.usage else None
         return Answer(count or None, steps if is_whole else None)  # Some fill their usage with 0.

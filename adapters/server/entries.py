@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ _NOISE_TOKENS = 8
 def backend(chat: Chat) -> Backend:
     served = _Served(chat)
     made = Backend("a server", chat.software, lambda version: Pins(()), use_model=served.use_model)
-    loaders = {
+    loaders: dict[tuple[str, str], Callable[[], Any]] = {
         ("prompt_ids", "count"): served.counter,
         ("generate", MAIN): served.generator,
         ("generate", "replies"): lambda: served.replies,
@@ -31,8 +31,12 @@ def backend(chat: Chat) -> Backend:
         ("generate", "noise"): lambda: served.noise,
     }
     for (op, facet), load in loaders.items():
-        made.entry(op, facet=facet, timed=False)(lambda symbol, device, load=load: load())  # type: ignore[misc]
+        made.entry(op, facet=facet, timed=False)(functools.partial(_loaded, load))
     return made
+
+
+def _loaded(load: Callable[[], Any], symbol: None, device: str) -> Any:
+    return load()
 
 
 class _Served:

@@ -17,6 +17,7 @@ import numpy as np
 
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance.authoring.clause import Op, Skipped
+from portproof.conformance.discovery.registry import MODEL_OPS
 from portproof.conformance.errors import UNFIT, UsageError
 from portproof.conformance.files.bounds import CPU_SECONDS, bounded
 from portproof.conformance.files.media import read_folder
@@ -59,7 +60,7 @@ class Inputs:
                     f"{plural(len(others), 'file')} in {source} are not media: {listed(others, 3)}"
                 )
         else:
-            wanted = {name for op in ops for name in op.parameters}
+            wanted = {name for op in ops if not kind_of_file(op) for name in op.parameters}
             self.records = read_table(path, wanted | ({_RATE} if _SAMPLES in wanted else set()))
         if not self.records:
             raise UsageError(f"{source} has no {'media' if self.is_media else 'rows'}")
@@ -67,11 +68,15 @@ class Inputs:
             causes = [f"{record.where} ({record.unreadable})" for record in self.records]
             raise CannotCheck(f"no file in {source} can be read: {listed(causes, 50)}")
         self.columns = list(dict.fromkeys(name for r in self.records for name in r.values))
-        self._distinct: dict[tuple[str, int, bool], Distinct] = {}
+        self._distinct: dict[tuple[str, int], Distinct] = {}
 
     def fitting(self, ops: Sequence[Op], named: Sequence[str]) -> list[Op]:
         """Those of the ops whose arguments are all there. The `named` ones must be among them."""
         lacking = {op: [name for name in op.required if name not in self.columns] for op in ops}
+        for op in filter(kind_of_file, ops):  # A table's column of paths is a label.
+            if not self.is_media and op.name in named:
+                raise UsageError(f"{op.name} takes files, so --inputs must be a folder of media")
+            lacking[op] = [] if self.is_media else op.required
         for op in (op for op in ops if self.is_media and not lacking[op]):
             if op.inputs_clause and not self.of(op).arguments:
                 lacking[op] = op.required
@@ -96,17 +101,21 @@ class Inputs:
         ]
 
     def of(self, op: Op) -> Distinct:
-        if (key := (op.name, op.sample_rate, op.subject.name is None)) not in self._distinct:
-            example: dict[str, Any] = next(iter(op.cases.fixed("quick")), {})
+        if (key := (op.name, op.sample_rate)) not in self._distinct:
             names = [name for name in op.parameters if name in self.columns]
+            example: dict[str, Any] = next(iter(op.cases.fixed("quick") if names else ()), {})
             kinds, required = {name: example.get(name, 0) for name in names}, op.required
             found: dict[str, tuple[dict[str, Any], list[int]]] = {}
             for number, record in enumerate(self.records):
-                if not self.is_media or _takes(required, record):
+                if kind := kind_of_file(op):
+                    if record.kind == kind:  # The dot tells it from the name of one of Portproof's.
+                        path = os.path.join(".", os.path.expanduser(self.source), record.where)
+                        found[path] = {"path": path}, [number]
+                elif not self.is_media or _takes(required, record):
                     arguments = self._arguments(op, record, kinds, required)
                     found.setdefault(repr(arguments), (arguments, []))[1].append(number)
             refused: dict[str, list[int]] = {}
-            if self.is_media and op.subject.name is None:  # A model's processor is asked later.
+            if self.is_media and op.name not in MODEL_OPS:  # A model's processor is asked later.
                 for text in list(found):
                     if why := _refusal(op, found[text][0]):
                         refused.setdefault(why, []).extend(found.pop(text)[1])
@@ -157,6 +166,12 @@ class Inputs:
 
     def _bad(self, record: Record, cause: str) -> UsageError:
         return UsageError(f"{self.source}, {record.where}: {cause}")
+
+
+def kind_of_file(op: Op) -> str | None:
+    """For an op that takes a file itself, and not its sizes: "image", "video" or "audio"."""
+    kind, _, what = op.name.partition("_")
+    return kind if op.name in MODEL_OPS and what == "values" else None
 
 
 def _refusal(op: Op, arguments: dict[str, Any]) -> str | None:

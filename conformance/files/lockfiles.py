@@ -164,7 +164,7 @@ class _Lock:
         plain = [{"name": root["name"]} for root in roots]
         kinds = ("optional-dependencies", "dev-dependencies")
         parts = [part for root in roots for kind in kinds for part in root.get(kind, {}).values()]
-        choices = [self._reached([*plain, *part]) for part in ([], *parts)]
+        choices = [self._reached(plain), *(self._reached([*plain, *part]) for part in parts)]
         with_it = [c for c in choices if any(table["name"] == self._needed for table in c)]
         if with_it and with_it[0] is not choices[0]:  # Then every such part counts.
             return list({id(table): table for choice in with_it for table in choice}.values())
@@ -198,7 +198,7 @@ class _Lock:
         if isinstance(marker, dict):  # Poetry may have one for each group.
             marker = marker.get("main")
         if "main" not in (groups := table.get("groups", ["main"])) and "default" not in groups:
-            return table["name"] == self._needed
+            return bool(table["name"] == self._needed)
         extras = ["", *re.findall(r"""extra == ["']([^"']+)""", marker or "")]  # All are taken.
         return not marker or any(
             Marker(marker).evaluate({**self._markers, "extra": extra}) for extra in extras

@@ -6,7 +6,7 @@ import contextlib
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -83,7 +83,7 @@ def parse(path: Path) -> dict[str, Any] | requirements.Requirements:
     return requirements.parse(path, text)
 
 
-def tables(lockfile: dict[str, Any]) -> Any:
+def tables(lockfile: Mapping[str, Any]) -> Any:
     """uv and Poetry write `[[package]]` tables, and pylock.toml has `[[packages]]`."""
     return lockfile.get("package", lockfile.get("packages"))
 

@@ -59,7 +59,7 @@ def parse(path: Path, text: str, opened: frozenset[Path] = frozenset()) -> Requi
         )
         for one in parsed.requirements
     ]
-    options = []
+    options: list[str] = []
     for option in parsed.options:
         if links := option.options.get("find_links"):
             places = (

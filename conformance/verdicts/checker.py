@@ -23,7 +23,7 @@ from portproof.conformance.discovery import outside, registry
 from portproof.conformance.discovery.own_checks import Mistake
 from portproof.conformance.errors import UNFIT, UsageError
 from portproof.conformance.files import casefile
-from portproof.conformance.files.inputs import Inputs
+from portproof.conformance.files.inputs import Inputs, kind_of_file
 from portproof.conformance.known import Known, Ledger
 from portproof.conformance.verdicts import own_inputs
 from portproof.conformance.verdicts.caller import Caller, Losses
@@ -219,7 +219,10 @@ class Checker:
         if many and not any(block.build for block in sweeper.blocks):
             limit = limit or offer.limit_beside_many
         try:
-            sweeper.run(plain, None if inputs else limit)  # Every entry gets all of the inputs.
+            if inputs and kind_of_file(job.op):  # Each answer is large.
+                sweeper.each(plain)
+            else:
+                sweeper.run(plain, None if inputs else limit)  # Every entry gets all the inputs.
             if many:
                 sweeper.run(self._caller(job, many.key), None if inputs else many.limit)
         finally:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -77,23 +76,12 @@ class Collector:
             if not sweeper.covered[0][index]:
                 answers.missed.setdefault("it was not tried", []).extend(records)
                 continue
-            if index in self._broken:
+            ending = sweeper.unanswered.get((0, index))
+            if ending is None or index in self._broken:
                 answers.judged.extend(records)
-            elif (0, index) in sweeper.declined:
-                answers.missed.setdefault(sweeper.declined[0, index] or "declined", []).extend(
-                    records
-                )
-            elif sweeper.skipped[0][index]:
-                answers.refused.setdefault(self._refusal(given), []).extend(records)
             else:
-                answers.judged.extend(records)
+                kept = answers.refused if isinstance(ending, Skipped) else answers.missed
+                kept.setdefault(str(ending) or "no reason is given", []).extend(records)
             if self.op.tokens and (count := self.op.tokens(*given.values())) is not None:
                 answers.tokens.extend((number, count) for number in records)
         return answers
-
-    def _refusal(self, arguments: Mapping[str, Any]) -> str:
-        try:
-            self.op.reference(**arguments)
-        except Skipped as skipped:
-            return str(skipped) or "it is too small for one token"
-        return "the clause does not judge it"

@@ -48,12 +48,11 @@ class Sweeper:
         if blocks is None:
             blocks = self.clause.sweeps(options.profile) if self.clause.sweeps else ()
         self.blocks = [block for block in blocks if block.size]
-        #: For each input of each block: whether it was sent, broke, or got no verdict.
+        #: For each input of each block: whether it was sent, and whether it broke.
         self.covered = [np.zeros(block.size, bool) for block in self.blocks]
         self.failed = [np.zeros(block.size, bool) for block in self.blocks]
-        self.skipped = [np.zeros(block.size, bool) for block in self.blocks]
-        #: Why an input was declined, by its block and its place there.
-        self.declined: dict[tuple[int, int], str] = {}
+        #: Why an input got no verdict, by its block and its place there.
+        self.unanswered: dict[tuple[int, int], Skipped | Declined] = {}
         #: Is told of each breach, with the input's place in its block and what explains it.
         self.on_breach: Callable[[int, Breach, Known | None], None] = lambda *breach: None
 
@@ -75,6 +74,15 @@ class Sweeper:
                 self.progress(f"{self.clause.id}: {done:,} of {sum(shares):,} inputs")
                 self._all_of(caller, number, batch := chosen[start : start + _BATCH])
                 done += len(batch)
+
+    def each(self, caller: Caller) -> None:
+        """Put the inputs to the clause's own check, one at a time."""
+        for number, block in enumerate(self.blocks):
+            for index in range(min(block.size, self.options.sweep_limit or block.size)):
+                self.progress(f"{self.clause.id}: {index:,} of {block.size:,} inputs")
+                case = Case(block.inputs(np.array([index]))[0])
+                if not self.tally.avoids(case):
+                    self._alone(caller, number, index, case)
 
     def record(self) -> SweepRecord:
         failing = [n for n, failed in enumerate(self.failed) if failed.any()]
@@ -154,8 +162,8 @@ class Sweeper:
                     self.op.reference(**case)
                 raise caller.blame(outcome, last=last)
             caller.judge(case, outcome := self.clause.read(outcome))
-        except Skipped:
-            self.skipped[number][index] = True
+        except Skipped as skipped:
+            self.unanswered[number, int(index)] = Skipped(str(skipped))
             return None
         except Violation as violation:
             if not (self.clause.compares or violation.halts):
@@ -168,11 +176,10 @@ class Sweeper:
     def _alone(self, caller: Caller, number: int, index: int, case: Case) -> None:
         """Put one input to the clause's own check."""
         tally, caller.swept = self.tally, self._swept(caller, number)
-        before, declined = tally.cases, tally.declined + tally.capped
         breach = tally.attempt(caller, case)
-        self.covered[number][index], self.skipped[number][index] = True, tally.cases == before
-        if tally.declined + tally.capped > declined:
-            self.declined[number, int(index)] = tally.why_declined or tally.why_capped or ""
+        self.covered[number][index] = True
+        if tally.last_unanswered:
+            self.unanswered[number, int(index)] = tally.last_unanswered
         if breach:
             self._note(number, index, breach)
 
@@ -214,7 +221,7 @@ class Sweeper:
         self.on_breach(int(index), breach, known)
 
     def _decline(self, number: int, index: int, declined: Any) -> None:
-        self.covered[number][index], self.declined[number, int(index)] = True, str(declined)
+        self.covered[number][index], self.unanswered[number, int(index)] = True, declined
         self.tally.decline(declined)
 
     def _swept(self, caller: Caller, number: int) -> list[str]:

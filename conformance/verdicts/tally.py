@@ -63,6 +63,8 @@ class Tally:
     #: The public reports whose cases broke.
     tags: dict[str, None] = field(default_factory=dict)
     sweep: SweepRecord | None = None
+    #: Why the latest case got no verdict, if it got none.
+    last_unanswered: Skipped | Declined | None = None
     capped: int = 0
     why_capped: str | None = None
     #: Whether to go on past a failure without shrinking it, so as to find every failing input.
@@ -104,14 +106,15 @@ class Tally:
 
     def attempt(self, caller: Caller, case: Case) -> Breach | None:
         """Apply the clause to a case, and count it. Returns any breach, without recording it."""
-        wrong, is_judged = None, False
+        wrong, is_judged, self.last_unanswered = None, False, None
         with noting_races() as races:
             try:
                 caller.check(case)
                 is_judged = True
-            except Skipped:
-                pass
+            except Skipped as skipped:
+                self.last_unanswered = Skipped(str(skipped))  # Its frames may hold large arrays.
             except Declined as declined:
+                self.last_unanswered = Declined(str(declined))
                 self.decline(declined)
             except Violation as violation:
                 wrong = violation

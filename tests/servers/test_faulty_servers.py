@@ -226,7 +226,10 @@ def test_an_address_is_named_without_its_credentials(server, typed, name):
     assert Options(backends=[typed]).backends == [name]
 
 
-@pytest.mark.parametrize("typed", ["http://me:12/hunter2@host", "htp://me:hunter2@host", "http://"])
+@pytest.mark.parametrize(
+    "typed",
+    ["http://me:12/hunter2@host", "http://hunter2?@host", "htp://me:hunter2@host", "http://"],
+)
 def test_a_bad_address_is_not_repeated(typed):
     with pytest.raises(BadTarget, match="must be like") as caught:
         parse_target(typed)

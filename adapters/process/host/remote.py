@@ -26,7 +26,7 @@ from portproof.adapters.process.worker.binding import Hooks
 if TYPE_CHECKING:
     from portproof.adapters.server.chat import Chat
 
-#: The most requests for one model, retries included.
+#: The most requests in a run, retries included.
 MOST_REQUESTS = {"quick": 400, "full": 1000}
 #: The share of its cases that a server's own limits must leave it to answer.
 _FLOOR = 0.5

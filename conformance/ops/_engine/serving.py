@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from portproof.adapters.huggingface.chats import Messages
 from portproof.adapters.process.protocol.messages import Declined
 from portproof.adapters.signals import CannotCheck
 from portproof.conformance.authoring import results
-from portproof.conformance.authoring.clause import Call, Op, Refused, Skipped
+from portproof.conformance.authoring.clause import Call, Check, Op, Refused, Skipped
 from portproof.conformance.authoring.compare import Violation, require
 from portproof.conformance.ops._engine import decoding, stages
 from portproof.conformance.ops._engine.checkpoint import Checkpoint, located
@@ -36,7 +36,7 @@ _NEGLIGIBLE = -50.0
 def add_clauses(op: Op, checkpoint: Checkpoint) -> None:
     fed = Served(lambda: checkpoint.chats, lambda: checkpoint.settings)
 
-    def clause(id: str, cases: Any) -> Any:
+    def clause(id: str, cases: Any) -> Callable[[Check], Check]:
         return op.must(id, cases=Cases(cases), facet=FACET, read=_read)
 
     @clause("answers-ordinary-media", fed.ordinary)

@@ -115,7 +115,7 @@ def _resizing(checkpoint: Checkpoint, trial: Trial, messages: Messages) -> str |
     if not passes_with(media.picture(*size)):
         return None
     with Image.open(decoding.located(item["path"])) as image:
-        flat = media.picture(*image.size, style="flat")
+        flat = media.picture(image.width, image.height, style="flat")
     words = "It comes from the resize, since a picture that needs none is answered rightly"
     if passes_with(flat):
         return f"{words}. So is one of one colour, so its filter or its crop differs"

@@ -15,7 +15,7 @@ from portproof.adapters.huggingface.chats import Part
 from portproof.conformance.authoring import results
 from portproof.conformance.authoring.clause import Call, Op
 from portproof.conformance.authoring.compare import Violation, same_shape
-from portproof.conformance.ops._engine import GROUP, decoding, pictures
+from portproof.conformance.ops._engine import GROUP, decoding, own_files, pictures
 from portproof.conformance.ops._engine.checkpoint import (
     Checkpoint,
     Shown,
@@ -24,7 +24,7 @@ from portproof.conformance.ops._engine.checkpoint import (
     located,
 )
 from portproof.conformance.ops._engine.conventions import by_any, noting_gaps
-from portproof.fixtures import media_cases
+from portproof.fixtures import media, media_cases
 from portproof.fixtures.case import Case, Cases, Profile
 
 Array = NDArray[Any]
@@ -74,7 +74,10 @@ def values_op(
     """`template` gives the op its specification."""
 
     def reference(path: str) -> Array:
-        return checkpoint.values({"type": modality, "path": path}).array
+        if media.is_name(path):
+            return checkpoint.values({"type": modality, "path": path}).array
+        with own_files.prepared({"type": modality, "path": path}) as file:
+            return file.values(checkpoint).array
 
     def bounds(case: Case) -> Any:
         part = {"type": modality, "path": case["path"]}
@@ -86,13 +89,15 @@ def values_op(
 
     @noting_gaps
     def check(call: Call, case: Case) -> None:
-        compare(checkpoint, call, {"type": modality, "path": case["path"]})
+        how = compare if media.is_name(case["path"]) else _compare_own_file
+        how(checkpoint, call, {"type": modality, "path": case["path"]})
 
     reference.__name__, reference.__doc__ = f"{modality}_values", template and template.__doc__
     makers = media_cases.BY_CLAUSE[modality].items()
     cases = {id: Cases(functools.partial(fixed, make)) for id, make in makers}
     own = cases["matches-reference"]
-    op = Op(reference, group=GROUP, cases=own, read=results.array, bounds=bounds)
+    how: Any = {"bounds": bounds, "inputs_clause": "matches-reference"}
+    op = Op(reference, group=GROUP, cases=own, read=results.array, **how)
     op.exact = False
     for id, each in cases.items():
         check.__doc__ = _SENTENCES[id]
@@ -116,6 +121,19 @@ def compare(checkpoint: Checkpoint, call: Call, part: Part) -> Shown:
     return by_any(call, readings, check)
 
 
+def _compare_own_file(checkpoint: Checkpoint, call: Call, part: Part) -> Shown:
+    with own_files.prepared(part) as file:
+        expected = functools.cache(functools.partial(file.values, checkpoint))
+        expected("")  # A backend may refuse what the processor refuses.
+        actual, readings = call(path=file.sent), decoding.readings(file.part) or [""]
+
+        def check(reading: str) -> Shown:
+            right = expected("" if reading == readings[0] else reading)
+            return _within(checkpoint, call, file.part, reading, right, actual)
+
+        return by_any(call, readings, check)
+
+
 def _within(
     checkpoint: Checkpoint, call: Call, part: Part, reading: str, right: Values, given: Array
 ) -> Shown:
@@ -125,6 +143,10 @@ def _within(
     error = np.where(expected == actual, 0, np.abs(actual - expected))
     error = np.maximum(np.nan_to_num(error, nan=np.inf, posinf=np.inf) - rounding, 0)
     excess = error / _bound(checkpoint, part, reading, expected)
+    if is_own := not media.is_name(part["path"]):
+        beyond = excess > 1
+        if beyond.mean() <= own_files.OUTLIERS and np.isfinite(actual).all():
+            error[beyond] = excess[beyond] = 0
     worst = np.unravel_index(excess.argmax(), excess.shape)
     if kind == "audio":
         share, allowed = excess[worst], error[worst] / (excess[worst] or 1)
@@ -149,12 +171,13 @@ def _within(
         expected=expected[worst],
         actual=actual[worst],
     )
-    violation.draw = lambda: pictures.drawn(checkpoint, part, reading, right, actual)
+    if not is_own:  # A report is published, and a user's own file may be private.
+        violation.draw = lambda: pictures.drawn(checkpoint, part, reading, right, actual)
     raise violation
 
 
 def _levels(part: Part) -> Levels:
-    name = Path(part["path"]).name
+    name = Path(part["path"]).name if media.is_name(part["path"]) else ""
     return FLAT if name.startswith("flat-") else RESIZED if name.endswith(".png") else DECODED
 
 
