@@ -57,7 +57,7 @@ class Toy(Checkpoint):
         return {"ids": prompt(messages)[0]}
 
     def _values(self, part):
-        return {"values": values(part), "frames": None}
+        return {"values": values(part), "frames": None, "coarse": False}
 
     def _following(self, messages, answer):
         return {"logprobs": table(messages, answer)[-1]}

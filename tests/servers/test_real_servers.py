@@ -60,7 +60,9 @@ def test_llama_cpp_is_right_but_for_letterboxing(home):
     assert real_servers.LLAMA_SERVER, "llama-server is not on PATH; .ci/run installs it"
     files = ggufs.convert(home / "tiny", home)
     with real_servers.llama_cpp(*files, home / "llama.log") as address:
-        ran = served(address, home, "--op", "generate", "--no-shrink")
+        # It lies so near the bound for float32 that another CPU's rounding might cross that.
+        flags = ("--op", "generate", "--no-shrink", "--engine-arg", "dtype=bfloat16")
+        ran = served(address, home, *flags)
     assert ran.code == 1, ran.text
     # Its pictures need no resize.
     assert ran.row("ignores-earlier-requests")["verdict"] == "pass", ran.text
