@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from portproof.adapters.signals import CannotCheck
 from portproof.conformance.authoring import results
 from portproof.conformance.authoring.clause import Call, Skipped
 from portproof.conformance.authoring.compare import Violation, require
-from portproof.conformance.ops._engine import values
+from portproof.conformance.ops._engine import decoding, values
 from portproof.conformance.ops._engine.checkpoint import Checkpoint, Noise, Shown, Unanswered
 from portproof.conformance.ops._engine.conventions import by_any
 
@@ -29,8 +30,7 @@ MARGIN = 2
 #: A backend that is less repeatable than this cannot be told from one with a fault.
 _MOST_VARIATION = 0.1
 #: In grey levels, the spread and the mean of the difference between two right stacks' pixels.
-#: FFmpeg's usual conversion from YUV comes out about one level darker than the exact one.
-_RESIZED, _DECODED = (0.5, 0.1), (1.0, 1.0)
+_ROUNDING = (0.5, 0.1)
 
 
 class Asked(NamedTuple):
@@ -126,10 +126,21 @@ class Judge:
     def by_any(self, messages: Messages, check: Callable[[Asked], None]) -> None:
         """Deriving a bound takes further passes, which an answer as near as `FLOAT32` is spared."""
         readings = self.checkpoint.readings(messages)
+        with contextlib.suppress(Violation):
+            return by_any(
+                self.call, readings, lambda reading: check(Asked(messages, reading, None))
+            )
         try:
-            by_any(self.call, readings, lambda reading: check(Asked(messages, reading, None)))
+            return by_any(self.call, readings, lambda r: check(self._leniently(messages, r)))
         except Violation:
-            by_any(self.call, readings, lambda reading: check(self._leniently(messages, reading)))
+            has_video = any(part["type"] == "video" for part in chats.parts(messages))
+            if has_video and not self.call.other(values.values_op(self.checkpoint, "video")):
+                exact = chats.with_parts(messages, lambda part: {**part, decoding.EXACT: True})
+                with contextlib.suppress(Violation):
+                    by_any(self.call, readings, lambda r: check(self._leniently(exact, r)))
+                    self.call.notes[decoding.EXACT] = decoding.EXACT
+                    return None
+            raise
 
     def bound(self, asked: Asked, ids: Sequence[int] | None, wanted: float) -> float:
         """How far a right logprob can be off. TF32 is allowed for only if `wanted` needs it."""
@@ -209,7 +220,7 @@ class Judge:
         is_lossless = part["path"].endswith(".png")
         if kind == "audio" or (is_lossless and not self.checkpoint.resizes(part)):
             return {}
-        spread, mean = _RESIZED if is_lossless else _DECODED
+        spread, mean = _ROUNDING
         return {kind: (spread * self.checkpoint.level(kind), mean * self.checkpoint.level(kind))}
 
 

@@ -25,6 +25,10 @@ SAMPLED = "samples a video's frames as the processor's settings say"
 EVERY_FRAME, TWO_A_SECOND = "keeps every frame of a short video", "samples video at 2 fps"
 NEAREST = "samples video at 2 fps from its first frame to its last, as qwen-vl-utils does"
 ROUNDED_DOWN = "samples video at 2 fps from its first frame to its last, as SGLang does"
+#: FFmpeg's usual conversion comes out a grey level darker. A part that has this key is read so.
+EXACT = "converts a video's colours from YUV exactly"
+#: BT.601, from limited range.
+_FROM_YUV = np.array([[1.164, 0, 1.596], [1.164, -0.392, -0.813], [1.164, 2.017, 0]])
 #: What a reading asks of the processor.
 OPTIONS = {
     **{reading: {"do_sample_frames": False} for reading in (EVERY_FRAME, NEAREST, ROUNDED_DOWN)},
@@ -79,7 +83,7 @@ def decoded(part: Part, reading: str, rate: int, resampler: str | None = None) -
     """The part with its pixels or samples in place of its path."""
     kind, file = part["type"], located(part["path"])
     if kind == "video":
-        return {"type": kind, **_sampled(file, reading)}
+        return {"type": kind, **_sampled(file, reading, EXACT in part)}
     data = _pixels(file, reading) if kind == "image" else _samples(file, reading, rate, resampler)
     return {"type": kind, "data": data}
 
@@ -100,18 +104,22 @@ def _pixels(file: str, reading: str) -> NDArray[np.uint8]:
 
 
 @functools.lru_cache(maxsize=8)
-def _frames(file: str) -> dict[str, Any]:
+def _frames(file: str, exact: bool) -> dict[str, Any]:
     import av
 
     with av.open(file) as container:
         fps = float(container.streams.video[0].average_rate or 0)
-        frames = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
-    return {"data": np.stack(frames), "fps": fps}
+        layout = "yuv444p" if exact else "rgb24"
+        frames = np.stack([frame.to_ndarray(format=layout) for frame in container.decode(video=0)])
+    if exact:
+        colours = (np.moveaxis(frames, 1, -1) - np.array([16, 128, 128])) @ _FROM_YUV.T
+        frames = colours.round().clip(0, 255).astype(np.uint8)
+    return {"data": frames, "fps": fps}
 
 
-def _sampled(file: str, reading: str) -> dict[str, Any]:
+def _sampled(file: str, reading: str, exact: bool = False) -> dict[str, Any]:
     """The frames that the processor is given, and which they are of how many."""
-    video = _frames(file)
+    video = _frames(file, exact)
     total = len(video["data"])
     indices = list(range(total))
     if reading in (NEAREST, ROUNDED_DOWN) and total > 1:
