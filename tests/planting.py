@@ -33,7 +33,9 @@ def spoilt(value):
 
 
 def plant():
-    cases = {(known.op, fingerprint(dict(known.example))) for known in bundled()[1]}
+    cases = {
+        (known.op, fingerprint(dict(known.example))) for known in bundled()[1] if known.example
+    }
     in_turn = Session.in_turn
 
     def planted(self, key, steps, *arguments, **options):

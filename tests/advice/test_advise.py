@@ -32,6 +32,8 @@ name = "transformers"
 version = "VERSION"
 source = { registry = "https://index.example/simple" }
 """
+#: The one defect of transformers 5.27.1 that reaches every model with placeholders.
+LOOKUP = "prompt-lookup-drafts-placeholders"
 FILES = {
     "uv.lock": UV_LOCK,
     "poetry.lock": '[[package]]\nname = "Transformers"\nversion = "VERSION"\n\n[metadata]\n',
@@ -59,7 +61,7 @@ def test_a_lockfile_with_an_old_release_exits_1_and_names_what_to_pin(tmp_path):
 
 def test_the_newest_release_exits_0_for_that_model_and_1_for_all(tmp_path):
     (tmp_path / "uv.lock").write_text(UV_LOCK.replace("VERSION", "5.27.1"))
-    ran = portproof("advise", "uv.lock", "--model", "llava_next", cwd=tmp_path)
+    ran = portproof("advise", "uv.lock", "--model", "llava_next", "--ignore", LOOKUP, cwd=tmp_path)
     assert (ran.code, "note:" in ran.text) == (0, False), ran.text
 
     ran = portproof("advise", "uv.lock", "--json", cwd=tmp_path)
@@ -79,7 +81,7 @@ def test_markdown_keeps_foreign_text_as_text(tmp_path):
 def test_the_projects_model_is_taken_from_its_settings(tmp_path):
     (tmp_path / "r.txt").write_text("transformers==5.27.1\n")
     (tmp_path / "pyproject.toml").write_text('[tool.portproof]\nmodel = "llava_next"\n')
-    ran = portproof("advise", "r.txt", cwd=tmp_path)
+    ran = portproof("advise", "r.txt", "--ignore", LOOKUP, cwd=tmp_path)
     assert (ran.code, "for llava_next" in ran.text) == (0, True), ran.text
 
 
@@ -263,7 +265,7 @@ def test_a_model_is_resolved_or_refused_and_never_taken_for_one_without_defects(
     (tmp_path / "lora").mkdir()
     (tmp_path / "lora" / "adapter_config.json").write_text('{"base_model_name_or_path": "base"}')
     assert exit_code(tmp_path, "transformers==4.46.3", "llavanext") == 1
-    with pytest.raises(UsageError, match="name the model that it adapts, base"):
+    with pytest.raises(UsageError, match="name the model that it adapts, since base"):
         model_types(["lora"])
     with pytest.raises(UsageError, match="did you mean llava_next"):
         model_types(["llava_nxt"])
@@ -286,7 +288,8 @@ def test_what_was_not_judged_is_said(package):
 
 
 def exit_code(tmp_path, text, *types):
-    return advise("r.txt", read(tmp_path, text), bundled()[0], model_types(types)).exit_code
+    found = read(tmp_path, text)
+    return advise("r.txt", found, bundled()[0], model_types(types), [LOOKUP]).exit_code
 
 
 @pytest.mark.parametrize(

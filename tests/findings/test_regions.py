@@ -5,6 +5,7 @@ import sys
 import pytest
 from helpers import run
 
+from portproof.conformance.discovery import registry
 from portproof.conformance.known.catalogue import bundled
 from portproof.conformance.known.causes import long_audio
 from portproof.reference.overlap_spans import overlap_spans
@@ -14,7 +15,9 @@ KNOWN = bundled()[1]
 
 @pytest.mark.parametrize("entry", KNOWN, ids=lambda k: f"{k.finding}-{k.clause}")
 def test_each_has_a_case_inside_its_region(entry):
-    assert None not in (entry.example, entry.region)
+    """The cases of a whole engine are made for each model, so its known failures may have none."""
+    if entry.op not in registry.MODEL_OPS or entry.op.endswith("_tokens"):
+        assert None not in (entry.example, entry.region)
     entry.validate()
 
 

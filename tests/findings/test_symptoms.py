@@ -3,6 +3,7 @@
 `tests/upstream/test_planted_answers.py` shows the same through the real backends.
 """
 
+from dataclasses import replace
 from fnmatch import fnmatch
 
 import numpy as np
@@ -17,14 +18,15 @@ from portproof.conformance.verdicts.options import Options
 from portproof.fixtures.case import Case
 from portproof.reference.qwen_image_grid import qwen_image_grid
 
-KNOWN = bundled()[1]
+#: One with no case is given an empty one inside its region, which leaves it all to the symptom.
+KNOWN = [k if k.case else replace(k, region=lambda: True) for k in bundled()[1]]
 each_entry = pytest.mark.parametrize("known", KNOWN, ids=lambda k: f"{k.finding}-{k.clause}")
 
 
 def right_answer(known):
     """To its case, or for bad input to the valid case next to it. A facet has no reference, so
     there a plain count stands for it."""
-    op, case = registry.op(known.op), known.example
+    op, case = registry.op(known.op), known.example or Case()
     try:
         return op.read(op.reference(**(case.valid or case)))
     except Exception:
@@ -40,14 +42,16 @@ def test_it_pins_its_symptom(known):
 @each_entry
 @pytest.mark.parametrize("kind", ["raised", "crashed", "hung"])
 def test_another_kind_of_failure_is_not_excused(known, kind):
-    assert not known.explains(Symptom(known.example, kind, "NotImplementedError: planted"))
+    assert not known.explains(
+        Symptom(known.example or Case(), kind, "NotImplementedError: planted")
+    )
 
 
 @each_entry
 def test_a_planted_answer_is_not_excused(known):
     right = right_answer(known)
     for answer in (-7, spoilt(right), np.zeros(3), [[-7]]):
-        seen = known.example, "wrong", "result differs", answer
+        seen = known.example or Case(), "wrong", "result differs", answer
         planted = Symptom(*seen, lambda: right, lambda *size, **options: right)
         assert not known.explains(planted), answer
 

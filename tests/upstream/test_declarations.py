@@ -26,7 +26,7 @@ BACKENDS = [
 def test_each_entry_is_of_an_op(name):
     for entry in bundled(name).entries:
         op = registry.op(entry.op)
-        helping = {"real", "context"} if op.name in registry.MODEL_OPS else {"many"}
+        helping = {"real", "context", "dtype"} if op.name in registry.MODEL_OPS else {"many"}
         assert entry.facet in {"", *helping, *(clause.facet for clause in op.clauses)}
 
 
@@ -92,8 +92,8 @@ def test_a_clause_that_would_grade_the_adapter_is_declared(name, op, entry, clau
 @pytest.mark.parametrize(
     ("name", "op", "entry", "taken", "left_out"),
     [
-        ("transformers", "whisper_frames", "*", 3600 * 16_000, 2**31),
-        ("transformers", "qwen2_audio_tokens", "*", 3600 * 16_000, 2**31),
+        ("transformers", "whisper_frames", "*", 600 * 16_000, 2**31),
+        ("transformers", "qwen2_audio_tokens", "*", 600 * 16_000, 2**31),
         ("transformers", "qwen3_audio_tokens", "*", 600 * 16_000, 2**31),
         ("vllm", "qwen2_audio_tokens", "*", 600 * 16_000, 2**31),
         ("transformers", "llava_next_image_tokens", "processor", (3024, 4032), (9000, 9000)),
