@@ -63,7 +63,8 @@ class Entry:
     absent: str | None = None
     arrays: Arrays = "numpy"
     unsupported: Decliner | None = None
-    #: For a costly entry: the most sweep inputs in the quick profile. It also thins random draws.
+    #: For a costly entry: the most sweep inputs in the quick profile. It also thins random draws,
+    #: and under 100 the cases of the clauses that all ops have.
     limit: int | None = None
     #: The same, for sweeps that the entry's `many` facet answers in full.
     limit_beside_many: int | None = None

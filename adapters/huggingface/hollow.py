@@ -23,6 +23,8 @@ _HUGE = 2**21
 _BLANKS = frozenset({"zeros", "ones", "full", "empty"})
 #: The first steps on a picture or a clip, whose results are hollow whatever they are given.
 _FIRST_STEPS = re.compile("upsample|reflection_pad1d|_fft_r2c|^roll$")
+#: Some processors call these for each id of a prompt, so they take the shortest way.
+_PER_TOKEN = frozenset({torch.ops.aten.eq.Scalar, torch.ops.aten._local_scalar_dense.default})
 _REMEMBERED = 20_000
 _known: dict[tuple[Any, ...], Any] = {}
 
@@ -98,6 +100,8 @@ class Hollow(TorchDispatchMode):  # type: ignore[misc]
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
+        if func in _PER_TOKEN and not _holds_content(args[0].dtype):
+            return func(*args, **kwargs)
         name = func.overloadpacket.__name__
         if name == "view_as_complex" and _is_hollow(args[0]):
             return hollow(args[0].shape[:-1], torch.complex64)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
+import math
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -22,6 +24,8 @@ from portproof.fixtures.case import Case
 FULL = 10
 #: Shrinking stops after so many more cases or seconds. It never changes a verdict.
 _SHRINK_CASES, _SHRINK_SECONDS = 300, 5.0
+#: An entry whose `limit` is under this gets every third case of the common clauses.
+_COSTLY, _THINNED_BY = 100, 3
 
 
 class _Broke(Exception):
@@ -38,8 +42,10 @@ def clause_seed(options: Options, clause: str) -> int:
 
 
 def search(caller: Caller, tally: Tally, options: Options, limit: int | None) -> None:
-    cases = caller.clause.cases
-    for case in cases.each(options.profile):
+    fixed = caller.clause.cases.each(options.profile)
+    if _is_thinned(caller.clause, options, limit):
+        fixed = itertools.islice(fixed, 0, None, _THINNED_BY)
+    for case in fixed:
         if tally.ended_at:
             return
         if (options.no_tagged and case.tag) or tally.avoids(case):
@@ -50,6 +56,12 @@ def search(caller: Caller, tally: Tally, options: Options, limit: int | None) ->
             return
     if not tally.ended_at:
         _try_drawn(caller, tally, options, limit)
+
+
+def _is_thinned(clause: Clause, options: Options, limit: int | None) -> bool:
+    """A common clause calls several times for each case, and any case would show most faults."""
+    is_costly = limit is not None and limit < _COSTLY and options.profile == "quick"
+    return is_costly and clause.common and not clause.refusal
 
 
 def _try_drawn(caller: Caller, tally: Tally, options: Options, limit: int | None) -> None:
@@ -92,6 +104,8 @@ def draw(
     """Give `take` each case that the seed draws. If it raises, Hypothesis shrinks that case."""
     cases = clause.cases
     draws = cases.draws if limit is None else min(cases.draws, max(5, limit // 10))
+    if _is_thinned(clause, options, limit):
+        draws = math.ceil(draws / _THINNED_BY)
     if cases.drawn is None or not draws:
         return
 

@@ -9,7 +9,7 @@ from portproof.reports.format.finding import Finding
 
 FAMILIES = [
     "paddleocr_vl", "glm4v", "glm4v_moe", "minimax_m3_vl", "minicpmv4_6", "aria", "granite_docling",
-    "step3p7",
+    "step3p7", "cosmos3_edge",
 ]  # fmt: skip
 FINDING = Finding(
     "image-maximum-is-a-square",
@@ -59,6 +59,18 @@ KNOWN = [
         region=lambda options: "max_slice_nums" in options,
         kind="wrong",
         symptom=lambda actual: actual == 312,
+    ),
+    # It is measured on one shape of frame, which rounding leaves short of the budget.
+    Known(
+        "video_tokens.within-maximum",
+        entry="processor",
+        also=["video_tokens.within-maximum-with-options"],
+        models=["cosmos3_edge"],
+        case={"num_frames": 16, "height": 1536, "width": 1023},
+        region=lambda: True,
+        kind="wrong",
+        symptom=lambda actual: actual in (24300, 12060),
+        sometimes=True,
     ),
     # These count the tokens between a square's tiles too.
     Known(

@@ -21,6 +21,10 @@ FINDING = Finding(
 )
 
 
+def trips_on_do_resize(message: str) -> bool:
+    return "got multiple values for keyword" in message or "KeyError: 'do_resize'" in message
+
+
 KNOWN = [
     Known(
         "image_tokens.follows-options",
@@ -126,7 +130,7 @@ KNOWN = [
         case={"height": 112, "width": 168, "options": {"do_resize": False}},
         region=lambda options: "do_resize" in options,
         kind="raised",
-        symptom=lambda message: "got multiple values for keyword" in message,
+        symptom=trips_on_do_resize,
     ),
     Known(
         "video_tokens.follows-options",
@@ -135,6 +139,6 @@ KNOWN = [
         case={"num_frames": 2, "height": 115, "width": 173, "options": {"do_resize": True}},
         region=lambda options: "do_resize" in options,
         kind="raised",
-        symptom=lambda message: "got multiple values for keyword" in message,
+        symptom=trips_on_do_resize,
     ),
 ]
