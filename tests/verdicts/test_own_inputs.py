@@ -149,16 +149,13 @@ def test_one_entrys_answer_does_not_vouch_for_another(tmp_path):
     assert (ran.code, ran.results["inputs"]["unjudged"]) == (3, 1), ran.text
 
 
-def test_a_costly_function_gets_every_row_though_a_cheap_one_is_right(tmp_path):
-    cheap = f"""
-        def {OP}_many(height, width): return [_right(int(h), int(w)) for h, w in zip(height, width)]
-        SWEEP_LIMIT = 3
-    """
-    port(tmp_path, WRONG_ON_176 + textwrap.dedent(cheap))
-    table(tmp_path, CLEAN + "".join(f"{200 + n},300,\n" for n in range(2500)))
-    ran = check("port.py", "--inputs", "sizes.csv", cwd=tmp_path)
+def test_a_costly_entry_gets_every_row_though_a_cheap_one_is_right(tmp_path):
+    costly = WRONG_ON_176.replace(f"def {OP}(", f"def {OP}__costly(")
+    port(tmp_path, f'{costly}SWEEP_LIMIT = 3\nEXTENDS = "numpy"')
+    table(tmp_path, CLEAN + "".join(f"{200 + n},300,\n" for n in range(1998)))
+    ran = check("port.py", "--inputs", "sizes.csv", "--op", OP, cwd=tmp_path)
     assert (ran.code, ran.results["inputs"]["affected"]) == (1, 1), ran.text
-    assert ran.rows[0]["cases"] == 2 * 2502
+    assert ran.row("matches-reference", entry="costly")["cases"] == 2000
 
 
 def test_a_clip_that_the_reference_refuses_does_not_stop_the_others(tmp_path):
