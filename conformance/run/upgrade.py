@@ -10,7 +10,7 @@ from rich.text import Text
 
 from portproof.conformance.run.table import STYLES
 from portproof.reports.format.model import BackendRecord, Row, Run
-from portproof.reports.scores import diff
+from portproof.reports.scores import describe, diff
 from portproof.reports.text import listed, one_line
 
 _SECTIONS: dict[diff.Kind, str] = {
@@ -36,11 +36,14 @@ def lines(run: Run) -> Iterator[Text]:
     titles = {finding.id: finding.title for finding in run.findings}
     found["fixed"] += (f"{titles.get(id, id)} [{id}]" for id in _only_in(before, after))
     found["broke"] += (f"{titles.get(id, id)} [{id}]" for id in _only_in(after, before))
+    old_rows, new_rows = ({row.key[1:]: row for row in rows} for rows in (before, after))
     clauses: dict[tuple[diff.Kind, str, str], list[str]] = defaultdict(list)
     for change in diff.compare([was], [now]).changes:
         clauses[change.kind, change.entry, change.verdicts].append(change.clause)
     for (kind, entry, verdicts), ids in clauses.items():
-        found[kind].append(f"{verdicts}: {listed(ids, 4)} [{entry}]")
+        row = (old_rows if kind == "fixed" else new_rows).get((entry, ids[0]))
+        why = f": {one_line(describe.reason(row), 300)}" if row and not row.findings else ""
+        found[kind].append(f"{verdicts}: {listed(ids, 4)} [{entry}]{why}")
     yield Text(one_line(f"From {old.name} to {new.name}:"), "bold")
     for kind, style in _SECTIONS.items():
         if found[kind] or kind in ("broke", "fixed"):

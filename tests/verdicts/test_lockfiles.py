@@ -165,12 +165,14 @@ def test_two_files_side_by_side_end_with_what_broke_and_what_was_fixed(tmp_path)
     sides = ("port.py@old.txt", "port.py@new.lock")
     ran = check(*sides, "--clause", "matches-reference", "--jobs", "1", cwd=tmp_path, env=env)
     assert ran.code == 1, ran.text
-    assert ran.text.splitlines()[-6:-1] == [
+    ending = [line.partition("]: ") for line in ran.text.splitlines()[-6:-1]]
+    assert ending[2][2] and ending[4][2]  # Each says what was wrong.
+    assert [line for line, _, _ in ending] == [
         "From port.py@old.txt to port.py@new.lock:",
         "  Broke:",
-        "    pass → fail: whisper_frames.matches-reference [default]",
+        "    pass → fail: whisper_frames.matches-reference [default",
         "  Fixed:",
-        "    fail → pass: qwen2_audio_tokens.matches-reference [default]",
+        "    fail → pass: qwen2_audio_tokens.matches-reference [default",
     ]
 
     # One of two known defects in a clause goes, and its verdict stays.
