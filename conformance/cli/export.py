@@ -92,8 +92,8 @@ def _of_models(subjects: Subjects, out: Path) -> list[_Export]:
                 raise
             typer.echo(one_line(f"Left out {error}"), err=True)
             continue
-        for op, why in model.without_checkpoint([op.name for op in subjects.ops]).items():
-            typer.echo(one_line(f"Left out {op} of {model.name}: {why}"), err=True)
+        for name, why in model.without_checkpoint([op.name for op in subjects.ops]).items():
+            typer.echo(one_line(f"Left out {name} of {model.name}: {why}"), err=True)
         for op in own:
             about = {
                 "model": model.name,

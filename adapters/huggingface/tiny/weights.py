@@ -20,7 +20,7 @@ _SPREAD = 0.1
 _PRINTS = re.compile(r"[!-~]|[A-Za-z0-9]+")
 
 
-@torch.no_grad()
+@torch.no_grad()  # type: ignore[untyped-decorator]
 def randomise(model: Any, tokenizer: Any, seed: int) -> None:
     """Every weight is a bfloat16 number, so that each dtype holds the same model."""
     for name, weight in model.named_parameters():

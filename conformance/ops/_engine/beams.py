@@ -43,10 +43,21 @@ def search(following: Following, steps: int, width: int) -> tuple[list[list[int]
         beams = [[*beams[parent], token] for parent, token in pairs]
     pool, none = np.zeros((1, 2 * width, steps + 1), np.float32), np.zeros(1, np.int32)
     found, *_ = gather_tree(
-        *(ids, parents, np.zeros(ids.shape, np.float32), np.full((1, width), steps + 1, np.int32)),
-        *(totals, none + 1, end_ids, np.ones(1, np.float32), none.astype(bool)),
-        *(pool.astype(np.int32), pool, pool[..., 0].astype(np.int32), pool[..., 0], pool[..., 0]),
-        none,
+        step_ids=ids,
+        parent_ids=parents,
+        step_log_probs=np.zeros(ids.shape, np.float32),
+        lengths=np.full((1, width), steps + 1, np.int32),
+        cum_log_probs=totals,
+        prompt_lengths=none + 1,
+        end_ids=end_ids,
+        length_penalties=np.ones(1, np.float32),
+        done=none.astype(bool),
+        finished_ids=pool.astype(np.int32),
+        finished_log_probs=pool,
+        finished_lengths=pool[..., 0].astype(np.int32),
+        finished_cum_log_probs=pool[..., 0],
+        finished_scores=pool[..., 0],
+        finished_counts=none,
     )
     return found[0, :, 1:].tolist(), float(margin)
 

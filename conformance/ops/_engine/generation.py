@@ -134,7 +134,7 @@ def generate_op(checkpoint: Checkpoint, template: Callable[..., Any]) -> Op:
 
 def _greedy(checkpoint: Checkpoint, messages: Messages, new_tokens: int) -> Answer:
     ids: list[int] = []
-    logprobs = []
+    logprobs: list[float] = []
     for _ in range(new_tokens):
         table = checkpoint.following(messages, ids)
         ids, logprobs = [*ids, int(table.argmax())], [*logprobs, table.max()]

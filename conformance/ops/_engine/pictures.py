@@ -59,7 +59,8 @@ def _unfolded(
 
     def places(axis: int, count: int) -> Array:
         ramp = np.linspace(0, 255, shape[axis]).reshape(-1, *[1] * (-axis - 1))
-        return np.clip(np.round(levels(processed(ramp)) * (count - 1)), 0, count - 1).astype(int)
+        nearest = np.round(levels(processed(ramp)) * (count - 1))
+        return np.asarray(np.clip(nearest, 0, count - 1), int)
 
     ours, theirs = levels(expected), levels(actual)
     error, frames = np.abs(ours - theirs), shape[0] if len(shape) == 4 else 1

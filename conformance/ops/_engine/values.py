@@ -204,10 +204,8 @@ def _laid_out(right: Values, actual: Array, *, padded: bool) -> Array:
     if actual.size == expected.size:
         return actual.reshape(expected.shape)
     ours, theirs = expected.squeeze(), actual.squeeze()
-    differ = (
-        np.flatnonzero(np.not_equal(ours.shape, theirs.shape)) if ours.ndim == theirs.ndim else []
-    )
-    if padded and len(differ) == 1:
+    differ = [axis for axis, size in enumerate(ours.shape) if theirs.shape[axis:][:1] != (size,)]
+    if padded and ours.ndim == theirs.ndim and len(differ) == 1:
         ours, theirs = (np.moveaxis(array, differ[0], 0) for array in (ours, theirs))
         shared = min(len(ours), len(theirs))
         rest = max(ours, theirs, key=len)[shared:]
