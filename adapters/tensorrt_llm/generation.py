@@ -94,7 +94,8 @@ def _load(function: Function, engine: Any, device: str) -> Function:
     return function
 
 
-for _facet, _function in {MAIN: generate, "beams": beams, "dtype": dtype}.items():
+_FACETS: dict[str, Function] = {MAIN: generate, "beams": beams, "dtype": dtype}
+for _facet, _function in _FACETS.items():
     BACKEND.entry(
         "generate",
         ENGINE,
