@@ -11,7 +11,7 @@ import torch
 from portproof.adapters.huggingface import prompting
 
 #: The inputs that have an element for each token, with that of a generated token.
-_PER_TOKEN = {"attention_mask": 1, "token_type_ids": 0, "mm_token_type_ids": 0}
+_PER_TOKEN = {"attention_mask": 1, "mm_token_type_ids": 0, "moe_mm_token_type_ids": 0}
 #: In these families a token of type 0 attends both ways, and so the answer's are of type 1.
 _PREFIX_IS_TYPE_0 = ("paligemma",)
 

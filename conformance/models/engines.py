@@ -63,6 +63,10 @@ class ModelCheckpoint(Checkpoint):
         return self._tiny.settings
 
     @property
+    def may_pad_hop(self) -> bool:
+        return bool(self._model.require("audio")["may_pad_hop"])
+
+    @property
     def _tiny(self) -> Tiny:
         """One that could not be written is not tried again for each clause."""
         if self._made is None:

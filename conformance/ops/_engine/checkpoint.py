@@ -86,6 +86,11 @@ class Checkpoint:
         return {}
 
     @property
+    def may_pad_hop(self) -> bool:
+        """Whether the processor itself pads some clips to a whole hop, as in a batch."""
+        return False
+
+    @property
     def rate(self) -> int:
         return int(self.settings.get("audio", {}).get("sampling_rate") or 16_000)
 
@@ -96,7 +101,9 @@ class Checkpoint:
     def readings(self, messages: Messages) -> list[str]:
         """The conventions by which its files may be read, or else "" for the one way."""
         found = (reading for part in chats.parts(messages) for reading in decoding.readings(part))
-        return list(dict.fromkeys(found)) or [""]
+        has_clip = any(part["type"] == "audio" for part in chats.parts(messages))
+        padded = [decoding.PADDED] * (has_clip and self.may_pad_hop)
+        return [*(dict.fromkeys(found) or [""]), *padded]
 
     def ids(self, messages: Messages, reading: str = "") -> list[int]:
         return list(self._about("ids", messages, reading)["ids"])

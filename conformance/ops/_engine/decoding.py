@@ -21,6 +21,7 @@ from portproof.reports.store import write_bytes
 #: A reading is one way to read a file, named by the words that a row notes it with.
 DROPPED, ON_WHITE = "drops a picture's transparency", "puts a transparent picture on white"
 AVERAGED, SUMMED = "averages a clip's channels", "adds a clip's channels at −3 dB, as FFmpeg does"
+PADDED = "pads a clip to a whole hop"
 SAMPLED = "samples a video's frames as the processor's settings say"
 EVERY_FRAME, TWO_A_SECOND = "keeps every frame of a short video", "samples video at 2 fps"
 NEAREST = "samples video at 2 fps from its first frame to its last, as qwen-vl-utils does"
@@ -41,6 +42,8 @@ RESAMPLERS = {
     "narrow": (64, 0.91, "reflect"),
     "wide": (64, 1.0, "wrap"),
 }
+#: That of the families whose clips may be `PADDED`.
+_HOP = 160
 _USUAL = (32, 0.96, "constant")
 
 
@@ -136,7 +139,8 @@ def _samples(file: str, reading: str, rate: int, resampler: str | None) -> NDArr
     samples = channels.mean(1) * (math.sqrt(channels.shape[1]) if reading == SUMMED else 1)
     if own_rate != rate:
         samples = _resampled(samples, own_rate / rate, *RESAMPLERS.get(resampler or "", _USUAL))
-    return np.asarray(samples, np.float32)
+    padding = -len(samples) % _HOP if reading == PADDED else 0
+    return np.pad(samples, (0, padding)).astype(np.float32)
 
 
 def _resampled(

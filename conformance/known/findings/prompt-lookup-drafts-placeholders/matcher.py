@@ -7,7 +7,9 @@ from portproof.conformance.known import Known
 
 
 def drafts_were_counted(message: str, draft_tokens: int) -> bool:
-    """The model found a few more placeholders than it has rows for."""
+    """The model found a few more placeholders than it has rows for. Some leave that to torch."""
+    if message.endswith("Number of elements of source < number of ones in mask"):
+        return True
     counts = re.search(r"tokens: (\d+), features:? (\d+)", message)
     return bool(counts and 0 < int(counts[1]) - int(counts[2]) <= draft_tokens)
 
