@@ -6,7 +6,7 @@ import functools
 import importlib.util
 import inspect
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,16 @@ from portproof.adapters.transformers import BACKEND, models
 
 Answer = tuple[list[int], list[float]]
 _TEMPLATE = "ProcessorMixin.apply_chat_template"
+#: Their processors refuse a batch in which only some requests have a clip.
+_ONE_CLIP_EACH = (
+    "audioflamingo3",
+    "fun_asr_nano",
+    "glmasr",
+    "musicflamingo",
+    "nemo_speechlm",
+    "omniasr",
+    "qwen3_asr",
+)
 #: What transformers reads each kind of file with.
 _READERS = {"video": ("av",), "audio": ("soundfile", "soxr")}
 
@@ -118,9 +128,22 @@ def _load(method: str, arguments: Sequence[Any], symbol: Any, device: str) -> Fu
     return functools.partial(getattr(engine, method), *arguments)
 
 
+def _declines(arguments: Mapping[str, Any]) -> str | None:
+    clips = {len(list(chats.parts(messages))) for messages in arguments.get("requests", ())}
+    if len(clips) > 1 and models.current.model.model_type in _ONE_CLIP_EACH:
+        return "its processor takes one clip for each text in a batch"
+    return None
+
+
 def _declare(op: str, symbol: str, method: str, *arguments: Any, facet: str = MAIN) -> None:
     register = BACKEND.entry(
-        op, "default", f"transformers:{symbol}", facet=facet, arrays="torch", timed=False
+        op,
+        "default",
+        f"transformers:{symbol}",
+        facet=facet,
+        arrays="torch",
+        timed=False,
+        unsupported=_declines,
     )
     register(functools.partial(_load, method, arguments))
 
