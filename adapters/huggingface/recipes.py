@@ -115,6 +115,7 @@ _TILES = [f"<row_{row}_col_{column}>" for row in range(1, 7) for column in range
 _IDEFICS3 = Recipe(spelled=_TILES, config={"vision_config": {"image_size": 364, "patch_size": 14}})
 _GRANITE_CANVASES = [[384 * rows, 384 * columns] for rows in (1, 2, 3) for columns in (1, 2, 3)]
 _IMAGE_AND_VIDEO = {"image_token": "<|image|>", "video_token": "<|video|>"}
+_MINICPM = Recipe(tokens={"image_token": "<|image_pad|>", "video_token": "<|video_pad|>"})
 _PATCH_16 = {"patch_size": 16}
 _KEEPS_METADATA = Recipe(preprocessor={"return_metadata": True})
 _PALIGEMMA = Recipe(spelled=_NEWLINES, preprocessor={"image_seq_length": 256})
@@ -125,6 +126,7 @@ _SPEAKS = Recipe(unchecked="it makes speech, and its processor needs a codec's w
 #: By `model_type`, or by the name of the processor's class.
 RECIPES: dict[str, Recipe] = {
     "llava_onevision1_5": Recipe(preprocessor={"temporal_patch_size": 1}),
+    **dict.fromkeys(("minicpm_ocr", "minicpmv4_6", "minicpmv4_7"), _MINICPM),
     "modernvbert": Recipe(
         spelled=_TILES,
         init={"image_seq_len": 64},

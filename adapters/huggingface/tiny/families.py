@@ -108,7 +108,11 @@ FAMILIES: dict[str, Needs] = {
     "aya_vision": Needs(preprocessor={"max_patches": 2}),
     "cohere_compass": Needs(
         preprocessor={"patch_size": 16},
-        config=_text(logit_scale=0.5, rope_parameters={"full_attention": _rope(24, 20, 20)}),
+        shrunk={"tie_word_embeddings": True, **_text(tie_word_embeddings=True)},
+        config=_text(
+            logit_scale=0.5,
+            rope_parameters={"full_attention": _rope(24, 20, 20, mrope_interleaved=True)},
+        ),
         markers={
             kind: f"<|VISION_START|><|{kind.upper()}_PAD|><|VISION_END|>"
             for kind in ("image", "video")
@@ -147,7 +151,8 @@ FAMILIES: dict[str, Needs] = {
         shrunk=_text(block_dim=160, conv_dim=160),
     ),
     "lfm3_vl": Needs(
-        markers={kind: f"<|vision_start|><|{kind}|><|vision_end|>" for kind in ("image", "video")}
+        preprocessor=_QWEN3.preprocessor,
+        markers={kind: f"<|vision_start|><|{kind}|><|vision_end|>" for kind in ("image", "video")},
     ),
     "llama4": Needs(
         config={"vision_config": {"vision_output_dim": 4096}},
@@ -162,7 +167,9 @@ FAMILIES: dict[str, Needs] = {
     "minimax_m3_vl": Needs(
         left_out={"video": "its processor raises on a video unless asked to resize"}
     ),
-    "molmo3": Needs(ids={"image_patch_id": "<image_patch>", "image_low_res_id": "<image_low_res>"}),
+    "molmo3": Needs(
+        ids={f"image_{name}_id": f"<image_{name}>" for name in ("patch", "low_res", "col")}
+    ),
     "muse_glimmer": _MUSE,
     "muse_spark": _MUSE,
     "nemotron_h_omni": Needs(left_out={"audio": "its default config has no audio tower"}),
@@ -216,6 +223,7 @@ FAMILIES: dict[str, Needs] = {
         unbuilt="its prompt goes to an encoder, and its output layer is no plain matrix"
     ),
     "unlimited_ocr": Needs(unbuilt=_NO_RULE),
+    "vibevoice": Needs(unbuilt="it makes speech"),
     "vibevoice_asr": Needs(
         shrunk={
             f"{kind}_tokenizer_encoder_config": {

@@ -134,8 +134,11 @@ def _generative_class(config: Any) -> Any:
 
 def _join(config: Any) -> None:
     """Class defaults may pair the encoder of one released model with the text model of another."""
-    if hasattr(tower := getattr(config, "vision_config", None), "out_hidden_size"):
-        tower.out_hidden_size = config.get_text_config().hidden_size
+    text = config.get_text_config()
+    if hasattr(getattr(config, "vision_config", None), "out_hidden_size"):
+        config.vision_config.out_hidden_size = text.hidden_size
+    if all("tie_word_embeddings" in vars(part) for part in (config, text)):
+        text.tie_word_embeddings = config.tie_word_embeddings
 
 
 def _shrunk(config: Any, how: Needs, vocabulary: int | None, is_users: bool) -> Any:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import importlib.util
+
 from portproof.adapters.backend import resolve
 from portproof.adapters.huggingface.chats import Part
 
@@ -14,7 +16,7 @@ BY_TRANSFORMERS = frozenset(
         "fun_asr_nano",
         "glm46v",
         "hyperclovax_vision_v2",
-        "video_llama_3",
+        "mistral_large4",
         "vipllava",
     ]
 )
@@ -29,9 +31,9 @@ _NOWHERE = {
     **dict.fromkeys(
         [
             *("ernie4_5_vl_moe", "kimi_k25", "molmo2", "moss_transcribe_diarize"),
-            *("nemotron_h_omni", "qianfan_ocr", "step3p7"),
+            *("muse_spark", "nemotron_h_omni", "qianfan_ocr", "step3p7"),
         ],
-        "vLLM reads its config as the publisher's remote code has it, not as transformers saves it",
+        "vLLM reads its config in the publisher's own layout, not as transformers saves it",
     ),
     "glm5_next": "vLLM takes its media only through its Rust frontend",
     "hy_v4_vl": "vLLM has no runner that generates with it",
@@ -43,6 +45,8 @@ def gap(model_type: str, device: str) -> str | None:
     """Why the family's engine is not started, if it is not."""
     if device != "cuda" and model_type in _NEEDS_A_GPU:
         return f"without a GPU there is no stand-in for the kernels of {_NEEDS_A_GPU[model_type]}"
+    if model_type == "smolvlm" and importlib.util.find_spec("num2words") is None:
+        return "its processor needs the package num2words, which vLLM does not install"
     return _NOWHERE.get(model_type)
 
 
