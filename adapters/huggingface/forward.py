@@ -16,7 +16,7 @@ _PER_TOKEN = {"attention_mask": 1, "mm_token_type_ids": 0, "moe_mm_token_type_id
 _PREFIX_IS_TYPE_0 = ("paligemma",)
 
 
-@torch.no_grad()
+@torch.no_grad()  # type: ignore[untyped-decorator]
 def logprobs(model: Any, made: Mapping[str, Any], answer: Sequence[int], keep: int) -> Any:
     """`[keep, vocabulary]`: what follows each of the last tokens of the prompt and the answer."""
     inputs = prompting.placed(_followed_by(model.config, made, answer), model)
