@@ -34,6 +34,7 @@ KNOWN = [
         region=lambda: True,
         kind="wrong",
         symptom=lambda actual, tokens, height, width: actual == tokens(height, width),
+        sometimes=True,
     ),
     Known(
         "image_tokens.follows-options",
@@ -94,6 +95,7 @@ KNOWN = [
         region=lambda: True,
         kind="wrong",
         symptom=lambda actual, tokens, height, width: actual == tokens(height, width),
+        sometimes=True,
     ),
     Known(
         "image_tokens.follows-options",
@@ -103,6 +105,7 @@ KNOWN = [
         region=lambda options: "split_image" in options,
         kind="raised",
         symptom=lambda message: "but only found" in message or "row(s) of image data" in message,
+        sometimes=True,
     ),
     Known(
         "image_tokens.follows-options",

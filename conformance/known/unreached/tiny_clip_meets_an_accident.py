@@ -39,6 +39,7 @@ KNOWN = [
                 "tuple index out",
             )
         ),
+        sometimes=True,
     ),
     Known(
         "image_tokens.answers-or-refuses",

@@ -25,5 +25,6 @@ KNOWN = [
         region=lambda sizes: len(sizes) > 1,
         kind="raised",
         symptom=lambda message: "ValueError: Failed to apply" in message,
+        sometimes=True,
     ),
 ]

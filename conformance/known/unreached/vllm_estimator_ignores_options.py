@@ -9,7 +9,7 @@ from portproof.reports.format.finding import Finding
 
 FAMILIES = [
     "qwen3_vl", "qwen3_vl_moe", "qwen3_5", "qwen3_5_moe", "qwen4", "qwen4_exp", "qwen4_moe",
-    "qwen3_omni_moe", "exaone4_5", "minimax_m3_vl", "paddleocr_vl", "cohere_compass",
+    "qwen3_omni_moe", "exaone4_5", "paddleocr_vl", "cohere_compass",
     "cosmos3_edge", "idefics3",
 ]  # fmt: skip
 FINDING = Finding(
@@ -40,6 +40,7 @@ KNOWN = [
         symptom=lambda actual, tokens, num_frames, height, width: (
             actual == tokens(num_frames, height, width)
         ),
+        sometimes=True,
     ),
     Known(
         "video_tokens.follows-options",

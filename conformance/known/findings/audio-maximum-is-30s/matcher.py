@@ -29,5 +29,6 @@ KNOWN = [
         region=lambda num_samples: num_samples > 1440000,
         kind="wrong",
         symptom=lambda actual, tokens: actual == tokens(1440000),
+        sometimes=True,
     ),
 ]
