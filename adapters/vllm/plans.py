@@ -53,7 +53,9 @@ def _common_metadata(step: paged.Pass, device: str) -> Any:
     def ints(values: Any) -> Any:
         return torch.tensor(values, dtype=torch.int32, device=device)
 
+    # The runner rounds a row up to 128 tokens, and the kernel reads it in tiles of several pages.
     widest = max(map(len, step.pages))
+    widest += -widest % (128 // paged.PAGE)
     ends = zip(step.lengths, step.cached, strict=True)
     is_new = [place >= cached for length, cached in ends for place in range(length)]
     placeholder = resolve("vllm.multimodal.inputs:PlaceholderRange")
