@@ -28,6 +28,8 @@ _ONE_CLIP_EACH = (
     "omniasr",
     "qwen3_asr",
 )
+#: The families whose own `generate` cannot be asked for plain greedy decoding, with the reason.
+_NOT_GENERATED = {"molmo3": "its generate masks logits by the released ids of its pointing tokens"}
 #: What transformers reads each kind of file with.
 _READERS = {"video": ("av",), "audio": ("soundfile", "soxr")}
 
@@ -124,6 +126,9 @@ def _engine_of(folder: str, device: str) -> Engine:
 
 
 def _load(method: str, arguments: Sequence[Any], symbol: Any, device: str) -> Function:
+    why = _NOT_GENERATED.get(models.current.model.model_type)
+    if why and method not in ("prompt_ids", "values"):
+        raise NotOffered(why)
     engine = _engine_of(models.current.checkpoint, device)
     return functools.partial(getattr(engine, method), *arguments)
 
