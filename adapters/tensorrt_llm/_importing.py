@@ -17,7 +17,7 @@ from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import resolve_name, spec_from_file_location
 from pathlib import Path
-from types import CodeType, ModuleType, SimpleNamespace
+from types import CodeType, ModuleType
 from typing import Any
 
 from portproof.adapters.signals import CannotCheck
@@ -104,8 +104,9 @@ def _import(
     if parent:
         setattr(sys.modules[parent], child, _inert.named(missing))
     if fromlist:
-        names = {each: _inert.named(f"{whole}.{each}") for each in fromlist if each != "*"}
-        return SimpleNamespace(**names)
+        module = ModuleType(whole)
+        vars(module).update({n: _inert.named(f"{whole}.{n}") for n in fromlist if n != "*"})
+        return module
     return sys.modules[top] if parent else _inert.named(top)
 
 

@@ -111,19 +111,19 @@ def test_a_fast_wrong_head_exits_1(tmp_path):
 @pytest.mark.parametrize(
     ("body", "status", "message", "code"),
     [
-        ("return 2999", "wrong", "expected 3000, actual 2999", 1),
-        ("calls.append(1); return 3000 + (len(calls) > 3)", "wrong", "after repeated calls", 1),
-        ("return 3000 + signals.is_timed()", "wrong", "after repeated calls", 1),
+        ("return 749", "wrong", "expected 750, actual 749", 1),
+        ("calls.append(1); return 750 + (len(calls) > 3)", "wrong", "after repeated calls", 1),
+        ("return 750 + signals.is_timed()", "wrong", "after repeated calls", 1),
         ("raise KeyError('oops')", "failed", "oops", 1),
-        ("calls.append(1); return 3000 if len(calls) < 40 else os.abort()", "failed", "SIGABRT", 1),
-        ("signals.ran_on('emulated'); return 3000", "emulated", "emulator", 0),
+        ("calls.append(1); return 750 if len(calls) < 40 else os.abort()", "failed", "SIGABRT", 1),
+        ("signals.ran_on('emulated'); return 750", "emulated", "emulator", 0),
     ],
 )
 def test_no_time_without_a_real_right_answer_and_the_run_goes_on(
     tmp_path, body, status, message, code
 ):
     head = "import os\nfrom portproof.adapters import signals\ncalls = []\n"
-    run = bench(tmp_path, f"{head}def whisper_frames(num_samples):\n    {body}\n{TOKENS}")
+    run = bench(tmp_path, f"{head}def qwen2_audio_tokens(num_samples):\n    {body}\n{FRAMES}")
     bad, good = run.measurements
     assert (bad.status, bad.timing, good.status, run.exit_code) == (status, None, "timed", code)
     assert message in bad.message
@@ -181,9 +181,9 @@ def test_weights_and_conversion_stay_out_of_the_time(tmp_path):
 
 
 def test_a_terminated_run_keeps_what_it_has(tmp_path):
-    stall = "import os, time\ndef qwen2_audio_tokens(num_samples):\n"
+    stall = "import os, time\ndef whisper_frames(num_samples):\n"
     stall += "    open('pid', 'w').write(str(os.getpid())); open('stalled', 'w'); time.sleep(300)\n"
-    write_port(tmp_path, FRAMES + stall)
+    write_port(tmp_path, TOKENS + stall)
     with subprocess.Popen(
         [*PORTPROOF, "bench", "port.py", "--out", "out"], cwd=tmp_path
     ) as process:

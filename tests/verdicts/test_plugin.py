@@ -87,4 +87,4 @@ def test_the_plugin_has_every_flag_of_check():
     parameters = cli.group().commands["check"].params
     flags = {flag for p in parameters for flag in (*p.opts, *p.secondary_opts) if flag[0] == "-"}
     ours = {f"--{name}" for name in (*plugin.VALUES, *plugin.SWITCHES)}
-    assert flags ^ ours == {"--jobs", "--git-bisect", "--backend"}
+    assert flags ^ ours == {"--jobs", "--git-bisect", "--backend", "--verbose", "-v"}

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
-from types import SimpleNamespace
 from typing import Any
 
 from triton.runtime import interpreter
+
+from portproof.adapters.helpers.stand_in import StandIn
 
 
 def hasten() -> None:
@@ -18,7 +19,7 @@ def hasten() -> None:
         if kernel.__module__ not in patched:
             patched.add(kernel.__module__)
             patch(kernel)
-        return SimpleNamespace(restore=lambda: None)
+        return StandIn(restore=lambda: None)
 
     interpreter._patch_lang = once
     numpy_type = functools.cache(interpreter._get_np_dtype)
