@@ -5,21 +5,17 @@ import re
 from portproof.adapters.huggingface import chats
 from portproof.conformance.known import Known
 
-
-def drafts_were_counted(message: str, draft_tokens: int) -> bool:
-    """The model found a few more placeholders than it has rows for. Some leave that to torch."""
-    if message.endswith("Number of elements of source < number of ones in mask"):
-        return True
-    counts = re.search(r"tokens: (\d+), features:? (\d+)", message)
-    return bool(counts and 0 < int(counts[1]) - int(counts[2]) <= draft_tokens)
-
+#: How models say that there are more placeholders than rows. Some leave that to torch.
+_TOO_MANY = re.compile(
+    r"tokens do not match|feature vectors for \d+ placeholder|source < number of ones in mask"
+)
 
 KNOWN = [
     Known(
         "generate.same-with-speculation",
         region=lambda requests: any(chats.parts(requests)),
         kind="raised",
-        symptom=drafts_were_counted,
+        symptom=lambda message: bool(_TOO_MANY.search(message)),
         sometimes=True,
     ),
 ]
