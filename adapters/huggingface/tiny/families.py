@@ -167,9 +167,7 @@ FAMILIES: dict[str, Needs] = {
     "minimax_m3_vl": Needs(
         left_out={"video": "its processor raises on a video unless asked to resize"}
     ),
-    "molmo3": Needs(
-        ids={f"image_{name}_id": f"<image_{name}>" for name in ("patch", "low_res", "col")}
-    ),
+    "molmo3": Needs(unbuilt="it has an input for each token that the reference cannot extend"),
     "muse_glimmer": _MUSE,
     "muse_spark": _MUSE,
     "nemotron_h_omni": Needs(left_out={"audio": "its default config has no audio tower"}),

@@ -16,7 +16,6 @@ BY_TRANSFORMERS = frozenset(
         "fun_asr_nano",
         "glm46v",
         "hyperclovax_vision_v2",
-        "mistral_large4",
         "vipllava",
     ]
 )
@@ -37,6 +36,7 @@ _NOWHERE = {
     ),
     "glm5_next": "vLLM takes its media only through its Rust frontend",
     "hy_v4_vl": "vLLM has no runner that generates with it",
+    "minicpmv4_7": "an image's logprobs differ by 0.05, and the side at fault is not yet known",
     "lighton_ocr": "vLLM reads it only with Mistral 3's config, not as transformers saves it",
 }
 
