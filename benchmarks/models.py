@@ -1,4 +1,6 @@
-"""Times `--model`, and counts what it compares: `python benchmarks/models.py [BACKEND]...`.
+"""Times the token ops of `--model`, and counts the families that they compare.
+
+    python benchmarks/models.py [BACKEND]...
 
 It exits 1 if a run does, or if fewer families are compared than docs/models.md promises. Results
 go to `portproof-models/`. The environments must be built already, or the first time includes that.
@@ -36,6 +38,7 @@ _PROMISED = {
 def timed(backend: str, model: str, *flags: str) -> tuple[Path, bool]:
     out = Path("portproof-models", f"{backend}-{model}")
     command = [sys.executable, "-m", "portproof", "check", backend, "--model", model, *flags]
+    command += [f"--op={kind}_tokens" for kind in ("image", "video", "audio")]
     began, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
     code = subprocess.run([*command, "--out", out], stdout=subprocess.DEVNULL).returncode
     after = resource.getrusage(resource.RUSAGE_CHILDREN)

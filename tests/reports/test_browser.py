@@ -95,7 +95,8 @@ def test_the_first_screen_has_each_stacks_defects_and_what_it_ran_on(visit, view
     assert page.inner_text("h1") == "Made-up test data"
     stack, plugin = (page.locator(".stack:has(h2)").nth(n) for n in (0, 1))
     assert all(map(in_view, (page.locator(".lede"), page.locator(".verdict"), stack, plugin)))
-    for words in ("1 open defect", "2 of 3 ops", "on a CPU and Made-up GPU"):
+    # Of its three ops one fails, and one was declined in part, which is no pass.
+    for words in ("1 open defect", "1 of 3 ops", "on a CPU and Made-up GPU"):
         assert words in stack.inner_text()
     assert "1 open defect" in plugin.inner_text()
     assert "1 slower" in page.inner_text(".verdict")
