@@ -71,8 +71,13 @@ def test_every_entry_really_ran(run, backend):
     rows = checked(run, backend)
     assert {row.op for row in rows} == set(OPS[backend].split())
     assert all(row.cases and row.symbol and row.ran_on in ("cpu", "emulated") for row in rows)
-    entries = {(entry.op, entry.name, entry.package) for entry in bundled(backend).entries}
-    entries = {entry for entry in entries if entry[0] not in MODEL_OPS}
+    (packages,) = (record.packages for record in run.backends if record.name == backend)
+    entries = {
+        (entry.op, entry.name, entry.package)
+        for entry in bundled(backend).entries
+        if entry.op not in MODEL_OPS
+        and not (entry.absent and in_range(packages[entry.package].version, entry.absent))
+    }
     assert {(row.op, row.entry, row.package) for row in rows} == entries
 
 
