@@ -31,7 +31,8 @@ def _write(parameters: list[Any], formatter: Any) -> None:
         if one.param_type_name == "argument":
             groups["Arguments"].append((_argument(one), one.help or ""))
         elif not one.hidden:
-            groups[one.rich_help_panel or "Options"].append((_spelling(one), _words(one)))
+            title = getattr(one, "rich_help_panel", None)  # Click's own --help has none.
+            groups[title or "Options"].append((_spelling(one), _words(one)))
     for title, rows in groups.items():
         with formatter.section(title):
             formatter.write_dl(rows, col_max=24)
