@@ -68,7 +68,8 @@ def _uses(known: Known, findings: dict[str, Finding]) -> list[Known]:
         return [known]
     seen_in = findings[known.finding or ""].model_types
     anywhere = replace(known, case=None, sometimes=True)
-    sometimes = known.sometimes or not seen_in
+    # A finding of several families need not show in each of its ways in all of them.
+    sometimes = known.sometimes or len(seen_in) != 1
     return [replace(known, models=seen_in or ["*"], sometimes=sometimes), anywhere]
 
 

@@ -158,7 +158,7 @@ def token_op(template: Callable[..., int], standard: Standard) -> Op:
     )
     op.sweep(
         DENSE[standard.modality == "audio"],
-        """So it is for thousands of other inputs. These are compared with the publisher's
+        """So it is for thousands of other inputs. These are compared with the Hugging Face
         estimator, where it has one, and go to its processor only if they differ.""",
         fed.dense,
         confirm=checks.agrees_in_sweep,
