@@ -27,7 +27,7 @@ jobs:
         run: |
           python3 -m venv --without-pip "$RUNNER_TEMP/env"
           packages=("$RUNNER_TEMP"/env/lib/python3*/site-packages)
-          python3 -c 'import sys; print(*filter(None, sys.path), sep="\n")' > "${packages[0]}/runner.pth"
+          python3 -c 'import sys; print(*sys.path, sep="\n")' | grep -e '-packages$' > "${packages[0]}/runner.pth"
           "$RUNNER_TEMP/env/bin/python3" -m pip install --quiet .
           echo "$RUNNER_TEMP/env/bin" >> "$GITHUB_PATH"
       - run: python3 -m portproof checklist --out "$RUNNER_TEMP/gpu"

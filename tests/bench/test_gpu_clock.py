@@ -5,10 +5,12 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from helpers import portproof, write_port
 
+from portproof.adapters.cuda import _timer_trial
 from portproof.adapters.process.worker import clocks, gpu_clock, stopwatch
 from portproof.adapters.process.worker.binding import Binding, Hooks
 from portproof.reports.store import read_bench
@@ -153,3 +155,20 @@ def test_clocks_throttling_and_other_processes_are_recorded(tmp_path, processes)
     assert (card.throttled, card.other_processes) == (["heat", "the power cap"], processes - 1)
     assert "held down by the power cap" in ran.text
     assert ("another process was using the GPU" in ran.text) == (processes > 1)
+
+
+@pytest.mark.parametrize(("theirs", "code"), [(110e-6, 0), (100e-6, 1)])
+def test_the_trial_against_triton_empties_l2_as_triton_does(gpu, monkeypatch, theirs, code):
+    """A copy takes a tenth longer after a flush by writing, which is how `do_bench` flushes."""
+
+    def copy(source):
+        flush = next(name for name in reversed(gpu.log) if name.startswith(("write", "read")))
+        gpu.launch("copy", 110e-6 if flush == "write" else 100e-6)
+
+    tensor = SimpleNamespace(zero_=lambda: gpu.launch("write", 85e-6), copy_=copy)
+    gpu.empty = gpu.empty_like = gpu.ones = lambda *size, **how: tensor
+    gpu.int32 = gpu.uint8 = None
+    triton = SimpleNamespace(do_bench=lambda call, return_mode: theirs * 1e3)
+    monkeypatch.setitem(sys.modules, "torch", gpu)
+    monkeypatch.setitem(sys.modules, "triton.testing", triton)
+    assert _timer_trial.main() == code

@@ -104,3 +104,24 @@ def test_at_the_lowest_declared_versions(wheel, tmp_path):
     (tmp_path / "media").mkdir()
     (tmp_path / "media" / "dot.pbm").write_bytes(b"P1 2 1 0 1")
     succeeds(command, "check", "--op", "llava_next*", "--inputs", "media", cwd=tmp_path)
+
+
+def test_the_gpu_workflow_adds_what_the_runner_lacks_and_keeps_what_it_has(repository, tmp_path):
+    workflow = (ROOT / ".github" / "workflows" / "gpu.yml").read_text()
+    script = workflow.partition("name: Install\n        run: |\n")[2].partition("      - ")[0]
+    succeeds(UV, "venv", "--seed", "--python", sys.executable, "runner", cwd=tmp_path)
+    succeeds(UV, "pip", "install", "--python", "runner", "numpy", cwd=tmp_path)
+    env = {
+        "PATH": f"{tmp_path / 'runner' / 'bin'}{os.pathsep}{os.environ['PATH']}",
+        "RUNNER_TEMP": str(tmp_path),
+        "GITHUB_PATH": str(tmp_path / "path"),
+    }
+    checkout = shutil.copytree(repository, tmp_path / "checkout", symlinks=True)
+    ran = run(["bash", "-ec", script], checkout, env=env)
+    assert ran.code == 0, ran.text
+    python = f"{(tmp_path / 'path').read_text().strip()}/python3"
+    where = "import numpy, msgspec; print(numpy.__file__, msgspec.__file__)"
+    numpy, msgspec = succeeds(python, "-c", where, cwd=tmp_path).split()
+    assert numpy.startswith(str(tmp_path / "runner")) and msgspec.startswith(str(tmp_path / "env"))
+    no_gpu = {"CUDA_VISIBLE_DEVICES": ""}
+    assert "no GPU" in run([python, "-m", "portproof", "checklist"], tmp_path, env=no_gpu).text
