@@ -79,3 +79,12 @@ def test_a_new_port_has_each_op_and_a_models_golden_ops_are_checked_with_it(tmp_
     )
     ran = check(write_port(tmp_path, wrong, "wrong.py"), "--model=qwen2_vl", cwd=tmp_path)
     assert any(clause.startswith("qwen_video_frames.") for clause in ran.with_verdict("fail"))
+
+
+def test_a_request_that_the_references_model_raises_on_blames_no_backend(tmp_path):
+    """GLM-4V's processor takes a video beside a picture, and its forward pass then raises."""
+    clause = "--clause=generate.matches-reference"
+    ran = check("transformers", "--model=glm4v", clause, "--device=cpu", cwd=tmp_path)
+    row = ran.row("matches-reference")
+    assert (ran.code, row["verdict"]) == (0, "pass"), ran.text
+    assert any("do not match" in note for note in row["notes"])

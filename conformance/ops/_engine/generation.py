@@ -203,9 +203,10 @@ class _Checks:
             raise stages.explained(*about, trial, None) from None
 
     def _have_references(self, requests: Sequence[Messages]) -> None:
-        """A backend may refuse what the processor refuses, so it is not asked."""
+        """A backend may refuse what the reference's processor or model raises on, so it is not
+        asked."""
         for messages in requests:
-            self.checkpoint.ids(messages)
+            self.checkpoint.following(messages, [])
 
     def _each(
         self, judge: Judge, case: Mapping[str, Any], answers: Sequence[Answer], setting: str | None
