@@ -44,7 +44,7 @@ class Advised:
 
     @property
     def reachable(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.reachable]
+        return [finding for finding in self.findings if finding.harmful]
 
     @property
     def counted(self) -> list[Finding]:
@@ -145,7 +145,7 @@ class _Judge:
 
     def all(self, packages: Sequence[Package], before: Sequence[Package]) -> None:
         old = list(filter(None, map(self._version, before)))
-        had = [one for one in self.findings if one.reachable and any(map(one.affects, old))]
+        had = [one for one in self.findings if one.harmful and any(map(one.affects, old))]
         judged = [self._one(package) for package in packages]
         for package, advised in zip(packages, judged, strict=True):
             inherited = [one.id for one in advised.reachable if one in had]
@@ -167,7 +167,7 @@ class _Judge:
             return Advised(package.name, None, False, self.releases)
         tested = not package.inexact and any(one.tested(version) for one in self.evidence)
         live = [one for one in self.findings if one.affects(version)]
-        live.sort(key=lambda finding: not finding.reachable)
+        live.sort(key=lambda finding: not finding.harmful)
         pin = to_pin(self.findings, version)
         trade = None if pin else best_trade(self.findings, version)
         ignored = [one.id for one in self.waived if one.affects(version)]
@@ -209,7 +209,7 @@ class _Judge:
                 f"{name} {version} was not tested, and is {side} than every release that was. "
                 f"To test it, run `portproof check {name}=={version}`."
             )
-        unsure = (one for one in self.findings if one.reachable and _may_be_older(one, version))
+        unsure = (one for one in self.findings if one.harmful and _may_be_older(one, version))
         brought = [
             one.id
             for one in unsure

@@ -104,7 +104,7 @@ def _count(package: Advised) -> str:
 
 def _excuse(finding: Finding) -> str:
     """Why a finding that reaches a package is not counted."""
-    if finding.reachable:
+    if finding.harmful:
         return "there before the change"
     return GRADES[finding.grade] if finding.grade else "not graded"
 

@@ -28,7 +28,7 @@ _NAMES = {
 
 def headline(findings: Sequence[Finding]) -> tuple[str, str]:
     """The count of defects, and the rest of its sentence."""
-    reachable = [finding for finding in findings if finding.reachable]
+    reachable = [finding for finding in findings if finding.harmful]
     fixed = sum(finding.fixed_in is not None for finding in reachable)
     packages = {_NAMES.get(f.package or "", f.package or "") for f in reachable}
     return plural(len(reachable), "reachable defect"), (
@@ -50,7 +50,7 @@ def readme(text: str) -> str:
 
 def page(text: str) -> str:
     """The page, with its tables renewed."""
-    defects = [finding for finding in bundled()[0] if finding.reachable]
+    defects = [finding for finding in bundled()[0] if finding.harmful]
     lines = ["", " ".join(headline(defects))]
     for title, fixed in (("Open defects", False), ("Fixed defects", True)):
         some = [finding for finding in defects if bool(finding.fixed_in) == fixed]

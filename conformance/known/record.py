@@ -23,15 +23,22 @@ class History:
 
     seen_in: list[str] = field(default_factory=list)
     not_in: list[str] = field(default_factory=list)
+    #: Those that show it, and in which its script's workaround gave the right result.
+    worked_around_in: list[str] = field(default_factory=list)
 
     def shows(self, version: str) -> bool | None:
         """None if it was not looked for there."""
         return version in self.seen_in if version in (*self.seen_in, *self.not_in) else None
 
-    def with_result(self, version: str, shown: bool) -> History:
+    def with_result(self, version: str, shown: bool, worked_around: bool = False) -> History:
         results = {v: self.shows(v) for v in (*self.seen_in, *self.not_in)} | {version: shown}
         ordered = sorted(results, key=release)
-        return History([v for v in ordered if results[v]], [v for v in ordered if not results[v]])
+        worked = dict.fromkeys(self.worked_around_in, True) | {version: worked_around}
+        return History(
+            [v for v in ordered if results[v]],
+            [v for v in ordered if not results[v]],
+            [v for v in ordered if worked.get(v)],
+        )
 
     @property
     def fixed_in(self) -> str | None:

@@ -85,7 +85,7 @@ def _known(run: Run, backend: BackendRecord, verbose: bool) -> Iterator[Text]:
         if row.message != "; ".join(findings[id].title for id in row.findings if id in findings):
             excused[row.message or ""].append(row)
     met = [findings[id] for id in shown_by]
-    reachable = [one for one in met if one.reachable or one.grade is None]
+    reachable = [one for one in met if one.harmful or one.grade is None]
     unmet = [findings[id] for id in backend.defects if id in findings and id not in shown_by]
     models = list(dict.fromkeys(row.model for row in own if row.model))
 

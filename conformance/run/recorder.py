@@ -159,6 +159,6 @@ def _defects(
     return [
         finding.id
         for finding in findings
-        if finding.reachable and canonicalize_name(finding.package or "") == canonicalize_name(name)
+        if finding.harmful and canonicalize_name(finding.package or "") == canonicalize_name(name)
         if finding.affects(package.version) and (not types or any(map(finding.concerns, types)))
     ]

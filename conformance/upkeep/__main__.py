@@ -1,6 +1,7 @@
 """Record which findings a release shows, in conformance/known/releases.toml.
 
-The exit code is 1 if a finding's range changes, and 3 if one could not be looked for.
+The exit code is 1 if a finding's range changes or its workaround fails, and 3 if a finding could
+not be looked for.
 """
 
 from __future__ import annotations

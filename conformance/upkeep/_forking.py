@@ -3,7 +3,8 @@
     python _forking.py FOLDER SCRIPT...
 
 Importing a stack takes most of a script's time. So the scripts' opening imports run once, here, and
-each script then runs whole in a fork. It leaves N.out, N.err and N.code in the folder.
+each script then runs whole in a fork. It leaves N.out, N.err and N.code in the folder. A script
+that takes `--workaround` runs again with that, and leaves N--workaround.out and so on.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ import traceback
 from itertools import takewhile
 from pathlib import Path
 
+WORKAROUND = "--workaround"
 _SECONDS = 1200
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
@@ -38,7 +40,7 @@ def _sets_a_variable(statement: ast.stmt) -> bool:
     return ast.unparse(statement).startswith("os.environ")
 
 
-def _run(script: Path, stem: Path) -> int:
+def _run(script: Path, stem: Path, *arguments: str) -> int:
     sys.stdout.flush()
     if pid := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
@@ -47,7 +49,7 @@ def _run(script: Path, stem: Path) -> int:
         signal.alarm(_SECONDS)
         for descriptor, suffix in ((1, ".out"), (2, ".err")):
             os.dup2(os.open(stem.with_suffix(suffix), os.O_WRONLY | os.O_CREAT), descriptor)
-        sys.argv[:] = [str(script)]
+        sys.argv[:] = [str(script), *arguments]
         runpy.run_path(str(script), run_name="__main__")
         code = 0
     except SystemExit as ending:
@@ -68,8 +70,10 @@ def main() -> None:
             with contextlib.suppress(Exception):  # The script meets it again, and reports it.
                 exec(ast.unparse(statement), names)
     for number, script in enumerate(scripts):
-        stem = folder / str(number)
-        stem.with_suffix(".code").write_text(str(_run(script, stem)))
+        runs = [[], [WORKAROUND]] if WORKAROUND.encode() in script.read_bytes() else [[]]
+        for arguments in runs:
+            stem = folder / "".join([str(number), *arguments])
+            stem.with_suffix(".code").write_text(str(_run(script, stem, *arguments)))
 
 
 if __name__ == "__main__":

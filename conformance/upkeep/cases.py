@@ -12,13 +12,14 @@ from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UsageError
 from portproof.conformance.known import Known
 from portproof.conformance.run.subjects import Subjects
-from portproof.conformance.upkeep.scripts import Result
 from portproof.conformance.verdicts.caller import Caller, Losses
 from portproof.conformance.verdicts.tally import Tally
 from portproof.reports.format.finding import Finding
 
 
-def run(session: Session, subjects: Subjects, finding: Finding, known: Sequence[Known]) -> Result:
+def run(
+    session: Session, subjects: Subjects, finding: Finding, known: Sequence[Known]
+) -> bool | CannotCheck:
     """One case that fails as described shows it. It is absent only if all that ran passed."""
     family, results = session.start().family, []
     for one in (one for one in known if (one.finding, one.backend) == (finding.id, family)):
@@ -44,7 +45,7 @@ def _ops(subjects: Subjects, finding: Finding, known: Known) -> Iterator[Op]:
                 yield op
 
 
-def _attempts(session: Session, op: Op, known: Known) -> Iterator[Result]:
+def _attempts(session: Session, op: Op, known: Known) -> Iterator[bool | CannotCheck]:
     clause, case = op.clause(known.clause), known.example
     assert case is not None
     session.use_model(op.subject.spec)

@@ -37,15 +37,16 @@ def look(
         for finding, result in scripts.run(found.python, with_scripts, session.target.source):
             yield finding, version, result
         for finding in (finding for finding in chosen if not finding.snippet):
-            yield finding, version, cases.run(session, subjects, finding, known)
+            shown = cases.run(session, subjects, finding, known)
+            yield finding, version, scripts.Sighting(shown) if isinstance(shown, bool) else shown
 
 
 def add(
     backend: str, options: Options, globs: Sequence[str] = ("*",), path: Path = record.FILE
 ) -> int:
-    """Record a release. Returns 1 if it changes a finding's range, 3 if one could not be looked
-    for, and otherwise 0."""
-    codes = {0}
+    """Record a release. Returns 1 if it changes a finding's range or a workaround fails in it, 3 if
+    a finding could not be looked for, and otherwise 0."""
+    codes, changed = {0}, False
     for finding, version, result in look(backend, options, globs):
         if isinstance(result, CannotCheck):
             print(f"{finding.id}: NOT RECORDED for {version}, since {result}", flush=True)
@@ -53,11 +54,21 @@ def add(
             continue
         histories = record.read(path)
         before = histories.get(finding.id, record.History())
-        record.write({**histories, finding.id: before.with_result(version, result)}, path)
-        is_news = result != in_range(version, before.possible)
-        codes.add(int(is_news))
-        words = f"{'seen' if result else 'not'} in {version}{', which is NEW' * is_news}"
-        print(f"{finding.id}: {words}", flush=True)
-    if 1 in codes:
+        after = before.with_result(version, result.shown, bool(result.worked_around))
+        record.write({**histories, finding.id: after}, path)
+        is_news = result.shown != in_range(version, before.possible)
+        changed |= is_news
+        codes.add(int(is_news or result.worked_around is False))
+        words = f"{'seen' if result.shown else 'not'} in {version}{', which is NEW' * is_news}"
+        print(f"{finding.id}: {words}{_detail(result)}", flush=True)
+    if changed:
         print(f"A range has changed. Renew the table of defects: {findings_page.COMMAND}")
     return 1 if 1 in codes else max(codes)
+
+
+def _detail(result: scripts.Sighting) -> str:
+    if result.worked_around:
+        return ", and its workaround works"
+    if result.worked_around is False:
+        return f", and its WORKAROUND FAILED: {result.printed!r}"
+    return f": it printed {result.printed!r}" if result.printed and not result.shown else ""

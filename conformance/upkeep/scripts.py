@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import portproof
@@ -16,8 +17,20 @@ from portproof.conformance.known.catalogue import FINDINGS, SCRIPT, backend_of
 from portproof.conformance.upkeep import _forking
 from portproof.reports.format.finding import Finding
 
-#: Whether the release shows the finding, or why that cannot be told.
-Result = bool | CannotCheck
+
+@dataclass(frozen=True)
+class Sighting:
+    """What came of looking for a finding in one release."""
+
+    shown: bool
+    #: Whether its workaround gave the right result. None if there was none to run.
+    worked_around: bool | None = None
+    #: The last lines that the script printed, or its workaround if that failed.
+    printed: str = ""
+
+
+#: That, or why it cannot be told.
+Result = Sighting | CannotCheck
 #: A tree that is not built can be imported only once its backend has started.
 _FROM_SOURCE = f"""{REGISTER}
 import runpy
@@ -56,14 +69,29 @@ def run(
 
 
 def _result(finding: Finding, stem: Path, complaints: str) -> Result:
-    """Libraries log to standard output too, so only the last lines count."""
+    try:
+        printed = _last_lines(stem, finding.prints, complaints)
+    except CannotCheck as error:
+        return error
+    shown = printed == (finding.prints or "").strip()
+    if not (shown and finding.workaround_prints):
+        return Sighting(shown, printed=printed)
+    stem = stem.with_name(stem.name + _forking.WORKAROUND)
+    try:
+        printed = _last_lines(stem, finding.workaround_prints, complaints)
+    except CannotCheck as error:
+        printed = str(error)
+    return Sighting(True, printed == finding.workaround_prints.strip(), printed)
+
+
+def _last_lines(stem: Path, expected: str | None, complaints: str) -> str:
+    """As many as are expected. Libraries log to standard output too, so only those count."""
     if not stem.with_suffix(".code").exists():
-        return CannotCheck(f"its script was not run: {complaints.strip()[-500:]}")
+        raise CannotCheck(f"its script was not run: {complaints.strip()[-500:]}")
     code, out, errors = (
         stem.with_suffix(suffix).read_text("utf-8", "replace").strip()
         for suffix in (".code", ".out", ".err")
     )
     if code != "0" or not out:
-        return CannotCheck(f"its script ended with status {code}: {errors[-500:] or 'no output'}")
-    expected = (finding.prints or "").strip().splitlines()
-    return out.splitlines()[-len(expected) :] == expected
+        raise CannotCheck(f"its script ended with status {code}: {errors[-500:] or 'no output'}")
+    return "\n".join(out.splitlines()[-len((expected or "").strip().splitlines()) :])

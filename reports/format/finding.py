@@ -12,11 +12,26 @@ from portproof.reports.text import listed
 from portproof.versions import in_range
 from portproof.versions import release as _release
 
-Grade = Literal["reachable", "defaults-only", "invalid-input", "stated-limit", "unreachable"]
-#: Each grade in plain words, the gravest first.
+Grade = Literal[
+    "wrong-answer",
+    "failed-request",
+    "reachable",
+    "untried",
+    "defaults-only",
+    "negligible",
+    "invalid-input",
+    "stated-limit",
+    "unreachable",
+]
+#: Each grade in plain words, the gravest first. Only stored runs and users' own files say
+#: "reachable" or "defaults-only".
 GRADES: dict[Grade, str] = {
-    "reachable": "reachable",
-    "defaults-only": "seen with class defaults only",
+    "wrong-answer": "a wrong answer",
+    "failed-request": "a failed request",
+    "reachable": "reaches users",
+    "untried": "could not be tried",
+    "defaults-only": "could not be tried with a released model's settings",
+    "negligible": "negligible",
     "invalid-input": "invalid input only",
     "stated-limit": "a stated limit",
     "unreachable": "unreachable",
@@ -43,8 +58,7 @@ class Finding:
     #: Python that shows it without Portproof, and what that prints.
     snippet: str | None = None
     prints: str | None = None
-    #: "reachable" when its snippet goes through the stack's public API, with a released model's
-    #: settings. None in a run from before findings were graded.
+    #: What it does to a user of the stack. None in a run from before findings were graded.
     grade: Grade | None = None
     workaround: str | None = None
     #: Upstream's own issue or fix.
@@ -59,10 +73,20 @@ class Finding:
     common: str | None = None
     common_tried: int = 0
     common_reached: list[str] = field(default_factory=list)
+    #: What the snippet prints with the argument `--workaround`, and the releases that showed the
+    #: defect and then printed that.
+    workaround_prints: str | None = None
+    worked_around_in: list[str] = field(default_factory=list)
 
     @property
-    def reachable(self) -> bool:
-        return self.grade == "reachable"
+    def harmful(self) -> bool:
+        """Whether it was seen to give a user a wrong answer or a failed request."""
+        return self.grade in ("wrong-answer", "failed-request", "reachable")
+
+    @property
+    def untried(self) -> bool:
+        """Whether its effect on a user is unknown. That must never read as safe."""
+        return self.grade in ("untried", "defaults-only", None)
 
     @property
     def reach(self) -> str | None:
@@ -111,7 +135,7 @@ def to_pin(findings: Sequence[Finding], version: str) -> str | None:
     It is the nearest tested release that ends every reachable defect which some release ends,
     and brings no other. None if there is nothing to end, or no such release.
     """
-    reachable = [one for one in findings if one.reachable]
+    reachable = [one for one in findings if one.harmful]
     live = [one for one in reachable if one.affects(version)]
     others = [one for one in reachable if one not in live]
     ending = [one for one in live if _without([one], version)]
@@ -135,7 +159,7 @@ class Trade:
 def best_trade(findings: Sequence[Finding], version: str) -> Trade | None:
     """For when there is nothing to pin: the tested release that ends the most reachable defects
     of `version`. Of several, it is the one that brings the fewest, and then the oldest."""
-    reachable = [one for one in findings if one.reachable]
+    reachable = [one for one in findings if one.harmful]
     live = [one for one in reachable if one.affects(version)]
     ended: dict[str, list[str]] = {}
     for one in live:

@@ -57,7 +57,7 @@ def version_order(version: str) -> tuple[int, object]:
 
 def counts_as_defect(finding: Finding) -> bool:
     """Whether users can reach it, or may: a finding with no grade has not been ruled out."""
-    return finding.grade is None or finding.reachable
+    return finding.grade is None or finding.harmful
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Defects:
     def of(cls, findings: Iterable[Finding]) -> Defects:
         made = cls([], [], [], [])
         for finding in {finding.id: finding for finding in findings}.values():
-            if finding.reachable:
+            if finding.harmful:
                 (made.fixed if finding.fixed_in else made.open).append(finding)
             else:
                 (made.other if finding.grade else made.ungraded).append(finding)

@@ -41,7 +41,7 @@ def test_ids_are_unique():
     assert len(BY_ID) == len(FINDINGS)
 
 
-@pytest.mark.parametrize("finding", [f for f in FINDINGS if f.reachable], ids=lambda f: f.id)
+@pytest.mark.parametrize("finding", [f for f in FINDINGS if f.harmful], ids=lambda f: f.id)
 def test_a_finding_is_fit_for_an_upstream_report(finding):
     wanted = "title grade package model effect trigger expected actual why workaround prints"
     assert [name for name in wanted.split() if not getattr(finding, name)] == []
@@ -51,7 +51,7 @@ def test_a_finding_is_fit_for_an_upstream_report(finding):
 
 @each_finding
 def test_a_finding_was_looked_for(finding):
-    assert finding.seen_in or (finding.not_in and not finding.reachable), f"run {record.COMMAND}"
+    assert finding.seen_in or (finding.not_in and not finding.harmful), f"run {record.COMMAND}"
 
 
 def test_the_record_holds_nothing_else():
@@ -70,7 +70,7 @@ def test_what_the_stack_never_calls_or_refuses_first_is_no_defect():
         "personaplex-skips-a-missing-table",
     ):
         assert BY_ID[id].grade == "unreachable"
-    assert BY_ID["pipeline-never-merges-overlaps"].reachable
+    assert BY_ID["pipeline-never-merges-overlaps"].harmful
     assert BY_ID["pipeline-merge-longer-piece"].affects("4.25.1")
 
 

@@ -40,9 +40,30 @@ def test_each_script_is_judged_by_its_own_last_lines(tmp_path, monkeypatch):
         (tmp_path / id / "script.py").write_text(source)
     ran = scripts.run(sys.executable, [replace(ONE, id=id) for id in sources])
     results = {finding.id: result for finding, result in ran}
-    assert [results[id] for id in ("shown", "apart", "set", "unset")] == [True, True, True, False]
+    shown = [results[id].shown for id in ("shown", "apart", "set", "unset")]
+    assert shown == [True, True, True, False]
     assert "KeyError: 'gone'" in str(results["raises"])
     assert all(isinstance(results[id], CannotCheck) for id in ("no-import", "crashes", "silent"))
+
+
+@pytest.mark.parametrize(
+    ("source", "shown", "worked_around"),
+    [
+        ("print(4 if '--workaround' in sys.argv else 3)", True, True),
+        ("print(5 if '--workaround' in sys.argv else 3)", True, False),
+        ("print(3 if '--workaround' not in sys.argv else 4 / 0)", True, False),
+        ("print(3)", True, False),
+        ("print(4 if '--workaround' in sys.argv else 4)", False, None),
+    ],
+)
+def test_a_workaround_counts_only_where_the_defect_shows(
+    source, shown, worked_around, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(scripts, "FINDINGS", tmp_path)
+    (tmp_path / ONE.id).mkdir()
+    (tmp_path / ONE.id / "script.py").write_text(f"import sys\n{source}")
+    ((_, result),) = scripts.run(sys.executable, [replace(ONE, workaround_prints="4")])
+    assert (result.shown, result.worked_around) == (shown, worked_around)
 
 
 def test_a_finding_with_no_script_is_looked_for_by_its_case(tmp_path):
@@ -69,8 +90,10 @@ def test_a_finding_with_no_script_is_looked_for_by_its_case(tmp_path):
 @pytest.mark.parametrize(
     ("result", "code", "after"),
     [
-        (True, 0, History(["1.0", "2.0"])),
-        (False, 1, History(["1.0"], ["2.0"])),
+        (scripts.Sighting(True), 0, History(["1.0", "2.0"])),
+        (scripts.Sighting(True, True), 0, History(["1.0", "2.0"], [], ["2.0"])),
+        (scripts.Sighting(True, False), 1, History(["1.0", "2.0"])),
+        (scripts.Sighting(False), 1, History(["1.0"], ["2.0"])),
         (CannotCheck("it broke"), 3, History(["1.0"])),
     ],
 )

@@ -22,11 +22,12 @@ SAMPLE = {
 @pytest.mark.parametrize("backend", SAMPLE)
 def test_they_show_what_the_record_says(backend):
     found = list(recording.look(backend, Options(device="cpu"), SAMPLE[backend]))
-    assert {finding.id: result for finding, _, result in found} == dict(
+    assert {finding.id: result.shown for finding, _, result in found} == dict(
         zip(SAMPLE[backend], (True, False), strict=True)
     )
-    for finding, version, shown in found:
-        assert version in (finding.seen_in if shown else finding.not_in)
+    for finding, version, result in found:
+        assert version in (finding.seen_in if result.shown else finding.not_in)
+        assert bool(result.worked_around) == (version in finding.worked_around_in)
 
 
 def test_a_script_runs_as_a_user_would_run_it(tmp_path):
