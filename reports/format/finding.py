@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from packaging.specifiers import InvalidSpecifier
+from packaging.utils import canonicalize_name
 
 from portproof.reports.text import listed
 from portproof.versions import in_range
@@ -77,6 +78,9 @@ class Finding:
     #: defect and then printed that.
     workaround_prints: str | None = None
     worked_around_in: list[str] = field(default_factory=list)
+    #: The other packages whose users it reaches too, because they call the code that has it. Its
+    #: versions are still those of its own package.
+    through: list[str] = field(default_factory=list)
 
     @property
     def harmful(self) -> bool:
@@ -97,6 +101,11 @@ class Finding:
         if not self.common_reached:
             return f"Reached by none {among}."
         return f"Reached by {len(self.common_reached)} {among}: {listed(self.common_reached, 4)}."
+
+    def reaches_users_of(self, package: str) -> bool:
+        """Whether it is that package's own, or lies in code of another which that package calls."""
+        names = [self.package or "", *self.through]
+        return canonicalize_name(package) in map(canonicalize_name, names)
 
     def affects(self, version: str) -> bool:
         """Whether the version lies in its range. A range that cannot be read holds every one."""

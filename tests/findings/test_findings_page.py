@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT
 
 from portproof.conformance.known import findings_page, record
-from portproof.conformance.known.catalogue import bundled
+from portproof.conformance.known.catalogue import backend_of, bundled
 
 FINDINGS, KNOWN = bundled()
 BY_ID = {finding.id: finding for finding in FINDINGS}
@@ -61,6 +61,13 @@ def test_the_record_holds_nothing_else():
 @each_finding
 def test_a_finding_breaks_a_clause(finding):
     assert any(known.finding == finding.id for known in KNOWN)
+
+
+def test_a_finding_that_excuses_another_stack_says_that_it_reaches_its_users():
+    for known in KNOWN:
+        finding = BY_ID[known.finding]
+        assert known.backend == backend_of(finding) or finding.reaches_users_of(known.backend)
+    assert not BY_ID["prompt-lookup-drafts-placeholders"].reaches_users_of("vllm")
 
 
 def test_what_the_stack_never_calls_or_refuses_first_is_no_defect():

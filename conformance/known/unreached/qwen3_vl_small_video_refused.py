@@ -11,6 +11,7 @@ FINDING = Finding(
     "A video with a side under 32 pixels is refused",
     "transformers",
     grade="stated-limit",
+    through=["vllm"],
     model="Qwen3-VL and Qwen3.5",
     model_types=FAMILIES,
 )

@@ -12,6 +12,7 @@ FINDING = Finding(
     "Two more image processors take a thin image's rows for colour channels",
     "transformers",
     grade="defaults-only",
+    through=["vllm"],
     model="Emu3 and Video-LLaVA",
     model_types=["emu3", "video_llava"],
 )
