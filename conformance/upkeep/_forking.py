@@ -4,7 +4,8 @@
 
 Importing a stack takes most of a script's time. So the scripts' opening imports run once, here, and
 each script then runs whole in a fork. It leaves N.out, N.err and N.code in the folder. A script
-that takes `--workaround` runs again with that, and leaves N--workaround.out and so on.
+that takes `--workaround` runs again with that, and leaves N--workaround.out and so on. If the
+folder has a link N.model, the script finds that checkpoint in the variable MODEL.
 """
 
 from __future__ import annotations
@@ -70,6 +71,9 @@ def main() -> None:
             with contextlib.suppress(Exception):  # The script meets it again, and reports it.
                 exec(ast.unparse(statement), names)
     for number, script in enumerate(scripts):
+        os.environ.pop("MODEL", None)
+        if (model := folder / f"{number}.model").exists():
+            os.environ["MODEL"] = str(model.resolve())
         runs = [[], [WORKAROUND]] if WORKAROUND.encode() in script.read_bytes() else [[]]
         for arguments in runs:
             stem = folder / "".join([str(number), *arguments])

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from portproof.adapters.backend import bundled
-from portproof.adapters.signals import CannotCheck
+from portproof.adapters.signals import CannotCheck, NotOffered
 from portproof.conformance.errors import UsageError
 from portproof.conformance.known import catalogue, findings_page, record
 from portproof.conformance.run.subjects import Subjects
@@ -33,8 +33,16 @@ def look(
         chosen = [f for f in own if any(fnmatch.fnmatchcase(f.id, glob) for glob in globs)]
         found = session.start()
         version = str(release(found.packages[bundled(session.target.backend).package]["version"]))
-        with_scripts = [finding for finding in chosen if finding.snippet]
-        for finding, result in scripts.run(found.python, with_scripts, session.target.source):
+        ready, checkpoints = [], {}
+        for finding in (finding for finding in chosen if finding.snippet):
+            try:
+                if finding.tiny:
+                    checkpoints[finding.tiny] = subjects.model(finding.tiny).tiny().folder
+            except (CannotCheck, NotOffered) as error:
+                yield finding, version, CannotCheck(f"{finding.tiny}: {error}")
+            else:
+                ready.append(finding)
+        for finding, result in scripts.run(found.python, ready, session.target.source, checkpoints):
             yield finding, version, result
         for finding in (finding for finding in chosen if not finding.snippet):
             shown = cases.run(session, subjects, finding, known)

@@ -6,15 +6,16 @@ import os
 import subprocess
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import portproof
 from portproof.adapters.process.host.process import NO_TELEMETRY, REGISTER
 from portproof.adapters.signals import CannotCheck
+from portproof.adapters.vllm import engine
 from portproof.conformance.known.catalogue import FINDINGS, SCRIPT, backend_of
-from portproof.conformance.upkeep import _forking
+from portproof.conformance.upkeep import _forking, _small_engines
 from portproof.reports.format.finding import Finding
 
 
@@ -38,6 +39,9 @@ from portproof.adapters.backend import bundled
 bundled(sys.argv.pop(1)).start("cpu", sys.argv.pop(1))
 runpy.run_path(sys.argv.pop(1), run_name="__main__")
 """
+_OFFLINE = {**NO_TELEMETRY, "HF_HUB_OFFLINE": "1"}
+#: vLLM's scripts set these themselves. So they must be set before vLLM is imported for them.
+_VLLM = {"VLLM_LOGGING_LEVEL": "ERROR", "VLLM_ENABLE_V1_MULTIPROCESSING": "0"}
 
 
 def script_of(finding: Finding) -> Path:
@@ -45,20 +49,29 @@ def script_of(finding: Finding) -> Path:
 
 
 def run(
-    python: str, findings: Sequence[Finding], source: str | None = None
+    python: str,
+    findings: Sequence[Finding],
+    source: str | None = None,
+    checkpoints: Mapping[str, str] | None = None,
 ) -> Iterator[tuple[Finding, Result]]:
-    """Run the scripts with this interpreter, on the source tree if there is one."""
+    """Run the scripts with this interpreter, on the source tree if there is one. `checkpoints` has
+    the folder for each finding's `tiny`."""
+    if not findings:
+        return
+    first, variables = _start(backend_of(findings[0]), source)
+    already_set = {f"os.environ[{name!r}] = {value!r}" for name, value in variables.items()}
     groups = defaultdict(list)
     for finding in findings:
-        groups[_forking.variables(script_of(finding))].append(finding)
+        groups[frozenset(_forking.variables(script_of(finding))) - already_set].append(finding)
     for group in groups.values():
-        start = ["-c", _FROM_SOURCE, portproof.__path__[0], backend_of(group[0])]
-        first = [*start, source] if source else []
         with tempfile.TemporaryDirectory() as folder:
+            for number, finding in enumerate(group):
+                if finding.tiny:
+                    Path(folder, f"{number}.model").symlink_to((checkpoints or {})[finding.tiny])
             done = subprocess.run(
                 [python, "-I", *first, _forking.__file__, folder, *map(script_of, group)],
                 cwd=folder,
-                env={**os.environ, **NO_TELEMETRY, "HF_HUB_OFFLINE": "1", "TMPDIR": folder},
+                env={**os.environ, **_OFFLINE, **variables, "TMPDIR": folder},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
@@ -66,6 +79,15 @@ def run(
             )
             for number, finding in enumerate(group):
                 yield finding, _result(finding, Path(folder, str(number)), done.stderr)
+
+
+def _start(backend: str, source: str | None) -> tuple[list[str], dict[str, str]]:
+    """The arguments that make the interpreter ready for a backend's scripts, and its variables."""
+    if source:
+        return ["-c", _FROM_SOURCE, portproof.__path__[0], backend, source], {}
+    if backend == "vllm":
+        return [_small_engines.__file__], {**engine.environment(), **_VLLM}
+    return [], {}
 
 
 def _result(finding: Finding, stem: Path, complaints: str) -> Result:

@@ -78,6 +78,8 @@ class Finding:
     #: defect and then printed that.
     workaround_prints: str | None = None
     worked_around_in: list[str] = field(default_factory=list)
+    #: The family whose tiny checkpoint stood in for the released model that the snippet names.
+    tiny: str | None = None
     #: The other packages whose users it reaches too, because they call the code that has it. Its
     #: versions are still those of its own package.
     through: list[str] = field(default_factory=list)

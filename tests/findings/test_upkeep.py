@@ -66,6 +66,17 @@ def test_a_workaround_counts_only_where_the_defect_shows(
     assert (result.shown, result.worked_around) == (shown, worked_around)
 
 
+def test_a_script_gets_its_own_tiny_checkpoint_and_no_other(tmp_path, monkeypatch):
+    monkeypatch.setattr(scripts, "FINDINGS", tmp_path)
+    monkeypatch.setenv("MODEL", "the caller's")
+    findings = [replace(ONE, id="with", tiny="family"), replace(ONE, id="without")]
+    for finding in findings:
+        (tmp_path / finding.id).mkdir()
+        (tmp_path / finding.id / "script.py").write_text("import os\nprint(os.getenv('MODEL'))")
+    ran = scripts.run(sys.executable, findings, checkpoints={"family": str(tmp_path)})
+    assert [result.printed for _, result in ran] == [str(tmp_path.resolve()), "None"]
+
+
 def test_a_finding_with_no_script_is_looked_for_by_its_case(tmp_path):
     known = Known(
         "whisper_frames.matches-reference",

@@ -1,24 +1,19 @@
-import os, tempfile
+import os, sys
 os.environ["VLLM_LOGGING_LEVEL"] = "ERROR"
-import tokenizers, transformers as hf
+os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
 from PIL import Image
-from vllm.config import ModelConfig
-from vllm.multimodal import MULTIMODAL_REGISTRY
+from vllm import LLM, SamplingParams
 
-vocabulary = {"?": 0, "\n": 1, "\n\n": 2, "\n\n\n": 3, "\n\n\n\n": 4}
-toy = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "?"))
-marks = dict(boi_token="<start_of_image>", eoi_token="<end_of_image>", image_token="<image>")
-tokenizer = hf.PreTrainedTokenizerFast(tokenizer_object=toy, extra_special_tokens=marks)
-theirs = hf.Gemma3Processor(hf.Gemma3ImageProcessor(), tokenizer)
-prompt, image = "<start_of_image>\n", Image.new("RGB", (4, 4))
-ids = theirs(text=prompt, images=image).input_ids[0]
-print("transformers:", ids.count(tokenizer.image_token_id))
-with tempfile.TemporaryDirectory() as model:  # Stands in for google/gemma-3-4b-it.
-    hf.Gemma3Config(architectures=["Gemma3ForConditionalGeneration"]).save_pretrained(model)
-    theirs.save_pretrained(model)
-    processor = MULTIMODAL_REGISTRY.create_processor(ModelConfig(model, dtype="float32"))
+llm = LLM(os.environ.get("MODEL", "google/gemma-3-4b-it"))
+image, how, fixed = Image.new("RGB", (64, 64)), SamplingParams(max_tokens=1), "--workaround" in sys.argv
+prompt = {"prompt": "<start_of_image>Describe it." if fixed else "<start_of_image>\nDescribe it.", "multi_modal_data": {"image": image}}
+chat = [{"role": "user", "content": [{"type": "image_pil", "image_pil": image}, {"type": "text", "text": "Describe it."}]}]
+for name, send in {
+    "a typed newline": lambda: llm.generate(prompt, how),
+    "a chat": lambda: llm.chat(chat, how, chat_template_content_format="openai" if fixed else "string"),
+}.items():
     try:
-        request = processor(prompt, processor.info.parse_mm_data({"image": image}))
-        print("vLLM:", request["mm_placeholders"]["image"][0].get_num_embeds())
-    except RuntimeError as error:
-        print("vLLM:", str(error).partition("!")[0])
+        send()
+        print(f"{name}: answered")
+    except Exception as error:
+        print(f"{name}:", str(error).partition(" corresponding")[0])
