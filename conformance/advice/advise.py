@@ -18,8 +18,12 @@ from portproof.reports.format.finding import (
     plain_type,
     tested_releases,
     to_pin,
+    untried_brought,
 )
 from portproof.reports.text import listed, plural
+
+#: The stacks that install transformers for its processors, and run models with their own code.
+ENGINES = ("sglang", "tensorrt-llm", "vllm")
 
 
 @dataclass(frozen=True)
@@ -32,29 +36,37 @@ class Advised:
     #: Whether the findings that matter were looked for in this very release.
     tested: bool
     tested_releases: list[str]
-    #: Those that reach it and are not ignored, the reachable ones first.
+    #: Those that reach it and are not ignored, the harmful ones first.
     findings: list[Finding] = field(default_factory=list)
     pin: str | None = None
     #: Only when there is no pin.
     trade: Trade | None = None
     #: The ids of the findings that reach it, but that `--ignore` waives.
     ignored: list[str] = field(default_factory=list)
-    #: The ids of the reachable defects that the file of `--against` has too.
+    #: The ids of the harmful defects that the file of `--against` has too.
     inherited: list[str] = field(default_factory=list)
+    #: The ids of the findings that lie in code which the file's engines do not call.
+    not_called: list[str] = field(default_factory=list)
+    #: The ids of what could not be tried, and comes with the pin or the trade-off.
+    brings_untried: list[str] = field(default_factory=list)
 
     @property
-    def reachable(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.harmful]
+    def harmful(self) -> list[Finding]:
+        return [one for one in self.findings if one.harmful and one.id not in self.not_called]
+
+    @property
+    def untried(self) -> list[Finding]:
+        return [one for one in self.findings if one.untried and one.id not in self.not_called]
 
     @property
     def counted(self) -> list[Finding]:
         """The defects that make the exit code 1."""
-        return [finding for finding in self.reachable if finding.id not in self.inherited]
+        return [finding for finding in self.harmful if finding.id not in self.inherited]
 
     @property
     def remaining(self) -> list[Finding]:
-        """The reachable defects that are left once the pin, if any, is taken."""
-        return [one for one in self.reachable if self.pin is None or one.affects(self.pin)]
+        """The harmful defects that are left once the pin, if any, is taken."""
+        return [one for one in self.harmful if self.pin is None or one.affects(self.pin)]
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,7 @@ class Advice:
     #: What keeps the findings from vouching for the file.
     gaps: list[str] = field(default_factory=list)
     against: str | None = None
-    #: The reachable defects of that file which this one does not have.
+    #: The harmful defects of that file which this one does not have.
     fixed: list[Finding] = field(default_factory=list)
 
     @property
@@ -90,7 +102,9 @@ def advise(
     types: Sequence[str],
     ignored: Collection[str] = (),
     baseline: Baseline | None = None,
+    direct: bool = False,
 ) -> Advice:
+    """`direct` says that the project calls transformers itself, though it has an engine too."""
     ids = [finding.id for finding in findings]
     for id in (id for id in ignored if id not in ids):
         raise unknown("finding", id, ids)
@@ -99,8 +113,11 @@ def advise(
         by_package.setdefault(canonicalize_name(finding.package or ""), []).append(finding)
     advice = Advice(source, list(types), against=baseline.source if baseline else None)
     before = baseline.packages if baseline else ()
+    names = {package.name for package in packages}
+    engines = [name for name in ENGINES if name in names]
     for name, own in by_package.items():
-        judge = _Judge(own, ignored, advice)
+        callers = engines if name == "transformers" and not direct else []
+        judge = _Judge(own, ignored, callers, advice)
         judge.all([p for p in packages if p.name == name], [p for p in before if p.name == name])
     for package in packages:
         like = [name for name in by_package if name in package.name != name and package.unnamed]
@@ -114,11 +131,17 @@ def advise(
             f"There are findings only for {listed(sorted(by_package), 20)}, "
             f"and none of these is among the {plural(len(packages), 'package')} to be judged."
         )
-    elif "transformers" not in (names := {package.name for package in packages}):
-        for name in sorted(names & {"vllm", "sglang"}):
+    elif "transformers" not in names:
+        for name in engines:
             advice.notices.append(
                 f"{name} installs transformers, which this file does not list. A lockfile does."
             )
+    if any(package.not_called for package in advice.packages):
+        advice.notices.append(
+            f"Of transformers' findings, only those that reach you through {listed(engines)} were "
+            "counted. If you also run its models or pipelines, yourself or through an engine's "
+            "Transformers backend, add --direct."
+        )
     named = {plain_type(name) for finding in findings for name in finding.model_types}
     for name in (name for name in types if plain_type(name) not in named):
         advice.notices.append(
@@ -135,20 +158,25 @@ def _is_among(package: Package, others: Sequence[Package]) -> bool:
 class _Judge:
     """Adds to the advice what the findings of one package say."""
 
-    def __init__(self, findings: Sequence[Finding], ignored: Collection[str], to: Advice) -> None:
+    def __init__(
+        self, findings: Sequence[Finding], ignored: Collection[str], callers: list[str], to: Advice
+    ) -> None:
+        """With `callers`, the project uses the package only through those."""
         types, self.advice = to.model_types, to
         ours = [one for one in findings if not types or any(map(one.concerns, types))]
         self.evidence = ours or findings
         self.releases = tested_releases(self.evidence)
         self.waived = [one for one in ours if one.id in ignored]
-        self.findings = [one for one in ours if one.id not in ignored]
+        kept = [one for one in ours if one.id not in ignored]
+        self.findings = [f for f in kept if not callers or any(map(f.reaches_users_of, callers))]
+        self.not_called = [one for one in kept if one not in self.findings]
 
     def all(self, packages: Sequence[Package], before: Sequence[Package]) -> None:
         old = list(filter(None, map(self._version, before)))
         had = [one for one in self.findings if one.harmful and any(map(one.affects, old))]
         judged = [self._one(package) for package in packages]
         for package, advised in zip(packages, judged, strict=True):
-            inherited = [one.id for one in advised.reachable if one in had]
+            inherited = [one.id for one in advised.harmful if one in had]
             self.advice.packages.append(replace(advised, inherited=inherited))
             # A doubt about a package that the change leaves alone is not one that it brings.
             doubts = self.advice.notices if _is_among(package, before) else self.advice.gaps
@@ -157,6 +185,12 @@ class _Judge:
                 self.advice.notices.append(
                     f"{package.name} {advised.version} was not tested. It lies between releases "
                     "that were, and is judged by the ranges of the findings."
+                )
+            for one in advised.untried:
+                is_old = any(map(one.affects, old))
+                (self.advice.notices if is_old else self.advice.gaps).append(
+                    f"{package.name} {advised.version} has {one.id}, whose effect on a user could "
+                    "not be tried."
                 )
         if all(advised.version for advised in judged):
             left = [one for advised in judged for one in advised.findings]
@@ -171,7 +205,14 @@ class _Judge:
         pin = to_pin(self.findings, version)
         trade = None if pin else best_trade(self.findings, version)
         ignored = [one.id for one in self.waived if one.affects(version)]
-        return Advised(package.name, version, tested, self.releases, live, pin, trade, ignored)
+        aside = [one for one in self.not_called if one.affects(version)]
+        offered = trade.version if trade else pin
+        brought = untried_brought(self.findings, version, offered) if offered else []
+        return Advised(
+            *(package.name, version, tested, self.releases, [*live, *aside], pin, trade, ignored),
+            not_called=[one.id for one in aside if one.harmful or one.untried],
+            brings_untried=[one.id for one in brought],
+        )
 
     def _version(self, package: Package) -> str | None:
         """The version to judge. An installer takes the newest that a range allows."""
@@ -209,7 +250,11 @@ class _Judge:
                 f"{name} {version} was not tested, and is {side} than every release that was. "
                 f"To test it, run `portproof check {name}=={version}`."
             )
-        unsure = (one for one in self.findings if one.harmful and _may_be_older(one, version))
+        unsure = (
+            one
+            for one in self.findings
+            if (one.harmful or one.untried) and _may_be_older(one, version)
+        )
         brought = [
             one.id
             for one in unsure

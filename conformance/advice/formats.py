@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -14,6 +14,7 @@ from portproof.reports.text import listed, one_line, plural
 
 FORMAT = 1
 _WIDTH = 100
+_HARM = "wrong answer or failed request"
 
 
 def as_text(advice: Advice) -> str:
@@ -23,10 +24,13 @@ def as_text(advice: Advice) -> str:
         for finding in package.counted:
             lines += ["", _wrap(f"{finding.title} [{finding.id}]", 2)]
             lines += [_wrap(f"{name}: {text}", 4) for name, text in _facts(finding, package)]
-        if lesser := [finding for finding in package.findings if finding not in package.counted]:
+        for finding in package.untried:
+            lines += ["", _wrap(f"Could not be tried: {finding.title} [{finding.id}]", 2)]
+            lines += [_wrap(f"{name}: {text}", 4) for name, text in _facts(finding, package)]
+        if lesser := [finding for finding in package.findings if _excuse(finding, package)]:
             lines += ["", "  Not counted:"]
         for finding in lesser:
-            lines.append(_wrap(f"{finding.title} [{finding.id}]: {_excuse(finding)}", 4))
+            lines.append(_wrap(f"{finding.title} [{finding.id}]: {_excuse(finding, package)}", 4))
         lines += ["", *(_wrap(line, 2) for line in _closing(package, advice)), ""]
     lines += [_wrap(f"fixed: {finding.title} [{finding.id}]", 0) for finding in advice.fixed]
     lines += [_wrap(f"note: {one_line(notice)}", 0) for notice in advice.notices]
@@ -49,10 +53,10 @@ def as_markdown(advice: Advice) -> str:
         lines += [f"### {package.name} {code(package.version or '?')}: {_count(package)}", ""]
         lines += [line for sentence in _closing(package, advice) for line in (sentence, "")]
         for finding in package.findings:
-            counted = finding in package.counted
-            grade = "" if counted else f": {_excuse(finding)}, and not counted"
-            lines.append(f"- **{finding.title}** (`{finding.id}`){grade}")
-            if counted:
+            excuse = _excuse(finding, package)
+            aside = f": {excuse}, and not counted" if excuse else ""
+            lines.append(f"- **{finding.title}** (`{finding.id}`){aside}")
+            if not excuse:
                 lines += [f"  - {name}: {text}" for name, text in _facts(finding, package)]
         lines += [""] if package.findings else []
     if advice.fixed:
@@ -87,32 +91,49 @@ def _record(package: Advised) -> dict[str, Any]:
         for finding in package.findings
     ]
     remaining = [finding.id for finding in package.remaining]
-    return {**asdict(package), "findings": findings, "remaining": remaining}
+    untried = [finding.id for finding in package.untried]
+    return {**asdict(package), "findings": findings, "remaining": remaining, "untried": untried}
 
 
 def _count(package: Advised) -> str:
     if package.version is None:
         return "not judged"
-    found = len(package.reachable)
-    count = plural(found, "reachable defect") if found else "no reachable defect is known"
+    parts = [_defects(package.harmful)] if package.harmful else []
     if package.inherited:
-        count += f", {len(package.counted) or 'none'} of them new"
+        parts.append(f"{len(package.counted) or 'none'} of them new")
+    if package.untried:
+        parts.append(_untried(package.untried))
+    count = ", ".join(parts) or f"no {_HARM} is known"
     if package.ignored:
         count += f", apart from {len(package.ignored)} ignored"
     return count if package.tested else f"{count}, but this release was not tested"
 
 
-def _excuse(finding: Finding) -> str:
-    """Why a finding that reaches a package is not counted."""
-    if finding.harmful:
+def _defects(findings: Sequence[Finding], new: bool = False) -> str:
+    verb = "gives" if len(findings) == 1 else "give"
+    return f"{plural(len(findings), 'new defect' if new else 'defect')} that {verb} a {_HARM}"
+
+
+def _untried(findings: Sequence[Finding]) -> str:
+    return f"{plural(len(findings), 'possible defect')} that could not be tried"
+
+
+def _excuse(finding: Finding, package: Advised) -> str | None:
+    """Why a finding of the package's version is set aside, if it is."""
+    if finding in package.counted or finding in package.untried:
+        return None
+    if finding.id in package.inherited:
         return "there before the change"
-    return GRADES[finding.grade] if finding.grade else "not graded"
+    if finding.id in package.not_called:
+        return f"{GRADES[finding.grade or 'untried']}, in code that your engine does not call"
+    return GRADES[finding.grade or "untried"]
 
 
 def _facts(finding: Finding, package: Advised) -> Iterator[tuple[str, str]]:
     version = package.version or ""
     untested = f"It was seen in {listed(finding.seen_in, 8)}, and not looked for in this release."
     facts = {
+        "Grade": GRADES[finding.grade or "untried"],
         "Model": finding.model,
         "Effect": finding.effect,
         "Trigger": " ".join(filter(None, [finding.trigger, finding.reach])),
@@ -125,7 +146,7 @@ def _facts(finding: Finding, package: Advised) -> Iterator[tuple[str, str]]:
 
 
 def _closing(package: Advised, advice: Advice) -> Iterator[str]:
-    left, found = len(package.remaining), len(package.reachable)
+    left, found = len(package.remaining), len(package.harmful)
     if package.pin:
         ends = f"{found - left} of the {found}" if left else "them" if found > 1 else "it"
         yield f"Pin {package.name}=={package.pin}: it was tested, and fixes {ends}."
@@ -138,6 +159,8 @@ def _closing(package: Advised, advice: Advice) -> Iterator[str]:
         )
     elif found:
         yield "No tested release does better in every way, so use the workarounds."
+    if package.brings_untried:
+        yield f"That release brings what could not be tried: {listed(package.brings_untried, 20)}."
     if package.pin and left:
         yield f"Use the workaround for {listed([one.id for one in package.remaining], 20)}."
     if package.ignored:
@@ -148,15 +171,18 @@ def _closing(package: Advised, advice: Advice) -> Iterator[str]:
 def _totals(advice: Advice) -> str:
     if not any(package.version for package in advice.packages):
         return f"Nothing was judged in {advice.source}."
-    found = sum(len(package.counted) for package in advice.packages)
-    scope = f" for {listed(advice.model_types)}" if advice.model_types else ""
-    noun = "new reachable defect" if advice.against else "reachable defect"
-    count = plural(found, noun) if found else f"No {noun} is known"
+    found = [finding for package in advice.packages for finding in package.counted]
+    untried = [finding for package in advice.packages for finding in package.untried]
+    scope = f", for {listed(advice.model_types)}" if advice.model_types else ""
+    new = bool(advice.against)
+    parts = [_defects(found, new)] if found else ["no new defect"] if new and untried else []
+    parts += [_untried(untried)] if untried else []
+    count = ", and ".join(parts) or f"no {'new ' * new}{_HARM} is known"
     since = f", against {advice.against}" if advice.against else ""
     untested = [package.name for package in advice.packages if not package.tested]
     caveat = f" Not tested at that version: {listed(untested)}." if untested else ""
     verdict = "NOT JUDGED IN FULL. " if advice.exit_code == 3 else ""
-    return f"{verdict}{count}{scope} in {advice.source}{since}.{caveat}"
+    return f"{verdict}{advice.source}{scope}{since}: {count}.{caveat}"
 
 
 def _wrap(text: str, indent: int) -> str:

@@ -34,12 +34,20 @@ def command(
         list[str] | None,
         typer.Option(metavar="ID", help="Do not count this finding. May be repeated."),
     ] = None,
+    direct: Annotated[
+        bool,
+        typer.Option(
+            "--direct",
+            help="Count all of transformers' findings, not only those that reach you through "
+            "an engine in the file.",
+        ),
+    ] = False,
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")
     ] = False,
 ) -> int:
-    """List the known defects of your versions, and what to pin. Exits 1 on a reachable one."""
+    """List the known defects of your versions, and what to pin. Exits 1 on a harmful one."""
     from portproof.conformance.advice import formats
     from portproof.conformance.advice.advise import Baseline, advise
     from portproof.conformance.advice.models import model_types
@@ -50,7 +58,8 @@ def command(
         raise UsageError("give --json or --markdown, not both")
     types = model_types(models or [])
     baseline = Baseline(str(against), packages.read(against)) if against else None
-    advice = advise(str(file), packages.read(file), bundled()[0], types, ignore or (), baseline)
+    listed = packages.read(file)
+    advice = advise(str(file), listed, bundled()[0], types, ignore or (), baseline, direct)
     render = formats.as_json if json else formats.as_markdown if markdown else formats.as_text
     typer.echo(render(advice), nl=False)
     return advice.exit_code

@@ -43,9 +43,12 @@ def outcome(run: Run, folder: Path) -> Iterator[Text]:
     verdicts = ", ".join(f"{counts[v]:,} {v}" for v in STYLES if counts[v]) or "no verdicts"
     word = {0: "OK", 1: "FAILED", 130: "INTERRUPTED"}.get(run.exit_code or 0, "NOT CHECKED")
     strict = ", strict" if run.strict else ""
+    untried = {one.id for backend in run.backends for one in _untried(run, backend)}
+    doubt = f"{plural(len(untried), 'possible defect')} could not be tried. " if untried else ""
     yield Text.assemble(
         (word, STYLES["fail"] if run.exit_code else "bold green"),
         f": {verdicts} in {run.seconds:.1f} s ({run.profile} profile, seed {run.seed}{strict}). ",
+        (doubt, STYLES["warn"]),
         one_line(f"Results: {folder / RESULTS_FILE}"),
     )
 
@@ -74,7 +77,7 @@ def _failed(run: Run) -> Iterator[str]:
 
 
 def _known(run: Run, backend: BackendRecord, verbose: bool) -> Iterator[Text]:
-    """The defects that users can reach, and then whatever else a known failure excused."""
+    """The defects that harm users, those that may, and whatever else a known failure excused."""
     findings = {finding.id: finding for finding in run.findings}
     own = [row for row in run.results if row.backend == backend.name]
     shown_by: dict[str, list[Row]] = defaultdict(list)
@@ -85,26 +88,30 @@ def _known(run: Run, backend: BackendRecord, verbose: bool) -> Iterator[Text]:
         if row.message != "; ".join(findings[id].title for id in row.findings if id in findings):
             excused[row.message or ""].append(row)
     met = [findings[id] for id in shown_by]
-    reachable = [one for one in met if one.harmful or one.grade is None]
-    unmet = [findings[id] for id in backend.defects if id in findings and id not in shown_by]
+    harmful = [one for one in met if one.harmful or one.grade is None]
+    on_file = [findings[id] for id in backend.defects if id in findings and id not in shown_by]
+    unmet = [one for one in on_file if one.harmful]
     models = list(dict.fromkeys(row.model for row in own if row.model))
 
     def line(finding: Finding) -> str:
         where = f"seen in {_where(rows)}" if (rows := shown_by.get(finding.id)) else "on file"
         return f"{finding.title} ({where}) [{finding.id}]"
 
-    if reachable or (unmet and (models or verbose)):
-        about = [*reachable, *(unmet if models or verbose else ())]
+    if harmful or (unmet and (models or verbose)):
+        about = [*harmful, *(unmet if models or verbose else ())]
         whom = listed(models, 3) if models else "its users"
         verb = "reaches" if len(about) == 1 else "reach"
         title = f"{plural(len(about), 'known defect')} of {backend.name} {verb} {whom}:"
         yield from _section(title, STYLES["known"], map(line, about), verbose)
     if unmet and not (models or verbose):
-        more = f"{len(unmet):,} more" if reachable else plural(len(unmet), "known defect")
+        more = f"{len(unmet):,} more" if harmful else plural(len(unmet), "known defect")
         words = "that this run did not meet. -v lists them, and --model picks a model's"
         yield Text(one_line(f"{backend.name} has {more} on file {words}."))
-    minor = [one for one in met if one not in reachable]
-    title = f"{plural(len(minor), 'known failure')} of {backend.name}, not shown to reach a user"
+    untried = _untried(run, backend)
+    title = f"{plural(len(untried), 'possible defect')} of {backend.name} could not be tried:"
+    yield from _section(title, STYLES["warn"], map(line, untried), verbose=True)
+    minor = [one for one in met if not (one.harmful or one.untried)]
+    title = f"{plural(len(minor), 'known failure')} of {backend.name}, with no real harm to a user"
     if verbose:
         graded = (f"{line(one)}: {GRADES[one.grade]}" for one in minor if one.grade)
         yield from _section(f"{title}:", STYLES["known"], graded, verbose)
@@ -112,6 +119,13 @@ def _known(run: Run, backend: BackendRecord, verbose: bool) -> Iterator[Text]:
         yield Text(one_line(f"{title}, {'is' if len(minor) == 1 else 'are'} listed by -v."))
     reasons = (f"{_where(rows)}: {reason}" for reason, rows in excused.items())
     yield from _section(f"Excused as known, for {backend.name}:", STYLES["known"], reasons, verbose)
+
+
+def _untried(run: Run, backend: BackendRecord) -> list[Finding]:
+    """The findings whose effect on a user is unknown, whether the run met them or not."""
+    known = (row for row in run.results if (row.backend, row.verdict) == (backend.name, "known"))
+    ids = {*backend.defects, *(id for row in known for id in row.findings)}
+    return [one for one in run.findings if one.id in ids and one.grade and one.untried]
 
 
 def _where(rows: Sequence[Row]) -> str:

@@ -152,13 +152,16 @@ class Recorder:
 def _defects(
     record: BackendRecord, findings: Iterable[Finding], types: Collection[str]
 ) -> list[str]:
-    """The reachable ones of the backend's release, as `advise` has them. No types means any."""
+    """The harmful and the untried ones of the backend's release, and of the code that it calls in
+    other packages, as `advise` has them. No types means any."""
     name = bundled(record.family).package if record.family else ""
-    if (package := record.packages.get(name)) is None:
+    if name not in record.packages:
         return []
+    versions = {canonicalize_name(key): one.version for key, one in record.packages.items()}
     return [
         finding.id
         for finding in findings
-        if finding.harmful and canonicalize_name(finding.package or "") == canonicalize_name(name)
-        if finding.affects(package.version) and (not types or any(map(finding.concerns, types)))
+        if (finding.harmful or finding.untried) and finding.reaches_users_of(name)
+        if (version := versions.get(canonicalize_name(finding.package or "")))
+        if finding.affects(version) and (not types or any(map(finding.concerns, types)))
     ]

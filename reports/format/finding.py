@@ -143,12 +143,12 @@ def nearest_without(findings: Sequence[Finding], version: str) -> str | None:
 def to_pin(findings: Sequence[Finding], version: str) -> str | None:
     """What to install in place of `version`, given all the findings of its package that matter.
 
-    It is the nearest tested release that ends every reachable defect which some release ends,
+    It is the nearest tested release that ends every harmful defect which some release ends,
     and brings no other. None if there is nothing to end, or no such release.
     """
-    reachable = [one for one in findings if one.harmful]
-    live = [one for one in reachable if one.affects(version)]
-    others = [one for one in reachable if one not in live]
+    harmful = [one for one in findings if one.harmful]
+    live = [one for one in harmful if one.affects(version)]
+    others = [one for one in harmful if one not in live]
     ending = [one for one in live if _without([one], version)]
     fixed = [one for one in ending if one.fixed_in]
     for wanted in (ending, fixed):
@@ -160,7 +160,7 @@ def to_pin(findings: Sequence[Finding], version: str) -> str | None:
 
 @dataclass(frozen=True)
 class Trade:
-    """A release that ends some reachable defects, and brings others."""
+    """A release that ends some harmful defects, and brings others."""
 
     version: str
     ends: list[str]
@@ -168,19 +168,24 @@ class Trade:
 
 
 def best_trade(findings: Sequence[Finding], version: str) -> Trade | None:
-    """For when there is nothing to pin: the tested release that ends the most reachable defects
+    """For when there is nothing to pin: the tested release that ends the most harmful defects
     of `version`. Of several, it is the one that brings the fewest, and then the oldest."""
-    reachable = [one for one in findings if one.harmful]
-    live = [one for one in reachable if one.affects(version)]
+    harmful = [one for one in findings if one.harmful]
+    live = [one for one in harmful if one.affects(version)]
     ended: dict[str, list[str]] = {}
     for one in live:
         for release in _without([one], version):
             ended.setdefault(release, []).append(one.id)
     trades = [
-        Trade(release, ends, [f.id for f in reachable if f not in live and f.affects(release)])
+        Trade(release, ends, [f.id for f in harmful if f not in live and f.affects(release)])
         for release, ends in sorted(ended.items(), key=lambda item: _release(item[0]))
     ]
     return min(trades, key=lambda trade: (-len(trade.ends), len(trade.brings)), default=None)
+
+
+def untried_brought(findings: Iterable[Finding], version: str, release: str) -> list[Finding]:
+    """What a move from `version` to `release` brings that could not be tried."""
+    return [f for f in findings if f.untried and f.affects(release) and not f.affects(version)]
 
 
 def _without(findings: Sequence[Finding], version: str) -> list[str]:

@@ -192,7 +192,7 @@ def test_a_model_is_a_type_a_folder_or_a_cached_hub_id(tmp_path, monkeypatch):
 
 
 OLD = Finding(
-    "old", "Old", "pkg", "<2", "2.0", grade="reachable", seen_in=["1.0"], not_in=["2.0", "3.0"]
+    "old", "Old", "pkg", "<2", "2.0", grade="wrong-answer", seen_in=["1.0"], not_in=["2.0", "3.0"]
 )
 BRIEF = replace(
     OLD, id="brief", versions=">=2,<3", fixed_in="3.0", seen_in=["2.0"], not_in=["1.0", "3.0"]
@@ -246,10 +246,62 @@ def test_a_release_from_before_the_first_that_was_tried_is_not_cleared():
     assert advice.gaps[0].endswith("if it has that code at all: new.")
 
 
-def test_only_a_reachable_finding_fails():
-    advice = advised(Package("pkg", "1.0"), [replace(OLD, grade="invalid-input")])
-    assert advice.exit_code == 0
-    assert "Old [old]: invalid input only" in formats.as_text(advice)
+@pytest.mark.parametrize(
+    ("grade", "code", "words"),
+    [
+        ("wrong-answer", 1, "Grade: a wrong answer"),
+        ("failed-request", 1, "Grade: a failed request"),
+        ("untried", 3, "Could not be tried: Old [old]"),
+        ("negligible", 0, "Old [old]: negligible"),
+        ("invalid-input", 0, "Old [old]: invalid input only"),
+    ],
+)
+def test_the_exit_code_follows_the_grade(grade, code, words):
+    advice = advised(Package("pkg", "1.0"), [replace(OLD, grade=grade)])
+    assert (advice.exit_code, words in formats.as_text(advice)) == (code, True)
+
+
+def test_what_could_not_be_tried_never_reads_as_safe():
+    findings, package = [replace(OLD, grade="untried")], Package("pkg", "1.0")
+    for old, code in ((None, 3), (Package("pkg", "2.0"), 3), (package, 0)):
+        advice = advised(package, findings, old=old)
+        text, markdown = formats.as_text(advice), formats.as_markdown(advice)
+        (heading,) = (line for line in markdown.splitlines() if line.startswith("### pkg"))
+        for line in (text.splitlines()[0], text.splitlines()[-1], heading):
+            assert "1 possible defect that could not be tried" in line and "is known" not in line
+        assert json.loads(formats.as_json(advice))["packages"][0]["untried"] == ["old"]
+        assert advice.exit_code == code
+    assert advised(package, findings, ignored=["old"]).exit_code == 0
+
+
+def test_a_pin_names_what_it_brings_that_could_not_be_tried():
+    advice = advised(Package("pkg", "1.0"), [OLD, replace(BRIEF, grade="untried")])
+    (record,) = json.loads(formats.as_json(advice))["packages"]
+    assert (record["pin"], record["brings_untried"]) == ("2.0", ["brief"])
+    for text in (formats.as_text(advice), formats.as_markdown(advice)):
+        assert "That release brings what could not be tried: brief." in text
+
+
+@pytest.mark.parametrize(
+    ("engines", "through", "direct", "code"),
+    [
+        ([], [], False, 1),
+        (["vllm"], [], False, 0),
+        (["vllm"], [], True, 1),
+        (["vllm"], ["vllm"], False, 1),
+        (["sglang"], ["vllm"], False, 0),
+        (["sglang", "vllm"], ["vllm"], False, 1),
+    ],
+)
+def test_beside_an_engine_transformers_counts_where_the_engine_calls_it(
+    engines, through, direct, code
+):
+    found = [Package(name, "1.0") for name in ("transformers", *engines)]
+    finding = replace(OLD, package="transformers", through=through)
+    advice = advise("r.txt", found, [finding], [], direct=direct)
+    text = " ".join(formats.as_text(advice).split())
+    assert (advice.exit_code, "[old]" in text, "add --direct" in text) == (code, True, not code)
+    assert advice.packages[0].pin == ("2.0" if code else None)
 
 
 def test_a_model_keeps_its_own_findings_and_those_about_every_model():

@@ -20,20 +20,22 @@ def test_the_page_is_current():
     assert page == findings_page.page(page), f"renew it: {findings_page.COMMAND}"
 
 
-def test_the_readme_counts_the_reachable_findings_alone():
+def test_the_readme_counts_the_harmful_findings_alone():
     assert findings_page.readme(README) == README, f"renew it: {findings_page.COMMAND}"
-    fixes = [finding.fixed_in for finding in FINDINGS if finding.grade == "reachable"]
+    fixes = [finding.fixed_in for finding in FINDINGS if finding.harmful]
     words = " ".join(README.split())
-    assert re.findall(r"(\d+) (?:reachable )?defects", words) == [str(len(fixes))]
+    assert re.findall(r"(\d+) defects", words) == [str(len(fixes))]
     assert f"{fixes.count(None)} still open, and {len(fixes) - fixes.count(None)} fixed" in words
 
 
 def test_the_count_follows_the_grades():
-    one = replace(FINDINGS[0], package="vllm", grade="reachable", fixed_in=None)
+    one = replace(FINDINGS[0], package="vllm", grade="wrong-answer", fixed_in=None)
     some = [one, replace(one, fixed_in="2"), replace(one, grade="stated-limit", package="moshi")]
+    some += [replace(one, grade="negligible"), replace(one, grade="untried", package="sglang")]
     assert findings_page.headline(some) == (
-        "2 reachable defects",
-        "in releases of vLLM: 1 still open, and 1 fixed upstream.",
+        "2 defects",
+        "that give a wrong answer or a failed request, in releases of vLLM: 1 still open, and 1 "
+        "fixed upstream. Each has a script that shows it. The effect of 1 more could not be tried.",
     )
 
 

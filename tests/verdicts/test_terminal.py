@@ -83,7 +83,10 @@ def test_the_table_counts_each_verdict_and_the_last_lines_name_what_failed(tmp_p
 
 
 def test_notes_entries_and_failures_that_reach_no_user_wait_for_verbose(tmp_path):
-    found = [Finding("a", "It hurts", grade="reachable"), Finding("b", "Odd", grade="unreachable")]
+    found = [
+        Finding("a", "It hurts", grade="wrong-answer"),
+        Finding("b", "Odd", grade="unreachable"),
+    ]
     rows = rows_of("p", "one", "some-entry", cases=1, notes=["stands in for a GPU"])
     for one in found:
         rows += rows_of("p", one.id * 3, verdict="known", findings=[one.id], message=one.title)
@@ -93,11 +96,11 @@ def test_notes_entries_and_failures_that_reach_no_user_wait_for_verbose(tmp_path
         assert (words in short, words in long) == (True, True)
     for words in ("stands in for a GPU", "  some-entry", "Odd"):
         assert (words in short, words in long) == (False, True)
-    assert "1 known failure of p, not shown to reach a user" in short
+    assert "1 known failure of p, with no real harm to a user" in short
 
 
 def test_the_last_lines_name_the_defects_that_reach_the_model_though_no_clause_met_them(tmp_path):
-    def finding(id, package="vllm", grade="reachable", **more):
+    def finding(id, package="vllm", grade="wrong-answer", **more):
         return Finding(id, f"Title of {id}", package, grade=grade, **more)
 
     findings = [
@@ -117,6 +120,27 @@ def test_the_last_lines_name_the_defects_that_reach_the_model_though_no_clause_m
     *_, title, first, second, last = terminal.as_text(terminal.summary(made, tmp_path)).splitlines()
     assert title == "2 known defects of vllm reach q:"
     assert ("[ours]" in first, "[any-model]" in second, last[:2]) == (True, True, "OK")
+
+
+def test_what_could_not_be_tried_is_named_and_qualifies_the_last_line(tmp_path):
+    findings = [
+        Finding("doubt", "It may hurt", "vllm", grade="untried"),
+        Finding(
+            "called", "In a processor", "transformers", "<5", grade="untried", through=["vllm"]
+        ),
+        Finding("mended", "Long ago", "transformers", "<4", grade="untried", through=["vllm"]),
+        Finding("not-called", "In a pipeline", "transformers", grade="untried"),
+    ]
+    recorder = Recorder(Options(), known.Ledger([], {one.id: one for one in findings}), tmp_path)
+    packages = {"vllm": Package("0.30.0"), "transformers": Package("4.57.6")}
+    recorder.backends["vllm"] = BackendRecord("vllm", "upstream", "vllm", packages=packages)
+    recorder.follow(plan.Plan([], []))
+    recorder.add(Row("vllm", "image_tokens", "e", "image_tokens.c", "pass", cases=1), [])
+    made = recorder.finish(interrupted=False, stopped=False)
+    *_, title, first, second, last = terminal.as_text(terminal.summary(made, tmp_path)).splitlines()
+    assert title == "2 possible defects of vllm could not be tried:"
+    assert ("[doubt]" in first, "[called]" in second) == (True, True)
+    assert "2 possible defects could not be tried." in last
 
 
 def test_a_port_with_one_op_has_rows_for_that_op_alone(tmp_path):
