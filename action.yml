@@ -27,7 +27,7 @@ inputs:
     description: For check, a table or a folder of media. These inputs are checked, and no others.
     default: ""
   model:
-    description: For check, the models whose token counts are checked, separated by spaces.
+    description: For check, the models whose token counts, inputs and answers are checked, separated by spaces.
     default: ""
   engine-arg:
     description: For check, the engine's settings as KEY=VALUE, separated by spaces. Quote JSON.

@@ -82,8 +82,8 @@ class Flags:
     )
     models: Sequence[str] = _flag(
         (),
-        "Check token counts against this model's own processor: a model_type, a folder of config "
-        "files, a hub id, or all.",
+        "Compare this model's token counts, inputs and answers with transformers': a model_type, "
+        "a folder of config files, a hub id, or all.",
         "MODEL",
         spelt="model",
     )

@@ -16,7 +16,7 @@ def accept_draft_ids(
     end_ids: NDArray[np.int32],
     batch_slots: NDArray[np.int32],
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Keep the target model's tokens for as long as the draft foretold them.
+    """Keep the target model's tokens for as long as the draft predicted them.
 
     The buffers have S slots and room for D draft tokens. `batch_slots` `[B]` names the slot of each
     request. All are int32.

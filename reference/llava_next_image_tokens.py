@@ -15,7 +15,7 @@ def llava_next_image_tokens(height: int, width: int) -> int:
 
     1. For a canvas of H × W pixels, let `s = min(H / height, W / width)`. It keeps
        `min(int(height * s) * int(width * s), height * width)` pixels. Take the canvas that keeps
-       the most, then the smallest, then the first. This step is in float64, as the publisher's is.
+       the most, then the smallest, then the first. This step is in float64, as in transformers.
     2. That canvas has h × w patches. If `width * h > height * w`, the image fills
        `f = height * w // width` rows, and h loses `2 * ((h - f) // 2)`. Otherwise w loses the same
        with the sides swapped. This step is exact.

@@ -22,7 +22,7 @@ def llava_onevision_image_tokens(height: int, width: int) -> int:
        arithmetic would choose 2×6.
     2. Let `r = sqrt(h * w / (9 * 27**2))`. If `r > 1.1`, h becomes `h // r` and w becomes `w // r`.
        r is a float64, and `//` is Python's: the floor of the exact quotient by that rounded r,
-       which is not always `floor(h / r)`. The encoder shrinks its grid just so, and thus
+       which is not always `floor(h / r)`. The encoder shrinks its grid in this way, so
        1153 × 1153 pixels give 81 × 81 patches, but 1537 × 1537 give 80 × 80.
     3. The answer is `729 + h * (w + 1)`: the base tile, and each row with its end marker.
     """

@@ -32,7 +32,7 @@ def quiet_spans(
     - when no window fits, or all are passed over, any cut from the region's start to the limit.
 
     Valid input has `0 ≤ search_samples < max_samples` and `window_samples ≥ 1`. Should refuse a
-    window under 1 and audio with several channels. int16 samples should be answered rightly, or
+    window under 1 and audio with several channels. int16 samples should be answered correctly, or
     refused.
     """
     if window_samples < 1 or not 0 <= search_samples < max_samples:

@@ -22,9 +22,9 @@ def qwen_image_grid(
        take `ceil(side * beta / cell)` instead, even if that holds more than `max_pixels`.
 
     The answer is those two numbers times `merge_size`. Steps 2 and 3 are in float64 and in the
-    order written, as the publisher's are: exact arithmetic gives another grid for some sizes.
+    order written, as in Qwen's own code: exact arithmetic gives another grid for some sizes.
 
-    A port may raise a 0 in step 1 to 1. The publisher's qwen-vl-utils does, and its processor in
+    A port may raise a 0 in step 1 to 1. Qwen's own qwen-vl-utils does, and its processor in
     transformers does not.
 
     Every argument is at least 1, and `min_pixels ≤ max_pixels`. Should refuse an image with one

@@ -19,17 +19,28 @@ _PREAMBLE = """\
 
 <!-- Generated: portproof list --markdown > docs/ops.md -->
 
-A port's function has the op's name and takes its arguments by keyword. Breaking a *must* clause is
-a `fail`, and a *should* clause a `warn`. A clause about a facet applies only to a backend that has
-that facet: see [Writing a port](ports.md#facets).
+An **op** is one step of an inference stack, written as a function. Each op below has its signature,
+its specification and its **clauses**, which are the statements that Portproof tests. Breaking a
+*must* clause gives the verdict `fail`, and breaking a *should* clause gives `warn`.
+`portproof list --op NAME` prints one op in the terminal.
+
+To implement an op, write a function with its name that takes its arguments by keyword. An input is
+*refused* by raising any exception. Some clauses call a second, optional function, which is called a
+[facet](ports.md#facets), and apply only to a backend that has it. An *item* is one image, video or
+audio clip, and a *sweep* is a run of thousands of inputs, such as every length up to 2 s.
 """
 _ENTRIES = """\
 # What each entry calls
 
 <!-- Generated: portproof list --entries > docs/entries.md -->
 
-An entry is one of a backend's ways to answer an op. It is `unsupported` in a release that is
-known to lack its code, and an `error` in any other where that code has moved.
+A stack may implement one [op](ops.md) in several places. vLLM, for example, counts an image's
+tokens in an `estimator` and again in a `processor`. Each such implementation is an **entry**, and
+gets its own verdicts. These tables name the upstream code that each entry calls. That cell is empty
+where the code depends on `--model`.
+
+In the releases under "Lacking in", the entry's verdict is `unsupported`. In any other release,
+missing code is an `error`.
 [Backends](backends.md) says what the adapters do around these calls.
 """
 
@@ -87,7 +98,7 @@ def as_markdown(ops: Sequence[Op]) -> str:
         lines.append(f"| {group} | {', '.join(f'[{op.name}](#{op.name})' for op in members)} |")
     common = {c.name: c for op in ops for c in op.clauses if c.common}
     lines += ["", "## Clauses common to all ops", ""]
-    lines += ["Those about batches and arrays apply to the ops that have them.", ""]
+    lines += ["The clauses about batches and arrays apply only to the ops that take them.", ""]
     lines += _clause_table(list(common.values()))
     for group, members in groups:
         lines += ["", f"## {group}"]

@@ -148,12 +148,12 @@ def _ignores_batch_neighbours(op: Op, call: Call, case: Case) -> None:
 
 
 def _takes_strided_inputs(op: Op, call: Call, case: Case) -> None:
-    """Strided and transposed inputs are answered rightly, or refused."""
+    """Strided and transposed inputs are answered correctly, or refused."""
     _in_layouts(op, call, case, ["strided", "transposed"])
 
 
 def _takes_misaligned_inputs(op: Op, call: Call, case: Case) -> None:
-    """Inputs that start one element past an aligned address are answered rightly, or refused."""
+    """Inputs that start one element past an aligned address are answered correctly, or refused."""
     _in_layouts(op, call, case, ["misaligned", "misaligned-even", "misaligned-odd"])
 
 

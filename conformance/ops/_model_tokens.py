@@ -152,20 +152,21 @@ def token_op(template: Callable[..., int], standard: Standard) -> Op:
     )
     op.sweep(
         "every-edge",
-        "So it is on both sides of each multiple of a patch, tile, hop or window, and of limits.",
+        """The count is right on both sides of each size limit, and of each multiple of a patch,
+        tile, hop or window.""",
         fed.edges,
         confirm=checks.agrees,
     )
     op.sweep(
         DENSE[standard.modality == "audio"],
-        """So it is for thousands of other inputs. These are compared with the Hugging Face
+        """The count is right for thousands of inputs. These are compared with the Hugging Face
         estimator, where it has one, and go to its processor only if they differ.""",
         fed.dense,
         confirm=checks.agrees_in_sweep,
     )
     add(
         "answers-or-refuses",
-        "A tiny or very thin input is answered, or refused on purpose: not met with an IndexError.",
+        "A tiny or thin input is answered or deliberately refused. An IndexError is no refusal.",
         checks.answers_or_refuses,
         fed.degenerate,
     )

@@ -116,7 +116,7 @@ def nan_gives_a_real_token(call: Call, case: Case) -> None:
     "nan-samples-a-real-token", cases=fixtures.SEEDED_NAN_ROWS, facet="sampled", read=read_tokens
 )
 def nan_samples_a_real_token(call: Call, case: Case) -> None:
-    """So it is for a sampler that makes its own draws."""
+    """A sampler that makes its own draws refuses a target row of NaN, or gives valid ids."""
     _stays_in_the_vocabulary(call, case)
 
 

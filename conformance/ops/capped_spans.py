@@ -37,7 +37,7 @@ op = Op(
     picture="spans",
 )
 
-op.matches("matches-reference", "A short tail joins the span before it just when the two fit.")
+op.matches("matches-reference", "A short tail joins the span before it only if the two fit.")
 
 
 @op.must("no-span-is-over-the-cap", cases=fixtures.FIXED)

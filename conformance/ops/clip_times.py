@@ -90,10 +90,14 @@ op.matches(
 )
 op.matches(
     "seams-survive-rounding",
-    "So it is when the seam's time in seconds, times the rate, is not quite its sample.",
+    "A word stays on its side of a seam whose time in seconds is not exact in floating point.",
     fixtures.INEXACT_SEAMS,
 )
-op.sweep("every-seam", "So it is for a seam at each of Whisper's timestamps.", fixtures.sweeps)
+op.sweep(
+    "every-seam",
+    "Words stay on their own side of a seam at each of Whisper's timestamps.",
+    fixtures.sweeps,
+)
 op.matches(
     "crosses-seams",
     "A word across a seam stretches over the gap, or goes with one of its spans.",

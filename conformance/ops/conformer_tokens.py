@@ -18,5 +18,9 @@ op = Op(
 )
 
 op.matches("matches-reference", "The count follows the encoder's hop, factor and causality.")
-op.sweep("every-length", "So it does on each side of every short clip's frames.", fixtures.sweeps)
+op.sweep(
+    "every-length",
+    "The count is right on both sides of every frame boundary of a short clip.",
+    fixtures.sweeps,
+)
 op.matches("exact-on-long-clips", "The count is exact past 2^24 and 2^31 samples.", fixtures.LONG)

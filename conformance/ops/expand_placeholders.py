@@ -40,7 +40,7 @@ op.matches(
 )
 op.matches(
     "expands-wrapped-markers",
-    "So does each wrapped pad token, and the wrapper stays outside the item's range.",
+    "Each wrapped pad token becomes its item's run, and the wrapper stays outside that range.",
     fixtures.WRAPPED,
 )
 

@@ -82,13 +82,17 @@ op = Op(
 )
 
 op.matches("overlap-appears-once", "What two chunks heard alike appears once, with its times.")
-op.sweep("every-overlap", "So it is for every short overlap and piece.", fixtures.sweeps)
+op.sweep(
+    "every-overlap", "An overlap appears once, for every short overlap and piece.", fixtures.sweeps
+)
 op.matches(
-    "later-twin-appears-once", "So it is when the second chunk's times are later.", fixtures.LATE
+    "later-twin-appears-once",
+    "An overlap appears once when the second chunk's times are later.",
+    fixtures.LATE,
 )
 op.matches(
     "earlier-twin-appears-once",
-    "So it is when the second chunk's times are earlier.",
+    "An overlap appears once when the second chunk's times are earlier.",
     fixtures.EARLY,
 )
 op.matches(

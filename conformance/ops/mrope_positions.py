@@ -99,7 +99,7 @@ def decoding_goes_on_from_the_offset(call: Call, case: Case) -> None:
 
 op.sweep(
     "every-rate",
-    "Groups are timed rightly at every rate of sampling, in steps of 0.1 frames a second.",
+    "Groups are timed correctly at every rate of sampling, in steps of 0.1 frames a second.",
     fixtures.sweeps,
 )
 op.refuses(

@@ -98,7 +98,7 @@ op.matches("exact-on-long-clips", "A cut past sample 2^24 is exact.", fixtures.L
 
 @op.should("takes-int16", cases=fixtures.PCM)
 def takes_int16(call: Call, case: Case) -> None:
-    """int16 samples are answered rightly, or refused."""
+    """int16 samples are answered correctly, or refused."""
     (result,) = call.in_turn([case])
     if isinstance(result, Refused):
         with as_must():

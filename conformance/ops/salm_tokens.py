@@ -23,7 +23,7 @@ op.matches("matches-reference", "The count is that of the encoder's passes over 
 op.matches("at-least-one-token", "Even a clip under one frame has a token.", fixtures.SHORT)
 op.matches(
     "adds-up-the-chunks",
-    "Each chunk is counted on its own, after a chunk or a tail under 320 samples is put right.",
+    "Each chunk is counted alone. A chunk under 320 samples is raised, and such a tail is joined.",
     fixtures.CHUNKED,
 )
 op.matches("exact-on-long-clips", "The count is exact past 2^24 and 2^31 samples.", fixtures.LONG)

@@ -53,31 +53,40 @@ def generate_op(checkpoint: Checkpoint, template: Callable[..., Any]) -> Op:
 
     add(
         "matches-reference",
-        """The answer is the reference's for text alone, one item, several, mixed kinds, the same
-        item twice and several turns.""",
+        """The answer matches the reference for text alone, one media item, several items, mixed
+        kinds, a repeated item and several turns.""",
         own,
         checks.served,
     )
     add(
-        "same-after-a-resize", "So it is for a tall and a wide picture.", fed.resized, checks.served
+        "same-after-a-resize",
+        "The answer matches the reference for a tall and a wide picture, which must be resized.",
+        fed.resized,
+        checks.served,
     )
-    add("same-in-a-batch", "So it is for requests served together.", fed.batches, checks.served)
+    add(
+        "same-in-a-batch",
+        "Each answer matches the reference when requests are served together.",
+        fed.batches,
+        checks.served,
+    )
     add(
         IN_TURN,
-        "So it is after a request with the same ids and other media, and for text after an item.",
+        """The answer matches the reference after a request with the same ids and other media, and
+        for a text request that follows one with media.""",
         fed.after_others,
         checks.after_others,
     )
     add(
         "same-in-chunks",
-        "So it is when prefill is cut before an item, at its edges and inside it.",
+        "The answer matches the reference when prefill is cut before, at and inside a media item.",
         fed.chunks,
         checks.served,
         "chunked",
     )
     add(
         "ends",
-        "A request ends, and rightly, when one step can hold either of its items but not both.",
+        "A request finishes correctly when one step can hold either of its items but not both.",
         fed.crowded,
         checks.served,
         "chunked",

@@ -51,7 +51,7 @@ def prompt_op(checkpoint: Checkpoint, template: Callable[..., Any] | None = None
     @op.must("counts-every-size", cases=Cases(sizes), facet="count", read=results.count)
     @noting_gaps
     def _(call: Call, case: Case) -> None:
-        """So it is at the sizes where the processor's settings suggest that a count may break."""
+        """The reported number of ids is right for media at the edges of the processor's limits."""
         compare_count(checkpoint, call, case["messages"])
 
     return op

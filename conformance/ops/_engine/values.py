@@ -58,11 +58,11 @@ _TIMES_THE_SPREAD, _NEIGHBOURS = 3, 3
 _WORTH_A_NOTE = 0.25
 _EPSILONS = {"bfloat16": 2.0**-8, "float16": 2.0**-11}
 _SENTENCES = {
-    "matches-reference": "The values are the Hugging Face processor's, but for rounding.",
+    "matches-reference": "The values match the Hugging Face processor's, up to rounding.",
     "normalises-exactly": "A picture of one colour, which no resize changes, gets exact values.",
-    "reads-any-picture": """So they are for a JPEG, a picture that EXIF turns, and one that is grey,
-        paletted, CMYK or transparent.""",
-    "at-any-rate": "So they are at other frame rates.",
+    "reads-any-picture": """The values match for a JPEG, a picture with an EXIF rotation, and one
+        that is grey, paletted, CMYK or transparent.""",
+    "at-any-rate": "The values match the Hugging Face processor's at other frame rates too.",
     "mixes-channels": "A stereo clip is mixed to one channel.",
     "resamples": "A clip at another rate is resampled, with no aliasing.",
 }
