@@ -16,7 +16,10 @@ import sys
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
 
 from portproof.adapters.backend import bundled
 from portproof.adapters.process.host.checkouts import Repository
@@ -116,7 +119,8 @@ class Sides:
             try:
                 uv(*install, "--no-deps", "--no-build-isolation", str(project))
             except CannotCheck as error:
-                if not any(word in str(error) for word in ("No module named", "bdist_wheel")):
+                lacking = any(word in str(error) for word in ("No module named", "bdist_wheel"))
+                if not lacking and not _has_unfit_tool(folders, project):
                     raise
                 uv(*install, "--no-deps", str(project))  # The lender lacks the build's own tools.
 
@@ -186,6 +190,24 @@ def _project(start: Path, tree: Path) -> Path | None:
             except UsageError as error:
                 raise CannotCheck(str(error)) from None
     return None
+
+
+def _has_unfit_tool(folders: Sequence[Path], project: Path) -> bool:
+    """Whether the folders hold a build tool in a version that the project rules out.
+
+    Up to Python 3.11, every new environment comes with an old setuptools.
+    """
+    file = project / "pyproject.toml"
+    table = read_toml(file).get("build-system") if file.is_file() else None
+    requires = table.get("requires") if isinstance(table, dict) else None
+    for text in requires if isinstance(requires, list) else ():
+        with contextlib.suppress(InvalidRequirement):
+            wanted = Requirement(str(text))
+            found = metadata.distributions(name=wanted.name, path=[*map(str, folders)])
+            tool = next(iter(found), None)
+            if tool and not wanted.specifier.contains(tool.version, prereleases=True):
+                return True
+    return False
 
 
 def _releases(side: Path) -> list[str]:

@@ -67,10 +67,10 @@ def bench(folder, *arguments, port="port.py", lend=True):
     return ran
 
 
-def build(ref="main", port="port.py"):
+def build(ref="main", port="port.py", python=sys.executable):
     """What each side's interpreter finds as `steps`."""
     with contextlib.ExitStack() as stack:
-        built = sides.Sides(parse_target(port, sys.executable), ref, stack, print).build()
+        built = sides.Sides(parse_target(port, python), ref, stack, print).build()
         script = "import steps; print(open(steps.__file__).read(), end='')"
         return [
             subprocess.check_output([side.python, "-I", "-c", script], cwd=side.folder, text=True)
@@ -87,6 +87,29 @@ def test_an_equal_change_passes_and_a_slower_one_does_not(repository):
     write_port(repository / "src/steps", SLOW, "__init__.py")
     ran = bench(repository, "--pairs=5", lend=False)
     assert ran.code == 4, ran.text
+
+
+@pytest.mark.package
+def test_a_lent_build_tool_that_is_too_old_is_replaced(repository):
+    """But one that the project accepts is not, so its failure stands."""
+    lender = repository.parent / "lender"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", lender], check=True)
+    (packages,) = lender.glob("lib/*/site-packages")
+    for folder in ("setuptools", "setuptools-60.0.dist-info"):
+        (packages / folder).mkdir()
+    write_port(packages, "raise ValueError('too old')", "setuptools/__init__.py")
+    write_port(packages, "Name: setuptools\nVersion: 60.0\n", "setuptools-60.0.dist-info/METADATA")
+
+    def build_requiring(tool):
+        project = PROJECT.replace('["uv_build"]', f'["{tool}"]')
+        project = project.replace("uv_build", "setuptools.build_meta")
+        write_port(repository, project, "pyproject.toml")
+        commit(repository)
+        return build(python=str(lender / "bin/python"))
+
+    assert build_requiring("setuptools>=77") == [FRAMES, FRAMES]
+    with pytest.raises(CannotCheck, match="too old"):
+        build_requiring("setuptools>=60")
 
 
 def test_a_slower_package_exits_4_and_nothing_of_the_users_is_touched(repository):

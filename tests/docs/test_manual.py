@@ -63,12 +63,12 @@ def test_commands_and_their_flags_exist(page):
 
 
 def test_the_port_guide_runs_as_written(tmp_path):
-    """Up to the step that needs a compiler. The full profile is tried elsewhere."""
+    """Up to the step that needs a compiler."""
     guide = (ROOT / "docs" / "guide-port.md").read_text("utf-8").split("\n## 4. ")[0]
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     printed = ""
     for line in commands(guide):
-        ran = helpers.run(["sh", "-c", line.replace(" --profile full", "")], tmp_path, path)
+        ran = helpers.run(["sh", "-c", line], tmp_path, path)
         assert ran.code == (1 if "# exits 1" in line else 0), line + ran.text
         printed += ran.text
     (failure,) = re.findall(r"```text\n(.*?)```", guide, re.S)
