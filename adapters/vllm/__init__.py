@@ -11,14 +11,14 @@ DEFAULT_VERSION = "0.36.0"
 
 
 def pins(version: str | None) -> Pins:
-    """From 0.30 on its engine is checked, which reads clips with the `audio` extra. The torch of
-    some earlier releases has no wheels for Python 3.13."""
+    """From 0.30 on its engine is checked, which reads clips with the `audio` extra. SmolVLM's
+    processor needs num2words. The torch of some earlier releases has no wheels for Python 3.13."""
     from packaging.version import Version
 
     wanted = Version(version or DEFAULT_VERSION)
     if wanted < Version("0.30"):
         return Pins([f"vllm=={wanted}"], newest_python=(3, 12))
-    return Pins([f"vllm[audio]=={wanted}"], newest_python=(3, 13))
+    return Pins([f"vllm[audio]=={wanted}", "num2words"], newest_python=(3, 13))
 
 
 def start(device: str, source: str | None) -> None:

@@ -24,6 +24,6 @@ GAPS: list[Gap] = [
     Gap("nemo_speechlm", "KeyError: 'preprocessor'", _OWN_CONFIG),
     Gap("nemotron_h_omni", "no attribute 'patch_size'", _OWN_CONFIG),
     Gap("qianfan_ocr", "no attribute 'min_dynamic_patch'", _OWN_CONFIG),
-    Gap("smolvlm", "num2words", "its processor needs num2words, which vLLM does not install"),
+    Gap("smolvlm", "num2words", "its processor needs num2words, which is not installed"),
     Gap("kimi_k25", "KeyError: 'merge_kernel_size'", _REMOTE_CODE),
 ]

@@ -46,7 +46,7 @@ def test_a_version_is_pinned_as_asked(name):
 
 
 def test_vllm_comes_alone_and_omni_with_its_own_release_of_it():
-    assert bundled("vllm").pins("0.30.0").requirements == ["vllm[audio]==0.30.0"]
+    assert bundled("vllm").pins("0.30.0").requirements == ["vllm[audio]==0.30.0", "num2words"]
     assert bundled("vllm-omni").pins("0.28.1").requirements == ["vllm==0.28.0", "vllm-omni==0.28.1"]
 
 

@@ -60,6 +60,7 @@ def _square(side: int) -> dict[str, Any]:
     return {"size": {"height": side, "width": side}}
 
 
+_ENDS = ("start", "end")
 _QWEN_VL = Needs(
     markers={
         "image": "<|vision_start|><|image_pad|><|vision_end|>",
@@ -117,7 +118,7 @@ FAMILIES: dict[str, Needs] = {
             kind: f"<|VISION_START|><|{kind.upper()}_PAD|><|VISION_END|>"
             for kind in ("image", "video")
         },
-        ids={f"vision_{end}_token_id": f"<|VISION_{end.upper()}|>" for end in ("start", "end")},
+        ids={f"vision_{end}_token_id": f"<|VISION_{end.upper()}|>" for end in _ENDS},
     ),
     "cosmos3_edge": Needs(
         unbuilt="its processor leaves out the mm_token_type_ids that its model needs"
@@ -162,6 +163,13 @@ FAMILIES: dict[str, Needs] = {
                 **dict.fromkeys(["projector_input_dim", "projector_output_dim"], 128),
                 "vision_output_dim": 128,
             }
+        },
+    ),
+    "minicpmv4_7": Needs(
+        config={"mrope_mode": "canvas", **_text(model_type="qwen3_5_text", **_QWEN3_5_TEXT)},
+        ids={
+            **{f"{of}_{end}_id": f"<{of}_{end}>" for of in ("image", "slice") for end in _ENDS},
+            "newline_id": "Ċ",  # As a byte-level tokenizer spells it.
         },
     ),
     "minimax_m3_vl": Needs(

@@ -100,7 +100,8 @@ def _with_toy_tokenizer(model: Model, how: Needs) -> Family:
             else:
                 known = [one for one in tokens.get(name, ()) if one in tokenizer.get_vocab()]
                 token = known[0] if known else how.ids.get(name, f"<{stem}>")
-                tokenizer.add_tokens([token], special_tokens=True)
+                if token not in tokenizer.get_vocab():
+                    tokenizer.add_tokens([token], special_tokens=True)
             setattr(part, name, tokenizer.convert_tokens_to_ids(token))
     return family
 

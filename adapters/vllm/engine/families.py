@@ -36,7 +36,6 @@ _NOWHERE = {
     ),
     "glm5_next": "vLLM takes its media only through its Rust frontend",
     "hy_v4_vl": "vLLM has no runner that generates with it",
-    "minicpmv4_7": "an image's logprobs differ by 0.05, and the side at fault is not yet known",
     "lighton_ocr": "vLLM reads it only with Mistral 3's config, not as transformers saves it",
 }
 
@@ -46,7 +45,7 @@ def gap(model_type: str, device: str) -> str | None:
     if device != "cuda" and model_type in _NEEDS_A_GPU:
         return f"without a GPU there is no stand-in for the kernels of {_NEEDS_A_GPU[model_type]}"
     if model_type == "smolvlm" and importlib.util.find_spec("num2words") is None:
-        return "its processor needs the package num2words, which vLLM does not install"
+        return "its processor needs the package num2words, which is not installed"
     return _NOWHERE.get(model_type)
 
 
