@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -76,6 +76,7 @@ class Trial:
             message,
             self.symbol,
             self.place,
+            asdict(workload.shape),
         )
 
     def _samples(self, *columns: int) -> list[float]:

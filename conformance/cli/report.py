@@ -45,16 +45,16 @@ def command(
     """Turn runs into a static site, Markdown, JUnit XML and a badge. Shards are merged."""
     from portproof.conformance.discovery import registry
     from portproof.conformance.known import catalogue
-    from portproof.reports.scores import collect, matrix, status
+    from portproof.reports.scores import collect, latest, matrix, status
     from portproof.reports.store import ResultsError
     from portproof.reports.views import badge, folder, publish
 
     must_exist(run_dirs)
     try:
-        runs = collect.collect(run_dirs, copies=folder.owned(out))
+        runs = latest.only(collect.collect(run_dirs, copies=folder.owned(out)))
         on_file, _ = catalogue.bundled()
         grid = matrix.build([check.run for check in runs.checks], on_file, registry.names())
-        title = title or "Which backend is right" + (", and how fast" if runs.benches else "")
+        title = title or ("Does it give the reference's answer?" if runs.checks else "Latency")
         folder.write(out, publish.files(runs, grid, title), runs.files, overwrite)
     except folder.Occupied as error:
         raise UsageError(str(error)) from None
@@ -66,6 +66,8 @@ def command(
         if some
     ]
     typer.echo(f"{' and '.join(counts)}: {badge.verdict(runs, grid)[0]}")
+    if runs.replaced:
+        typer.echo(f"left out {plural(runs.replaced, 'earlier run')}, since the latest counts")
     for line in status.case_sets([check.run for check in runs.checks]):
         typer.secho(f"different cases in {one_line(line)}", fg="yellow")
     typer.echo(f"wrote {one_line(str(out / 'index.html'))}, summary.md, junit.xml and badge.svg")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from portproof.reports.format.model import BackendRecord, Hardware, Place
 
@@ -95,6 +95,8 @@ class Measurement:
     message: str | None = None
     symbol: str | None = None
     ran_on: Place | None = None
+    #: The workload's sizes, by the names that a workload file gives them.
+    shape: dict[str, Any] = field(default_factory=dict)
 
     @property
     def key(self) -> tuple[str, str, str, str]:

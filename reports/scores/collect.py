@@ -26,6 +26,8 @@ class Check:
     run: Run
     #: Each file that it was read from, and what that held.
     parts: dict[Path, Run] = field(default_factory=dict)
+    #: The run as it was stored, if later runs have replaced some of its rows.
+    whole: Run | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Runs:
     checks: list[Check] = field(default_factory=list)
     benches: list[BenchRun] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
+    #: How many runs are left out, since later ones replace them whole.
+    replaced: int = 0
 
 
 def _search(folder: Path, depth: int) -> Iterator[Path]:

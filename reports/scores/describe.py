@@ -6,9 +6,10 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from portproof.reports.format.bench_model import Decision, Timing
+from portproof.reports.format.bench_model import Decision, Measurement, Timing
 from portproof.reports.format.model import AffectedInput, Failure, Hardware, InputsRecord, Row
-from portproof.reports.scores.matrix import STATES, Cell, ran
+from portproof.reports.scores.answers import Answer, Step, stage_of
+from portproof.reports.scores.matrix import ran
 from portproof.reports.text import listed, one_line, plural, size
 
 SKIPS = {
@@ -17,6 +18,11 @@ SKIPS = {
     "needs-gpu": "needs a GPU",
     "not-applicable": "does not apply",
 }
+TAIL = "slowest 1%, less waits"
+TAIL_NOTE = (
+    "The slowest 1% is the mean of those calls, less any time that they waited for a core. "
+    "The median keeps such waits, so on a busy machine it can be the larger."
+)
 #: In a model's token counts: what each entry reports, and what some clauses add to that.
 _WITNESSES = {"estimator": "estimate", "processor": "placeholders", "default": "count"}
 _ASPECTS = {
@@ -107,10 +113,19 @@ def ratio(decision: Decision) -> str:
     return f"{change}, {decision.message}" if decision.message else change
 
 
+def sizes(measurement: Measurement, but: str | None = None) -> str:
+    """Such as "beams = 4, steps = 256". A benchmark from 0.1.0 has only its workload's summary."""
+    shown = (item for item in measurement.shape.items() if item[0] != but)
+    return ", ".join(
+        f"{name} = {value:,}" if isinstance(value, int) else f"{name} = {value}"
+        for name, value in shown
+    )
+
+
 def further_times(timings: Iterable[Timing | None]) -> dict[str, str]:
     """The headings of the optional times that any of these has, by their field."""
     some = [timing for timing in timings if timing]
-    headings = {"tail": "slowest 1%", "host": "host", "outside": "outside the call"}
+    headings = {"tail": TAIL, "host": "host", "outside": "outside the call"}
     return {
         name: heading
         for name, heading in headings.items()
@@ -123,35 +138,38 @@ def times(factor: float) -> str:
     return f"{factor:.1f}×" if factor < 10 else f"{factor:,.0f}×"
 
 
-def state(cell: Cell) -> str:
-    """A word or two for the cell. A model's says if its settings were not the published ones."""
-    if cell.model is None:
-        return STATES[cell.state][1]
-    if cell.state in ("absent", "unrun"):
-        return "not compared"
-    word = "agrees" if cell.state == "pass" else STATES[cell.state][1]
-    defaults = cell.checked and any(row.settings == "defaults" for row in cell.rows)
-    return f"{word} on class defaults" if defaults else word
-
-
-def compared(rows: Sequence[Row]) -> dict[str, list[str]]:
-    """For each modality of a model, what was compared with the Hugging Face processor."""
+def _counted(rows: Sequence[Row]) -> str:
+    """Such as "image and video: estimate, placeholders"."""
     found: dict[str, dict[str, None]] = {}
-    for row in filter(ran, rows):
+    for row in rows:
         aspect = _ASPECTS.get(row.clause.removeprefix(f"{row.op}."))
         entry = _WITNESSES.get(row.entry, row.entry)
-        found.setdefault(row.op.removesuffix("_tokens"), {})[aspect or entry] = None
-    return {
-        modality: sorted(words, key=lambda word: word in _ASPECTS.values())
-        for modality, words in found.items()
-    }
-
-
-def compared_briefly(rows: Sequence[Row]) -> list[str]:
-    """Such as ["image and video: estimate, placeholders"], or why nothing was compared."""
+        what = "whole prompts" if row.op == "prompt_ids" else row.op.removesuffix("_tokens")
+        found.setdefault(what, {})[aspect or entry] = None
     alike: dict[str, list[str]] = {}
-    for modality, words in compared(rows).items():
-        alike.setdefault(", ".join(words), []).append(modality)
-    if not alike:
-        return [one_line(reason(rows[0]), 160)]
-    return [f"{listed(modalities)}: {words}" for words, modalities in alike.items()]
+    for what, words in found.items():
+        in_order = sorted(words, key=lambda word: word in _ASPECTS.values())
+        alike.setdefault(", ".join(in_order), []).append(what)
+    return "; ".join(f"{listed(some)}: {words}" for words, some in alike.items())
+
+
+def compared(step: Step) -> str:
+    """What was compared at one stage of a model, or else why nothing was."""
+    rows = [row for row in step.rows if ran(row) and stage_of(row) == step.stage]
+    if not rows:
+        return _why_not(step.rows) if step.mark == "unrun" else ""
+    if step.stage == "counts":
+        return _counted(rows)
+    names = (r.op.removesuffix("_values") if step.stage == "values" else r.clause for r in rows)
+    words = ", ".join(dict.fromkeys(name.rpartition(".")[2] for name in names))
+    return f"{words} ({plural(sum(row.cases for row in rows), 'case')})"
+
+
+def not_tried(answer: Answer) -> str:
+    """Why a model was not tried, or its answer not compared."""
+    return _why_not(answer.steps["model"].rows or answer.rows * (answer.result == "unrun"))
+
+
+def _why_not(rows: Sequence[Row]) -> str:
+    telling = min(rows, key=lambda row: row.skip == "not-applicable", default=None)
+    return one_line(reason(telling), 200) if telling else "no run asked for it"

@@ -38,7 +38,7 @@ STATES: dict[State, tuple[str, str, str]] = {
 }
 #: Portproof's own ports come last and apart, since that they pass is no news.
 KINDS = {"upstream": "Upstream", "port": "Other ports", "ours": "Portproof's own ports"}
-PLACES = {"cpu": "CPU", "gpu": "GPU", "emulated": "emulated"}
+PLACES = {"cpu": "CPU", "gpu": "GPU", "emulated": "emulated", "server": "server"}
 
 
 def declines(row: Row) -> bool:
@@ -51,9 +51,9 @@ def ran(row: Row) -> bool:
     return row.verdict in CHECKED and (row.cases > 0 or row.verdict != "pass")
 
 
-def _places(rows: Iterable[Row]) -> str:
-    """Where cases were seen to run, such as "CPU + emulated"."""
-    seen = {row.ran_on for row in rows}
+def places_of(rows: Iterable[tuple[Column, Row]]) -> str:
+    """Where cases were seen to run, such as "CPU + emulated". A server's hardware is not seen."""
+    seen = {column.place(row) for column, row in rows}
     return " + ".join(word for place, word in PLACES.items() if place in seen)
 
 
@@ -85,7 +85,7 @@ def _state(rows: Sequence[Row], strict: bool, whole: bool) -> State:
 
 @dataclass(frozen=True)
 class Cell:
-    """One op of one backend, or all the token counts of one model."""
+    """One op of one backend, or all the ops of one model."""
 
     #: Empty for a model.
     op: str
@@ -102,10 +102,6 @@ class Cell:
     @property
     def checked(self) -> bool:
         return any(map(ran, self.rows))
-
-    @property
-    def places(self) -> str:
-        return _places(self.rows)
 
     @property
     def entries(self) -> dict[str, list[Row]]:
@@ -149,8 +145,21 @@ class Column:
         return Counter(cell.state for cell in self.ops.values())
 
     @property
-    def places(self) -> str:
-        return _places(row for cell in self.cells.values() for row in cell.rows)
+    def is_server(self) -> bool:
+        return self.backend.environment == "server"
+
+    def place(self, row: Row) -> str | None:
+        return "server" if self.is_server and ran(row) else row.ran_on
+
+    def places(self, *cells: Cell) -> str:
+        return places_of((self, row) for cell in cells for row in cell.rows)
+
+    @cached_property
+    def setup(self) -> tuple[object, ...]:
+        """Equal in the runs that checked one backend in one way, such as one of each model."""
+        backend, run = self.backend, self.run
+        where = (backend.target, backend.device, backend.gpu, run.hardware, *run.engine_args)
+        return backend.name, self.version, self.caveat, *where
 
     @property
     def family(self) -> str:
@@ -181,10 +190,24 @@ class Column:
         return self.installed.version if self.installed else ""
 
 
+#: Where several runs checked one op, the first of these that any gave counts.
+GRAVEST_FIRST: tuple[State, ...] = (
+    *("fail", "known", "error", "warn", "partial", "pass"),
+    *("unfinished", "declined", "unrun", "absent"),
+)
+
+
+def gravest_cell(columns: Sequence[Column], op: str) -> tuple[Column, Cell]:
+    """Of the runs that checked one backend in one way."""
+    asked = [column for column in columns if op in column.cells] or columns
+    cells = ((column, column.cell(op)) for column in asked)
+    return min(cells, key=lambda pair: GRAVEST_FIRST.index(pair[1].state))
+
+
 @dataclass(frozen=True)
 class Matrix:
     columns: list[Column]
-    #: Every op that any run has a row for, under the name of its group.
+    #: Every op that some backend offers, under the name of its group.
     groups: dict[str, list[str]]
     #: By id.
     findings: dict[str, Finding] = field(default_factory=dict)
@@ -203,15 +226,22 @@ class Matrix:
     @cached_property
     def gpus(self) -> list[str]:
         """Those on which a case was seen to run."""
-        used = (c for c in self.columns if "GPU" in c.places)
+        used = (c for c in self.columns if "GPU" in c.places(*c.cells.values()))
         return sorted({column.backend.gpu or "a GPU" for column in used})
 
     @property
-    def kinds(self) -> dict[str, list[Column]]:
-        """The columns of the table of ops, under the title of their kind."""
-        shown = [c for c in self.scored if c.ops or not c.models]
-        found = {t: [c for c in shown if c.backend.kind == k] for k, t in KINDS.items()}
-        return {title: columns for title, columns in found.items() if columns}
+    def used_no_gpu(self) -> bool:
+        """False too if there is a server, which may have used one."""
+        return not self.gpus and not any(column.is_server for column in self.columns)
+
+    @cached_property
+    def setups(self) -> list[list[Column]]:
+        """The columns of the table of ops. Each has the runs that checked a backend in one way."""
+        found = defaultdict(list)
+        for column in self.scored:
+            if column.ops or not column.models:
+                found[column.setup].append(column)
+        return list(found.values()) if self.ops else []
 
 
 def natural(text: str) -> list[tuple[int, str]]:
@@ -244,16 +274,16 @@ def _columns(run: Run, number: int) -> Iterable[Column]:
 
 
 def _tell_apart(columns: Sequence[Column]) -> None:
-    named = defaultdict(list)
+    named: dict[object, dict[object, list[Column]]] = defaultdict(lambda: defaultdict(list))
     for column in columns:
-        # Runs of models alone, and of a user's inputs, stand in tables of their own.
-        table = (bool(column.models) and not column.ops, column.run.inputs is None)
-        named[column.label, table].append(column)
-    for same in (same for same in named.values() if len(same) > 1):
-        devices = [column.backend.gpu or column.backend.device for column in same]
-        by_device = all(devices) and len(set(devices)) == len(same)
-        for column, device in zip(same, devices, strict=True):
-            column.label += f" ({device})" if by_device else f" (run {column.number})"
+        # Runs of a user's inputs stand in a table of their own.
+        named[column.label, column.run.inputs is None][column.setup].append(column)
+    for setups in (list(setups.values()) for setups in named.values() if len(setups) > 1):
+        devices = [same[0].backend.gpu or same[0].backend.device for same in setups]
+        by_device = all(devices) and len(set(devices)) == len(setups)
+        for same, device in zip(setups, devices, strict=True):
+            for column in same:
+                column.label += f" ({device})" if by_device else f" (run {same[0].number})"
 
 
 def build(runs: Sequence[Run], on_file: Iterable[Finding] = (), ops: Iterable[str] = ()) -> Matrix:
@@ -277,7 +307,8 @@ def build(runs: Sequence[Run], on_file: Iterable[Finding] = (), ops: Iterable[st
     for position, column in enumerate(columns, 1):
         column.position = position
     titles = {op: title for run in runs for title, ops in run.groups.items() for op in ops}
-    present = dict.fromkeys(op for c in columns if c.run.inputs is None for op in c.ops)
+    cells = [cell for c in columns if c.run.inputs is None for cell in c.ops.values()]
+    present = dict.fromkeys(cell.op for cell in cells if cell.state != "absent")
     groups = defaultdict(list)
     for op in dict.fromkeys([*titles, *present]):
         if op in present:
@@ -288,8 +319,10 @@ def build(runs: Sequence[Run], on_file: Iterable[Finding] = (), ops: Iterable[st
     packages = {row.package for c in upstream for cell in c.cells.values() for row in cell.rows}
     for finding in on_file:
         known = findings.get(finding.id)
-        if known.package == finding.package if known else finding.package in packages - {None}:
+        reaches = any(map(finding.reaches_users_of, filter(None, packages)))
+        if known.package == finding.package if known else reaches:
             findings[finding.id] = finding
-    # A run of models counts the clauses of its own three ops, which no table of ops has.
-    counted = (c.run.clause_counts for c in columns if c.ops and c.run.inputs is None)
-    return Matrix(columns, dict(groups), findings, frozenset(ops).union(present, *counted))
+    # A run of models counts the clauses of their ops too, which no table of ops has.
+    counted = (c.run.clause_counts for c in columns if not c.models and c.run.inputs is None)
+    asked = (cell.op for cell in cells)
+    return Matrix(columns, dict(groups), findings, frozenset(ops).union(asked, *counted))

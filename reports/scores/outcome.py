@@ -7,6 +7,7 @@ from portproof.reports.text import plural
 
 #: The verdicts of clauses that were really checked.
 CHECKED = frozenset({"pass", "fail", "warn", "known"})
+BROKEN = CHECKED - {"pass"}
 
 
 def fails(row: Row, strict: bool) -> bool:

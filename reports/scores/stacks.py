@@ -7,7 +7,7 @@ Scores are a release's.
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,31 +16,25 @@ from packaging.version import InvalidVersion, Version
 
 from portproof.reports.format.finding import Finding
 from portproof.reports.format.model import Row
+from portproof.reports.scores import answers
+from portproof.reports.scores.answers import Answer
 from portproof.reports.scores.matrix import (
     KINDS,
     Cell,
     Column,
     Matrix,
-    State,
     declines,
+    gravest_cell,
     natural,
     ran,
 )
+from portproof.reports.scores.outcome import BROKEN
 from portproof.reports.text import listed, plural
 
-#: Where several runs checked one op of one release, the first of these that any gave counts.
-GRAVEST_FIRST: tuple[State, ...] = (
-    *("fail", "known", "error", "warn", "partial", "pass"),
-    *("unfinished", "declined", "unrun", "absent"),
-)
-
-
-#: How a count of ops or models in each state is worded, beside a score.
-_SHORTFALLS: dict[State, str] = {
-    "fail": "failing",
-    "known": "known to fail",
-    "warn": "with a warning",
-    "error": "not checked: error",
+#: How a count of ops in each state is worded, beside a score.
+_SHORTFALLS = {
+    **{mark: answers.TALLIED[mark] for mark in ("fail", "known", "untried", "minor", "warn")},
+    "error": answers.TALLIED["error"],
     "unfinished": "unfinished",
     "partial": "declined in part",
     "declined": "declined",
@@ -55,22 +49,22 @@ def version_order(version: str) -> tuple[int, object]:
         return 0, natural(version)
 
 
-def counts_as_defect(finding: Finding) -> bool:
-    """Whether users can reach it, or may: a finding with no grade has not been ruled out."""
-    return finding.grade is None or finding.harmful
+def may_harm(finding: Finding) -> bool:
+    """Whether it gives users a wrong answer or a failed request, or that could not be tried."""
+    return finding.harmful or finding.untried
 
 
 @dataclass(frozen=True)
 class Defects:
     """Some findings, sorted as a headline counts them."""
 
-    #: Reachable, and no release is known to fix them.
+    #: Harmful, and no release is known to fix them.
     open: list[Finding]
-    #: Reachable, and fixed in a later release.
+    #: Harmful, and fixed in a later release.
     fixed: list[Finding]
-    ungraded: list[Finding]
+    untried: list[Finding]
     #: Those of any other grade.
-    other: list[Finding]
+    minor: list[Finding]
 
     @classmethod
     def of(cls, findings: Iterable[Finding]) -> Defects:
@@ -79,28 +73,28 @@ class Defects:
             if finding.harmful:
                 (made.fixed if finding.fixed_in else made.open).append(finding)
             else:
-                (made.other if finding.grade else made.ungraded).append(finding)
+                (made.untried if finding.untried else made.minor).append(finding)
         return made
 
     @property
+    def harmful(self) -> list[Finding]:
+        return self.open + self.fixed
+
+    @property
     def words(self) -> str:
-        """Such as "2 open, 1 fixed later". Empty if there is none that users may reach."""
-        kinds = {"open": self.open, "fixed later": self.fixed, "not graded": self.ungraded}
+        """Such as "2 open, 1 fixed later". Empty if there is none that may harm a user."""
+        kinds = {"open": self.open, "fixed later": self.fixed, "could not be tried": self.untried}
         return ", ".join(f"{len(some):,} {word}" for word, some in kinds.items() if some)
 
 
 @dataclass(frozen=True)
 class Score:
-    """What became of a release's ops, or of its models."""
+    """What became of a release's ops."""
 
     #: Each one's gravest cell.
     cells: dict[str, tuple[Column, Cell]]
-    #: How many of the known ones break only by findings that are not graded reachable.
-    out_of_reach: int = 0
-
-    @cached_property
-    def counts(self) -> Counter[State]:
-        return Counter(cell.state for _, cell in self.cells.values())
+    #: How many are in each state. A known failure counts by its effect.
+    counts: Counter[str]
 
     @property
     def checked(self) -> int:
@@ -117,13 +111,9 @@ class Score:
         return self.counts["pass"]
 
     @property
-    def shortfalls(self) -> list[tuple[State, int, str]]:
+    def shortfalls(self) -> list[tuple[str, int, str]]:
         """How many fall short in each way, and the words for it."""
-        counts = self.counts.copy()
-        counts["known"] -= self.out_of_reach
-        found = [(state, counts[state], words) for state, words in _SHORTFALLS.items()]
-        found.insert(2, ("absent", self.out_of_reach, "broken, but not shown to reach a user"))
-        return [line for line in found if line[1]]
+        return [(s, self.counts[s], words) for s, words in _SHORTFALLS.items() if self.counts[s]]
 
 
 @dataclass(eq=False)
@@ -138,14 +128,24 @@ class Release:
     columns: list[Column] = field(default_factory=list)
     #: Its own findings: those that its rows name, and those on file for its version.
     findings: list[Finding] = field(default_factory=list)
-    #: Findings that its rows name, but that lie in another package.
+    #: Findings in another package: those that its rows name, and those that reach its users.
     borrowed: list[Finding] = field(default_factory=list)
     #: Every op that there is to check.
     catalogue: frozenset[str] = frozenset()
 
     @property
+    def is_server(self) -> bool:
+        return self.columns[0].is_server
+
+    @property
     def label(self) -> str:
-        return self.name if self.version in self.name else f"{self.name} {self.version}"
+        label = self.name if self.version in self.name else f"{self.name} {self.version}"
+        return f"{label} at {self.address}" if self.address else label
+
+    @property
+    def address(self) -> str:
+        """A server's, unless it did not answer, and so has no other name."""
+        return self.columns[0].backend.name if self.is_server and self.started else ""
 
     @cached_property
     def cells(self) -> list[tuple[Column, Cell]]:
@@ -159,24 +159,41 @@ class Release:
     def defects(self) -> Defects:
         return Defects.of(self.findings)
 
-    def _score(self, of_models: bool) -> Score:
-        cells = (pair for pair in self.cells if (pair[1].model is not None) == of_models)
-        gravest: dict[str, tuple[Column, Cell]] = {}
-        for column, cell in sorted(cells, key=lambda pair: GRAVEST_FIRST.index(pair[1].state)):
-            gravest.setdefault(cell.subject, (column, cell))
-        minor = {f.id for f in (*self.findings, *self.borrowed) if not counts_as_defect(f)}
-        broken = (row for row in self.rows if row.verdict in ("known", "warn"))
-        in_reach = {r.model or r.op for r in broken if not r.findings or set(r.findings) - minor}
-        known = {subject for subject, (_, cell) in gravest.items() if cell.state == "known"}
-        return Score(gravest, len(known - in_reach))
+    @cached_property
+    def findings_by_id(self) -> dict[str, Finding]:
+        return {finding.id: finding for finding in (*self.findings, *self.borrowed)}
 
     @cached_property
     def ops(self) -> Score:
-        return self._score(of_models=False)
+        ops = dict.fromkeys(op for column in self.columns for op in column.ops)
+        cells = {op: gravest_cell(self.columns, op) for op in ops}
+        marks = defaultdict(list)
+        for row in (row for row in self.rows if row.verdict in BROKEN and row.model is None):
+            marks[row.op].append(answers.mark_of(row, self.findings_by_id))
+        states = (
+            answers.gravest(marks[op]) if cell.state == "known" else cell.state
+            for op, (_, cell) in cells.items()
+        )
+        return Score(cells, Counter[str](states))
 
     @cached_property
-    def models(self) -> Score:
-        return self._score(of_models=True)
+    def answers(self) -> dict[str, Answer]:
+        """For each model that a run asked for."""
+        cells = defaultdict(list)
+        for column, cell in self.cells:
+            if cell.model is not None:
+                cells[cell.model].append((column, cell))
+        return {model: answers.answer(some, self.findings_by_id) for model, some in cells.items()}
+
+    @cached_property
+    def answered(self) -> set[str]:
+        """The models whose answers were compared, and not only their inputs."""
+        steps = ((model, one.steps["model"]) for model, one in self.answers.items())
+        return {model for model, step in steps if any(map(ran, step.rows))}
+
+    @property
+    def checked(self) -> bool:
+        return any(map(ran, self.rows))
 
     @property
     def started(self) -> bool:
@@ -189,12 +206,13 @@ class Release:
 
     @cached_property
     def places(self) -> str:
-        """Such as "the CPU and NVIDIA H100". Empty if nothing ran."""
-        seen = {(row.ran_on, c.backend.gpu) for c, cell in self.cells for row in cell.rows}
+        """Such as "a CPU and NVIDIA H100". Empty if no case was seen to run anywhere."""
+        seen = {(c.place(row), c.backend.gpu) for c, cell in self.cells for row in cell.rows}
         places = {place for place, _ in seen}
         words = ["a CPU"] * ("cpu" in places)
         words += sorted({gpu or "a GPU" for place, gpu in seen if place == "gpu"})
-        return listed(words + ["an emulated GPU"] * ("emulated" in places))
+        words += ["an emulated GPU"] * ("emulated" in places)
+        return listed(words + ["a server whose hardware is not known"] * ("server" in places))
 
     @cached_property
     def not_run(self) -> list[str]:
@@ -212,7 +230,7 @@ class Release:
         """All that its scores leave out, a phrase each."""
         rows = {key_of(row): row for row in sorted(self.rows, key=_weight)}.values()
         offered = sum(cell.state != "absent" for _, cell in self.ops.cells.values())
-        uncompared = len(self.models.cells) - self.models.checked
+        results = Counter(one.result for one in self.answers.values())
         defaults = {row.model for row in rows if row.settings == "defaults" and ran(row)}
         declining = {row.model or row.op for row in rows if declines(row)}
         # Runs began to record a backend's target when they began to count the caps apart.
@@ -222,7 +240,8 @@ class Release:
             (len(self.not_run), "op", "not run"),
             (len(self.catalogue) - len(self.not_run) - offered, "op", "not offered"),
             (self.ops.counts["unfinished"], "op", "run only in part"),
-            (uncompared, "model", "not compared"),
+            (results["unrun"], "model", "not tried"),
+            (results["inputs"], "model", answers.TALLIED["inputs"]),
             (len(defaults), "model", "compared on class defaults, not on published settings"),
             (sum(row.verdict == "error" for row in rows), "clause", "ended in an error"),
             (self.need_a_gpu, "clause", "not run for want of a GPU"),
@@ -242,15 +261,12 @@ class Release:
 class Stack:
     name: str
     kind: str
-    #: Oldest first.
+    #: Oldest first, and then its servers.
     releases: list[Release]
     #: Every finding on file for the package, whichever releases it is in.
     findings: list[Finding]
-
-    @cached_property
-    def defects(self) -> Defects:
-        """Of the releases that were checked."""
-        return Defects.of(f for release in reversed(self.releases) for f in release.findings)
+    #: Those of other packages that reach its users, because it calls their code.
+    inherited: list[Finding]
 
 
 def key_of(row: Row) -> tuple[str | None, str, str]:
@@ -280,11 +296,22 @@ def _releases(columns: Sequence[Column]) -> list[Release]:
             made = Release(column.label, column.version, column.backend.kind, column.caveat)
         elif package := column.installed:
             made = Release(column.package, package.version, "upstream", package.label or "")
-            key = (made.name, made.version, made.caveat, package.commit)
+            address = column.backend.name if column.is_server else None
+            key = (made.name, made.version, made.caveat, package.commit, address)
         else:  # It did not start, so its name is all that tells its version.
-            made = Release(column.package, column.backend.name.partition("==")[2], "upstream")
+            name = column.backend.name if column.is_server else column.package
+            made = Release(name, column.backend.name.partition("==")[2], "upstream")
         found.setdefault(key, made).columns.append(column)
     return list(found.values())
+
+
+def _has(release: Release, finding: Finding) -> bool:
+    """For another package's finding. It goes by the version that the release ran with; where that
+    was not seen, as behind a server, by whether any release fixes it."""
+    owner = canonicalize_name(finding.package or "")
+    packages = (item for column in release.columns for item in column.backend.packages.items())
+    versions = [package.version for name, package in packages if canonicalize_name(name) == owner]
+    return any(map(finding.affects, versions)) if versions else not finding.fixed_in
 
 
 def build(matrix: Matrix) -> list[Stack]:
@@ -305,15 +332,63 @@ def build(matrix: Matrix) -> list[Stack]:
         if release.version:
             in_range = (f for f in filed if f.affects(release.version))
             release.findings += [f for f in in_range if f.id not in named]
-        stack = stacks.setdefault((release.kind, name), Stack(name, release.kind, [], filed))
+        others = (f for f in matrix.findings.values() if upstream and f not in filed)
+        inherited = [f for f in others if f.reaches_users_of(name)]
+        release.borrowed += [f for f in inherited if f.id not in named and _has(release, f)]
+        made = Stack(name, release.kind, [], filed, inherited)
+        stack = stacks.setdefault((release.kind, name), made)
         stack.releases.append(release)
     for stack in stacks.values():
-        stack.releases.sort(key=lambda release: version_order(release.version))
+        stack.releases.sort(key=lambda r: (r.is_server, version_order(r.version)))
     return sorted(
         stacks.values(),
         key=lambda stack: (
             list(KINDS).index(stack.kind),
-            -max(release.ops.checked + release.models.checked for release in stack.releases),
+            -max(len(release.answered) for release in stack.releases),
+            -max(release.ops.checked + len(release.answers) for release in stack.releases),
             stack.name,
         ),
+    )
+
+
+def leading(stacks: Sequence[Stack]) -> list[Release]:
+    """The releases that a summary names: each stack's newest, and any other that has news. That
+    Portproof's own ports pass is none, unless there is nothing else."""
+    only_ours = all(stack.kind == "ours" for stack in stacks)
+    found = []
+    for stack in stacks:
+        newest = [release for release in stack.releases if not release.is_server][-1:]
+        for release in reversed(stack.releases):
+            has_news = release.answers or release.unexplained or not release.started
+            usual = release in newest or stack.kind != "upstream"
+            if has_news or (usual and (only_ours or stack.kind != "ours")):
+                found.append(release)
+    return found
+
+
+def models_asked(releases: Iterable[Release]) -> set[str]:
+    """Every release is counted against all of these, so that trying fewer never looks better."""
+    return {model for release in releases for model in release.answers}
+
+
+def like_for_like(releases: Sequence[Release], quoted: Callable[[str], str] = str) -> str:
+    """A sentence on the models and clauses that every engine ran. Empty if there are none."""
+    engines = [release for release in releases if release.answered]
+    released = [r for r in engines if r.kind == "upstream" and not r.is_server]
+    engines = released if len(released) > 1 else engines
+    if len(engines) < 2 or not (models := set.intersection(*(r.answered for r in engines))):
+        return ""
+    clauses = set.intersection(
+        *({(row.model, row.clause) for row in r.rows if ran(row)} for r in engines)
+    )
+
+    def differing(release: Release) -> int:
+        shared = (r for r in release.rows if r.model in models and (r.model, r.clause) in clauses)
+        marks = ((row.model, answers.mark_of(row, release.findings_by_id)) for row in shared)
+        return len({model for model, mark in marks if mark in answers.DIFFERING})
+
+    counts = [f"{differing(release)} on {quoted(release.label)}" for release in engines]
+    return (
+        f"Of the {plural(len(models), 'model')} whose answers were compared on each engine, in the "
+        f"clauses that each ran, these differ: {listed(counts, 12)}."
     )

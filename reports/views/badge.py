@@ -6,7 +6,8 @@ from collections import Counter
 from html import escape
 
 from portproof.reports.format.model import InputsRecord
-from portproof.reports.scores import describe, status
+from portproof.reports.scores import describe, stacks, status
+from portproof.reports.scores.answers import TALLIED
 from portproof.reports.scores.collect import Runs
 from portproof.reports.scores.matrix import Matrix
 from portproof.reports.text import listed, plural
@@ -15,37 +16,40 @@ GREEN, AMBER, RED, GREY = "#1a7f37", "#9a6700", "#cf222e", "#57606a"
 
 
 def _failing(matrix: Matrix) -> str:
-    cells = [(column, cell) for column in matrix.scored for cell in column.cells.values()]
-    failing = Counter(
-        "op" if cell.model is None else "model"
-        for column, cell in cells
+    failing = {
+        (column.setup, cell.model is None, cell.subject)
+        for column in matrix.scored
+        for cell in column.cells.values()
         if cell.state == "fail" or (cell.state == "known" and column.run.strict)
-    )
-    counts = [plural(failing[noun], noun) for noun in ("op", "model") if failing[noun]]
+    }
+    kinds = Counter("op" if is_op else "model" for _, is_op, _ in failing)
+    counts = [plural(kinds[noun], noun) for noun in ("op", "model") if kinds[noun]]
     return f"{listed(counts)} failing" if counts else ""
 
 
 def _standing(matrix: Matrix) -> tuple[list[str], bool]:
     """What conforms and what falls short in runs that exit 0, and whether anything falls short."""
-    ops = Counter(cell.state for column in matrix.scored for cell in column.ops.values())
-    models = Counter(cell.state for column in matrix.scored for cell in column.models.values())
+    releases = [release for stack in stacks.build(matrix) for release in stack.releases]
+    ops = sum((release.ops.counts for release in releases), Counter[str]())
+    answers = [answer for release in releases for answer in release.answers.values()]
+    models = Counter[str](answer.result for answer in answers)
     words = []
     if ops.total() > ops["absent"]:
         passing = ops["pass"] + ops["warn"]
         words.append(f"{plural(passing, 'op')} conform{'s' if passing == 1 else ''}")
-    if models:  # Older runs have a wrong count as a warning, so a warning is no match.
-        words.append(f"{plural(models['pass'], 'model')} agree{'s' if models['pass'] == 1 else ''}")
+    if answers and (models["pass"] or not models["inputs"]):
+        words.append(f"same answer for {plural(models['pass'], 'model')}")
+    if models["inputs"]:
+        words.append(f"{plural(models['inputs'], 'model')} {TALLIED['inputs']}")
     both = ops + models
     short = {
-        "known to fail": both["known"],
-        "warned": models["warn"],
-        "partial": both["partial"],
-        "declined": both["declined"],
-        "unfinished": both["unfinished"],
-        "not compared": models["absent"] + models["unrun"],
+        **{TALLIED[mark]: both[mark] for mark in ("known", "untried", "minor")},
+        TALLIED["warn"]: models["warn"],  # Older runs have a wrong count as a warning.
+        **{state: both[state] for state in ("partial", "declined", "unfinished")},
+        TALLIED["unrun"]: models["unrun"],
     }
     words += [f"{number:,} {word}" for word, number in short.items() if number]
-    return words, any(short.values())
+    return words, any(short.values()) or any(answer.falls_short for answer in answers)
 
 
 def verdict(runs: Runs, matrix: Matrix) -> tuple[str, str]:

@@ -6,10 +6,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from portproof.reports.format.model import Row
-from portproof.reports.scores import describe, latency, stacks, status
+from portproof.reports.scores import answers, describe, latency, stacks, status
 from portproof.reports.scores.collect import Runs
 from portproof.reports.scores.diff import TITLES, Diff
-from portproof.reports.scores.matrix import STATES, Cell, Column, Matrix
+from portproof.reports.scores.matrix import STATES, Cell, Column, Matrix, gravest_cell
 from portproof.reports.scores.stacks import Release
 from portproof.reports.text import duration, one_line, plural
 from portproof.reports.views import badge
@@ -42,20 +42,22 @@ def _quote(title: str, lines: Sequence[str]) -> Iterator[str]:
         yield from [f"> - and {len(lines) - 20:,} more", ""] if len(lines) > 20 else [""]
 
 
-def _score(release: Release) -> list[str]:
-    scores = [(release.ops, "op"), (release.models, "model")]
-    clean = [f"{s.clean} of {plural(s.out_of, noun)}" for s, noun in scores if s.out_of]
-    short = [
-        f"{STATES[state][0]} {plural(count, noun)} {words}"
-        for score, noun in scores
-        for state, count, words in score.shortfalls
-    ]
-    short += [f"{plural(len(release.not_run), 'op')} not run"] if release.not_run else []
+def _score(release: Release, models: int) -> list[str]:
+    ops = release.ops
+    words = [f"{ops.clean} of {plural(ops.out_of, 'op')} passed"] * bool(ops.out_of)
+    words += [f"{count:,} {how}" for _, count, how in ops.shortfalls]
+    words += [f"{plural(len(release.not_run), 'op')} not run"] * bool(release.not_run)
+    tally = answers.tally(release.answers.values(), models).items()
+    defects = [release.defects.words]
+    if borrowed := sum(map(stacks.may_harm, release.borrowed)):
+        defects.append(f"{borrowed:,} more in packages that it calls")
+    if release.kind == "upstream" and not release.answered:
+        defects.append("no model's answer was compared")
     return [
         code(release.label) + (" (Portproof's own)" if release.kind == "ours" else ""),
-        release.defects.words,
-        " and ".join(clean),
-        ", ".join(short) if release.started else "? did not start",
+        *[", ".join(f"{count:,} {answers.TALLIED[how]}" for how, count in tally)] * bool(models),
+        ", ".join(words) if release.started else "? did not start",
+        "; ".join(filter(None, defects)),
         " ".join(filter(None, [code(release.places), code(release.caveat)])),
     ]
 
@@ -63,13 +65,17 @@ def _score(release: Release) -> list[str]:
 def _scores(matrix: Matrix, releases: Sequence[Release]) -> Iterator[str]:
     if not releases:
         return
-    head = ["stack", "defects that a user can reach", "passed", "shortfalls", "ran on"]
-    yield from _table(head, map(_score, releases))
+    models = len(stacks.models_asked(releases))
+    head = ["stack", *[f"of {plural(models, 'model')}"] * bool(models), "ops"]
+    head += ["wrong answers and failed requests on file", "ran on"]
+    yield from _table(head, (_score(release, models) for release in releases))
+    if sentence := stacks.like_for_like(releases, code):
+        yield from (sentence, "")
     gaps = [
         f"- {code(r.label)}: {code('; '.join(r.unchecked), 900)}" for r in releases if r.unchecked
     ]
     if gaps:
-        title = "What was not checked" + ("" if matrix.gpus else ". No GPU was used")
+        title = "What was not checked" + (". No GPU was used" if matrix.used_no_gpu else "")
         yield from (f"<details><summary>{title}</summary>", "", *gaps, "", "</details>", "")
 
 
@@ -104,31 +110,33 @@ def _failures(matrix: Matrix, title: str, verdicts: Sequence[str]) -> Iterator[s
 
 
 def _grid(matrix: Matrix) -> Iterator[str]:
-    def show(cell: Cell) -> str:
+    def show(column: Column, cell: Cell) -> str:
         sign, word, _ = STATES[cell.state]
-        return f"{sign} {word}" + (f" ({cell.places})" if cell.places else "")
+        return f"{sign} {word}" + (f" ({places})" if (places := column.places(cell)) else "")
 
-    columns = [column for same in matrix.kinds.values() for column in same]
-    if matrix.ops and len(columns) <= _MAX_COLUMNS:
+    if 0 < len(matrix.setups) <= _MAX_COLUMNS:
         yield from ("<details><summary>Ops by backend</summary>", "")
-        head = ["op", *(code(column.label) for column in columns)]
-        lines = ([code(op), *(show(c.cell(op)) for c in columns)] for op in matrix.ops)
+        head = ["op", *(code(same[0].label) for same in matrix.setups)]
+        lines = (
+            [code(op), *(show(*gravest_cell(same, op)) for same in matrix.setups)]
+            for op in matrix.ops
+        )
         yield from _table(head, lines)
         yield from ("</details>", "")
 
 
 def _models(releases: Sequence[Release]) -> Iterator[str]:
     def show(release: Release, name: str) -> str:
-        if name not in release.models.cells:
-            return "not run"
-        _, cell = release.models.cells[name]
-        state = f"{STATES[cell.state][0]} {describe.state(cell)}"
-        return f"{state} {code('; '.join(describe.compared_briefly(cell.rows)))}"
+        answer = release.answers.get(name) or answers.answer([], {})
+        words = answer.words + (f" ({'; '.join(answer.remarks)})" if answer.remarks else "")
+        if answer.result in ("unrun", "inputs"):
+            return f"– {words}: {code(describe.not_tried(answer), 100)}"
+        return f"{answers.MARKS[answer.result][0]} {words}"
 
-    shown = [release for release in releases if release.models.cells]
+    shown = [release for release in releases if release.answers]
     if 0 < len(shown) <= _MAX_COLUMNS:
-        yield from ("<details><summary>Models by stack</summary>", "")
-        names = sorted({name for release in shown for name in release.models.cells})
+        names = sorted(stacks.models_asked(shown))
+        yield from (f"<details{' open' * (len(names) <= 12)}><summary>Models</summary>", "")
         lines = ([code(name), *(show(release, name) for release in shown)] for name in names)
         yield from _table(["model", *(code(release.label) for release in shown)], lines)
         yield from ("</details>", "")
@@ -152,7 +160,8 @@ def _gates(runs: Runs) -> Iterator[str]:
 
 def _time(time: latency.Time, further: Collection[str]) -> list[str]:
     m, timing = time.measurement, time.timing
-    start = [code(f"{m.op} {m.workload}"), code(time.label)]
+    start = [f"{code(f'{m.op} {m.workload}')} {code(describe.sizes(m) or m.summary)}"]
+    start.append(code(time.label))
     if timing is None:
         return [*start, f"no time: {m.status} {code(m.message or '')}", *[""] * (2 + len(further))]
     more = (getattr(timing, name) for name in further)
@@ -166,7 +175,8 @@ def _times(runs: Runs) -> Iterator[str]:
         times = [t for op in machine.ops.values() for workload in op.values() for t in workload]
         further = describe.further_times(time.timing for time in times)
         device = " With a host time, the median and p95 are the GPU's alone." * ("host" in further)
-        yield from (f"An op's latency is not serving throughput.{device}", "")
+        tail = f" {describe.TAIL_NOTE}" * ("tail" in further)
+        yield from (f"An op's latency is not serving throughput.{device}{tail}", "")
         head = ["workload", "backend", "median", "p95", "noise", *further.values()]
         yield from _table(head, (_time(time, further) for time in times))
 
@@ -179,13 +189,15 @@ def _report(runs: Runs, matrix: Matrix) -> Iterator[str]:
     yield from _quote("These runs used different cases", different)
     releases = [release for stack in stacks.build(matrix) for release in stack.releases]
     yield from _scores(matrix, releases)
+    if runs.replaced:
+        yield from (f"The latest run counts, which leaves out {plural(runs.replaced, 'run')}.", "")
     yield from _inputs(runs)
     yield from _failures(matrix, "Failures", ["fail", "error"])
     yield from _gates(runs)
+    yield from _models(releases)
     yield from _failures(matrix, "Known failures and warnings", ["known", "warn"])
     yield from _grid(matrix)
     yield from _times(runs)
-    yield from _models(releases)
 
 
 def _joined(lines: Iterable[str]) -> str:

@@ -51,7 +51,7 @@ def files(runs: Runs, matrix: Matrix, title: str) -> dict[str, bytes]:
             cases[number, name] = home + name
             made[home + name] = content
         data.append(home + store.RESULTS_FILE)
-        made[data[-1]] = store.dumps(check.run).encode()
+        made[data[-1]] = store.dumps(check.whole or check.run).encode()
     for number, bench in enumerate(runs.benches, 1):
         data.append((f"benchmarks/{number}/" if len(runs.benches) > 1 else "") + BENCH_FILE)
         made[data[-1]] = store.dumps(bench).encode()

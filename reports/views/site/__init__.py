@@ -16,9 +16,9 @@ from markupsafe import Markup, escape
 from portproof import __version__
 from portproof.reports import text
 from portproof.reports.format.finding import GRADES, Finding
-from portproof.reports.scores import describe, latency, outcome, stacks, status
+from portproof.reports.scores import answers, describe, latency, outcome, stacks, status
 from portproof.reports.scores.collect import Runs
-from portproof.reports.scores.matrix import KINDS, PLACES, STATES, Matrix
+from portproof.reports.scores.matrix import PLACES, STATES, Matrix, gravest_cell
 from portproof.reports.views.site import changes, charts, clauses, counterexamples, findings, models
 from portproof.reports.views.site.anchors import Anchors
 
@@ -65,6 +65,7 @@ def _environment() -> jinja2.Environment:
         prose=_prose,
         breakable=_breakable,
         identity=id,
+        place=lambda row, column: PLACES.get(column.place(row)),
         listed=text.listed,
         plural=text.plural,
         duration=text.duration,
@@ -75,22 +76,26 @@ def _environment() -> jinja2.Environment:
         percent="{:.0%}".format,
     )
     environment.tests.update(
-        unexplained=stacks.is_unexplained, defect=stacks.counts_as_defect, live=_is_live
+        unexplained=stacks.is_unexplained, may_harm=stacks.may_harm, live=_is_live
     )
     environment.globals.update(
         GRADES=GRADES,
-        KINDS=KINDS,
+        MARKS=answers.MARKS,
         PLACES=PLACES,
+        SIGNS={name: told[0] for name, told in (*answers.MARKS.items(), *STATES.items())},
+        STAGES=answers.STAGES,
         STATES=STATES,
+        TALLIED=answers.TALLIED,
         Defects=stacks.Defects,
         charts=charts,
         clauses=clauses,
         describe=describe,
         figures=counterexamples.figures,
+        gravest_cell=gravest_cell,
         latency=latency,
         outcome=outcome,
         status=status,
-        versions=models.versions,
+        tally=answers.tally,
     )
     return environment
 
@@ -106,6 +111,8 @@ def render(
     every_stack = stacks.build(matrix)
     releases = [release for stack in every_stack for release in stack.releases]
     stories = findings.stories(matrix, every_stack)
+    leading = stacks.leading(every_stack)
+    every_model = models.build(matrix, every_stack)
     script = _read("panels.js", "page.js")
     checks = [check.run for check in runs.checks]
     started = [run.started for run in checks] + [run.started for run in runs.benches]
@@ -124,18 +131,25 @@ def render(
         case_sets=status.case_sets(checks),
         total_cases=sum(row.cases for run in checks for row in run.results),
         latest=max(started, default="")[:10],
-        gpus=matrix.gpus,
         need_a_gpu=sum(release.need_a_gpu for release in releases),
         stacks=every_stack,
         changes=[change for stack in every_stack for change in changes.of(stack)],
         owners=findings.by_owner(stories, every_stack),
-        models=models.build(matrix, every_stack),
-        with_models=[release for release in releases if release.models.cells],
-        compared=len({m for c in matrix.scored for m, cell in c.models.items() if cell.checked}),
+        releases=releases,
+        leading=leading,
+        like_for_like=stacks.like_for_like(leading),
+        models=every_model,
+        model_tables=models.grouped(every_model, leading),
+        marks_used={
+            step.mark
+            for model in every_model
+            for release in leading
+            for step in model.answer(release).steps.values()
+        },
+        models_asked=len(stacks.models_asked(releases)),
         of_inputs=[column for column in matrix.columns if column.run.inputs],
-        strip=list(dict.fromkeys([*matrix.ops, *(op for r in releases for op in r.not_run)])),
         machines=latency.machines(runs.benches),
-        style=_read("page.css", "sections.css", "figures.css"),
+        style=_read("page.css", "sections.css", "answers.css", "figures.css"),
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

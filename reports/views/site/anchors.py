@@ -15,6 +15,7 @@ def _name(column: Column) -> str:
     """The release and not the name as typed, since "vllm" will come to mean another release."""
     released = column.backend.kind == "upstream" and column.version
     name = f"{column.family}-{column.version}" if released else column.backend.name
+    name = column.backend.name if column.is_server else name
     name += "-gpu" if column.backend.device == "cuda" else ""
     return name + ("-inputs" if column.run.inputs else "")
 
@@ -51,6 +52,9 @@ class Anchors:
 
     def release(self, release: Release) -> str:
         return self.named("release", release.label, owner=release)
+
+    def answer(self, model: str, release: Release) -> str:
+        return self.named("answer", model, release.label, owner=release)
 
     def change(self, old: Release, new: Release) -> str:
         return self.named("from", old.label, new.version or new.name, owner=(old, new))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 
 from portproof.reports.format.finding import Finding
 from portproof.reports.format.model import Row
+from portproof.reports.scores.answers import Seen
 from portproof.reports.scores.matrix import Cell, Column, ran
-from portproof.reports.scores.stacks import Release, Stack, counts_as_defect, key_of
+from portproof.reports.scores.stacks import Release, Stack, key_of, may_harm, version_order
 
 #: With more releases than this, each is set only beside the next.
 _MOST_PAIRED = 6
@@ -29,10 +29,12 @@ class Line:
 class Change:
     old: Release
     new: Release
-    #: Defects that users may reach: in the old release alone, in the new alone, and in both.
-    gone: list[Finding]
-    come: list[Finding]
-    kept: list[Finding]
+    #: Findings that may harm a user. One is fixed or brought only if the other release is known to
+    #: be free of it; if it was never looked for there, it is unsure.
+    fixed: list[Finding] = field(default_factory=list)
+    brought: list[Finding] = field(default_factory=list)
+    unsure: list[tuple[Finding, Release]] = field(default_factory=list)
+    kept: list[Finding] = field(default_factory=list)
     better: list[Line] = field(default_factory=list)
     worse: list[Line] = field(default_factory=list)
     only_old: list[Line] = field(default_factory=list)
@@ -46,42 +48,60 @@ class Change:
         return len({(run.profile, run.seed, run.cases_digest) for run in runs}) == 1
 
 
-def _verdicts(release: Release) -> dict[object, Row]:
+def _verdicts(release: Release) -> dict[object, Seen]:
     """Each clause that ran. If it broke in any run, it broke."""
-    rows = sorted(filter(ran, release.rows), key=lambda row: row.verdict != "pass")
-    return {key_of(row): row for row in rows}
+    seen = (Seen(c, cell, row) for c, cell in release.cells for row in cell.rows if ran(row))
+    return {key_of(one.row): one for one in sorted(seen, key=lambda one: one.row.verdict != "pass")}
 
 
-def _cell(release: Release, row: Row) -> tuple[Column, Cell] | None:
-    return (release.ops if row.model is None else release.models).cells.get(row.model or row.op)
+def _side(release: Release, seen: Seen | None, row: Row) -> tuple[Column, Cell] | None:
+    if seen:
+        return seen.column, seen.cell
+    return None if row.model else release.ops.cells.get(row.op)
+
+
+def _defects(old: Release, new: Release) -> Change:
+    was, now = ({f.id: f for f in r.findings if may_harm(f)} for r in (old, new))
+    change = Change(old, new)
+    for id, finding in (was | now).items():
+        if id in was and id in now:
+            change.kept.append(finding)
+            continue
+        other = new if id in was else old
+        ran_there = {key_of(row) for row in other.rows if row.verdict == "pass"}
+        shown_by = {key_of(row) for r in (old, new) for row in r.rows if id in row.findings}
+        fixed_by = finding.fixed_in and version_order(finding.fixed_in) <= version_order(
+            other.version
+        )
+        if finding.tested(other.version) or fixed_by or (shown_by and shown_by <= ran_there):
+            (change.fixed if other is new else change.brought).append(finding)
+        else:
+            change.unsure.append((finding, other))
+    return change
 
 
 def _compare(old: Release, new: Release) -> Change:
-    was, now = ({f.id: f for f in r.findings if counts_as_defect(f)} for r in (old, new))
-    change = Change(
-        old,
-        new,
-        gone=[finding for id, finding in was.items() if id not in now],
-        come=[finding for id, finding in now.items() if id not in was],
-        kept=[finding for id, finding in now.items() if id in was],
-    )
+    change = _defects(old, new)
     before, after = _verdicts(old), _verdicts(new)
-    changed: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    for key, row in (before | after).items():
+    lines: dict[tuple[str, str], Line] = {}
+    for key, (_, _, row) in (before | after).items():
         if key not in before or key not in after:
             way = "only_old" if key in before else "only_new"
-        elif (before[key].verdict == "pass") == (row.verdict == "pass"):
+        elif (before[key].row.verdict == "pass") == (row.verdict == "pass"):
             change.same += 1
             continue
         else:
             way = "better" if row.verdict == "pass" else "worse"
-        changed[way, row.model or row.op].append(row)
-    for (way, subject), rows in changed.items():
-        getattr(change, way).append(Line(subject, _cell(old, rows[0]), _cell(new, rows[0]), rows))
+        if (way, subject := row.model or row.op) not in lines:
+            sides = _side(old, before.get(key), row), _side(new, after.get(key), row)
+            lines[way, subject] = Line(subject, *sides, [])
+            getattr(change, way).append(lines[way, subject])
+        lines[way, subject].rows.append(row)
     return change
 
 
 def of(stack: Stack) -> list[Change]:
-    releases = [release for release in stack.releases if any(map(ran, release.rows))]
+    """A server is set only beside other servers, since it runs other clauses than its engine."""
+    releases = [release for release in stack.releases if release.checked]
     pairs = combinations(releases, 2) if len(releases) <= _MOST_PAIRED else pairwise(releases)
-    return [_compare(old, new) for old, new in pairs]
+    return [_compare(old, new) for old, new in pairs if old.is_server == new.is_server]

@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from portproof.reports.format.bench_model import Timing
+from portproof.reports.scores import describe
 from portproof.reports.scores.latency import Machine, Time
-from portproof.reports.text import duration
+from portproof.reports.text import duration, listed
 from portproof.reports.views.site.scale import WIDTH, Scale, short
 
 #: Lines differ in marker and dash as well as in colour. The page has this many of each.
@@ -37,9 +38,18 @@ class Line:
 class Chart:
     series: str
     unit: str
+    #: The workload's sizes, in words.
+    sizes: str
     lines: list[Line]
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
+
+
+def _fixed_sizes(times: Sequence[Time], unit: str) -> str:
+    """Those that a series holds still, or else the summary of the workload that it grew from."""
+    told = (time.measurement.summary for time in times)
+    summary = next((words for words in told if not words.startswith("as ")), "")
+    return describe.sizes(times[0].measurement, but=unit) or summary
 
 
 def _chart(series: str, times: Sequence[Time], order: Mapping[str, int]) -> Chart | None:
@@ -76,7 +86,9 @@ def _chart(series: str, times: Sequence[Time], order: Mapping[str, int]) -> Char
     for size in sizes:
         if not x_ticks or x(size) - x_ticks[-1][0] > 44:
             x_ticks.append((x(size), short(size)))
-    return Chart(series, unit, drawn, x_ticks, [(y(t), duration(t)) for t in y.ticks()])
+    steps = f"{unit} = {listed([f'{size:,}' for size in sizes], 12)}"
+    words = "; ".join(filter(None, [steps, _fixed_sizes(times, unit)]))
+    return Chart(series, unit, words, drawn, x_ticks, [(y(t), duration(t)) for t in y.ticks()])
 
 
 def of_op(machine: Machine, op: str) -> list[Chart]:

@@ -19,10 +19,12 @@ class Story:
     seen: list[tuple[Column, Cell, list[Row]]] = field(default_factory=list)
     #: The releases checked here that have it.
     live: list[Release] = field(default_factory=list)
+    #: The releases of other packages whose users it reaches.
+    through: list[Release] = field(default_factory=list)
 
     @property
     def is_live(self) -> bool:
-        return bool(self.live or self.seen)
+        return bool(self.live or self.seen or self.through)
 
     @property
     def figures(self) -> list[Figure]:
@@ -47,6 +49,8 @@ def stories(matrix: Matrix, stacks: Sequence[Stack]) -> dict[str, Story]:
     for release in (release for stack in stacks for release in stack.releases):
         for finding in release.findings:
             found[finding.id].live.append(release)
+        for finding in release.borrowed:
+            found[finding.id].through.append(release)
     return found
 
 

@@ -1,4 +1,4 @@
-"""For a reader who comes with a model: the defects that reach it, and the release to pin."""
+"""For a reader who comes with a model: each stack's answer, its defects, and the release to pin."""
 
 from __future__ import annotations
 
@@ -8,9 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from portproof.reports.format.finding import Finding, tested_releases, to_pin
-from portproof.reports.scores.matrix import Cell, Column, Matrix
-from portproof.reports.scores.stacks import Defects, Release, Stack, counts_as_defect, version_order
+from portproof.reports.format.finding import Finding, Trade, best_trade, tested_releases, to_pin
+from portproof.reports.scores import answers
+from portproof.reports.scores.answers import DIFFERING, Answer
+from portproof.reports.scores.matrix import Matrix
+from portproof.reports.scores.stacks import Defects, Release, Stack, may_harm, version_order
+
+_NOT_ASKED = answers.answer([], {})
 
 
 @dataclass(frozen=True)
@@ -19,36 +23,32 @@ class Band:
 
     #: Oldest first.
     versions: list[str]
-    defects: list[Finding]
-    #: The nearest tested release that ends every defect that some release ends.
+    defects: Defects
+    #: What `advise` gives: a release to pin, or else the best trade-off, or neither.
     pin: str | None
-    #: The defects that are in the pinned release too.
+    trade: Trade | None
+    #: The harmful defects that are in the pinned release too.
     after: list[Finding]
 
 
 @dataclass
-class Answer:
+class OnStack:
     """What is known of one model on one stack."""
 
     stack: Stack
-    #: The findings about this model in particular.
+    #: The findings that name this model or that its rows met: the stack's own, and other packages'.
     own: list[Finding]
+    borrowed: list[Finding]
+    #: Other packages' findings that reach the stack's users whatever their model.
+    general: list[Finding]
     #: Newest first.
     bands: list[Band]
-    #: Its token counts, where a run compared them or tried to.
-    cells: list[tuple[Release, Column, Cell]]
-    #: Findings that those counts met, but that lie in another package or in a port.
-    borrowed: list[Finding]
-
-    @property
-    def defects(self) -> Defects:
-        return Defects.of(self.own)
 
     @property
     def elsewhere(self) -> list[Finding]:
         """Its defects that are in none of the bands' releases."""
-        banded = {finding.id for band in self.bands for finding in band.defects}
-        return [f for f in self.own if counts_as_defect(f) and f.id not in banded]
+        banded = [f for band in self.bands for f in (*band.defects.harmful, *band.defects.untried)]
+        return [finding for finding in self.own if may_harm(finding) and finding not in banded]
 
 
 @dataclass
@@ -57,22 +57,44 @@ class Model:
     key: str
     #: As people write it. Empty if no finding says.
     name: str
-    answers: list[Answer] = field(default_factory=list)
+    stacks: list[OnStack] = field(default_factory=list)
 
     @property
     def title(self) -> str:
         return self.name or self.key
 
-    def cells_of(self, release: Release) -> list[tuple[Column, Cell]]:
-        every = (cell for answer in self.answers for cell in answer.cells)
-        return [(column, cell) for owner, column, cell in every if owner is release]
+    def answer(self, release: Release) -> Answer:
+        return release.answers.get(self.key, _NOT_ASKED)
 
-    @property
-    def notable(self) -> bool:
-        """Whether a defect is about this model, or a clause broke or could not be checked."""
-        states = {cell.state for answer in self.answers for _, _, cell in answer.cells}
-        faults = states & {"fail", "known", "warn", "error"}
-        return bool(faults) or any(answer.defects.words for answer in self.answers)
+    def on(self, release: Release) -> OnStack | None:
+        return next((one for one in self.stacks if release in one.stack.releases), None)
+
+    def defects(self, release: Release) -> Defects:
+        """The findings about this model in particular that the release has."""
+        about = [*one.own, *one.borrowed] if (one := self.on(release)) else []
+        return Defects.of(finding for finding in about if finding.id in release.findings_by_id)
+
+
+def grouped(models: Sequence[Model], releases: Sequence[Release]) -> dict[str, list[Model]]:
+    """The models of each table, by the words that follow their number. The most news is first."""
+    titles = (
+        "with a difference, an error or a known defect on some stack",
+        "with the same answer on every stack that compared it",
+        "whose answer was compared on no stack",
+        "that no run asked for, and that a finding names",
+    )
+    found: dict[str, list[Model]] = {title: [] for title in titles}
+    for model in models:
+        results = {r.answers[model.key].result for r in releases if model.key in r.answers}
+        harmed = any(model.defects(release).harmful for release in releases)
+        fits = (
+            results and (harmed or results & {*DIFFERING, "error", "minor"}),
+            results & {"pass", "partial"},
+            results,
+            True,
+        )
+        found[next(title for title, fit in zip(titles, fits, strict=True) if fit)].append(model)
+    return {title: some for title, some in found.items() if some}
 
 
 def _plain(name: str) -> str:
@@ -91,7 +113,7 @@ def _subjects(finding: Finding) -> list[str]:
     return finding.model_types or ([] if finding.grade else _names(finding))
 
 
-def versions(stack: Stack) -> list[str]:
+def _versions(stack: Stack) -> list[str]:
     """The releases that were checked here, or tested for one of the findings. Oldest first."""
     if stack.kind != "upstream":
         return []
@@ -108,19 +130,26 @@ def _bands(stack: Stack, findings: Sequence[Finding]) -> list[Band]:
     def reaching(version: str) -> list[Finding]:
         return [f for f in findings if f.id in had[version] or f.affects(version)]
 
-    def fate(version: str) -> tuple[list[Finding], str | None]:
-        return reaching(version), to_pin(findings, version)
+    def fate(version: str) -> tuple[list[Finding], str | None, Trade | None]:
+        pin = to_pin(findings, version)
+        return reaching(version), pin, None if pin else best_trade(findings, version)
 
     bands = [
-        Band(list(same), defects, pin, reaching(pin) if pin else [])
-        for (defects, pin), same in groupby(versions(stack), key=fate)
+        Band(
+            list(same),
+            Defects.of(has),
+            pin,
+            trade,
+            Defects.of(reaching(pin)).harmful if pin else [],
+        )
+        for (has, pin, trade), same in groupby(_versions(stack), key=fate)
     ]
     return bands[::-1]
 
 
 def _catalogue(matrix: Matrix, stacks: Sequence[Stack]) -> dict[str, Model]:
     """Every model that a run or a finding names, by its plain name."""
-    findings = [finding for stack in stacks for finding in stack.findings]
+    findings = [finding for stack in stacks for finding in (*stack.findings, *stack.inherited)]
     keys = [key for column in matrix.scored for key in column.models]
     keys += [key for finding in findings for key in finding.model_types]
     models = {key: Model(key, "") for key in keys}
@@ -135,31 +164,37 @@ def _catalogue(matrix: Matrix, stacks: Sequence[Stack]) -> dict[str, Model]:
     return models
 
 
+def _met(stack: Stack, key: str, matrix: Matrix) -> list[Finding]:
+    """The findings that a model's rows name. A folder or a hub id is no `model_type`, so it also
+    has those that a run of it alone recorded as reaching it."""
+    cells = [pair for r in stack.releases if key in r.answers for pair in r.answers[key].cells]
+    named = {id for _, cell in cells for row in cell.rows for id in row.findings}
+    recorded = {
+        id for column, _ in cells if len(column.models) == 1 for id in column.backend.defects
+    }
+    found = filter(None, map(matrix.findings.get, sorted(named | recorded)))
+    return [finding for finding in found if finding.id in named or finding.model_types]
+
+
 def build(matrix: Matrix, stacks: Sequence[Stack]) -> list[Model]:
     """In the order of their names."""
     models = _catalogue(matrix, stacks)
     for stack in stacks:
         about = defaultdict(list)
-        for finding in stack.findings:
+        for finding in (*stack.findings, *stack.inherited):
             for subject in _subjects(finding) or [""]:
                 about[_plain(subject)].append(finding)
-        cells = defaultdict(list)
-        for release in reversed(stack.releases):
-            for column, cell in release.cells:
-                cells[cell.model].append((release, column, cell))
         filed = {finding.id for finding in stack.findings}
         bands: dict[tuple[str, ...], list[Band]] = {}  # Most models have the same ones.
         for key, model in models.items():
-            rows = (row for _, _, cell in cells[key] for row in cell.rows)
-            named = {id for row in rows for id in row.findings if id in matrix.findings}
-            met = [matrix.findings[id] for id in sorted(named)]
-            own = {f.id: f for f in (*about[_plain(key)], *met) if f.id in filed}
-            reaching = own | {finding.id: finding for finding in about[""]}
-            defects = {id: f for id, f in reaching.items() if counts_as_defect(f)}
-            if own or defects or cells[key]:
-                if tuple(defects) not in bands:
-                    bands[tuple(defects)] = _bands(stack, list(defects.values()))
-                borrowed = [finding for finding in met if finding.id not in filed]
-                shown = bands[tuple(defects)] if defects else []
-                model.answers.append(Answer(stack, [*own.values()], shown, cells[key], borrowed))
+            named = {f.id: f for f in (*about[_plain(key)], *_met(stack, key, matrix))}
+            general = [f for f in about[""] if may_harm(f) and f.id not in named]
+            defects = [f for f in (*named.values(), *general) if f.id in filed and may_harm(f)]
+            if named or general or any(key in release.answers for release in stack.releases):
+                if (ids := tuple(finding.id for finding in defects)) not in bands:
+                    bands[ids] = _bands(stack, defects) if defects else []
+                own = [f for f in named.values() if f.id in filed]
+                borrowed = [f for f in named.values() if f.id not in filed]
+                general = [finding for finding in general if finding.id not in filed]
+                model.stacks.append(OnStack(stack, own, borrowed, general, bands[ids]))
     return sorted(models.values(), key=lambda model: _plain(model.title))

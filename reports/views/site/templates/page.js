@@ -1,13 +1,17 @@
-// The form that leads to one model's panel, at the chosen stack and release.
-document.querySelector("#choose form")?.addEventListener("submit", (event) => {
-  event.preventDefault();
-  const { model, stack } = event.target.elements;
-  const panel = document.getElementById(model.value);
-  const name = stack.selectedOptions[0].parentElement.dataset.stack;
-  const answer = [...panel.querySelectorAll(".answer")].find((one) => one.dataset.stack === name);
-  const bands = [...(answer?.querySelectorAll(".band") ?? [])];
-  const band = bands.find((one) => one.dataset.releases.split(" ").includes(stack.value));
-  go((name ? (band ?? answer ?? panel.querySelector(".silent")) : panel).id);
+// Typing narrows the tables of models, and unfolds those with a match.
+document.querySelector(".find input")?.addEventListener("input", ({ target }) => {
+  const plain = (name) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  const wanted = plain(target.value);
+  const tables = [...document.querySelectorAll("#models .rest")];
+  for (const table of tables) {
+    const rows = [...table.querySelectorAll("tr[data-names]")];
+    for (const row of rows) row.hidden = !plain(row.dataset.names).includes(wanted);
+    table.dataset.open ??= table.open;
+    table.open = Boolean(wanted) || table.dataset.open === "true";
+    table.hidden = rows.every((row) => row.hidden);
+  }
+  const none = tables.every((table) => table.hidden);
+  document.querySelector(".none-found").textContent = none ? "No run tried a model of that name." : "";
 });
 
 // The matrix is one stop for Tab, and the arrow keys move within it.

@@ -38,7 +38,6 @@ function follow() {
     prepare(panel);
     dialog.setAttribute("aria-label", panel.querySelector("h2").textContent);
     if (!dialog.open) dialog.showModal();
-    panel.querySelector(".close").focus();
     dialog.scrollTop = 0;
   } else {
     dialog.close();
@@ -46,13 +45,11 @@ function follow() {
   if (target?.matches(".band")) {
     for (const other of target.parentElement.querySelectorAll(".band")) other.open = false;
   }
-  if (target?.matches("details")) {
-    target.open = true;
-    target.querySelector("summary").focus();
-  }
-  if (target !== panel && (panel || target?.matches("details"))) {
-    (target.closest(".answer") ?? target).scrollIntoView();
-    if (panel) target.scrollIntoView({ block: "nearest" });
+  if (target?.matches("details")) target.open = true;
+  if (panel || target?.matches("details")) {
+    (target.matches("details") ? target.firstElementChild : target).focus({ preventScroll: true });
+    if (target !== panel) (target.closest(".on-stack") ?? target).scrollIntoView();
+    if (target !== panel) target.scrollIntoView({ block: "nearest" });
   }
 }
 
@@ -66,7 +63,7 @@ function go(id) {
 function close() {
   if (history.state?.depth) return history.go(-history.state.depth);
   // The reader came by the panel's address, so there is no step of ours to go back to.
-  const cell = document.getElementById(`at-${dialog.firstElementChild.id}`);
+  const cell = document.getElementById(dialog.querySelector(".close").hash.slice(1));
   history.replaceState(null, "", location.pathname + location.search);
   dialog.close();
   cell?.closest("details")?.setAttribute("open", "");
