@@ -20,7 +20,7 @@ OPS = ["chunk_spans", "beam_score", "embed_codes", "salm_tokens", "llava_onevisi
 TESTED = ["1.0", "1.5", "2.0", "2.5"]
 
 
-def finding(id, versions, seen_in, package="madeup", grade="reachable", **more):
+def finding(id, versions, seen_in, package="madeup", grade="wrong-answer", **more):
     return Finding(
         id,
         f"Made-up defect {id}",
@@ -49,15 +49,15 @@ FINDINGS = [
 ]  # fmt: skip
 
 
-def release(version, *rows, device="cpu", **more):
-    """A run of the stack `madeup`, and of the backend `plugin` for rows of `madeup-plugin`."""
-    name = f"madeup=={version}"
-    packages = {"madeup": Package(version), "madeup-plugin": Package("7.0")}
+def release(version, *rows, device="cpu", stack="madeup", **more):
+    """A run of a stack, and of the backend `plugin` for rows of `madeup-plugin`."""
+    name = f"{stack}=={version}"
+    packages = {"madeup": Package("2.0"), stack: Package(version), "madeup-plugin": Package("7.0")}
     gpu = GPU if device == "cuda" else None
-    record = BackendRecord(name, "upstream", "madeup", device=device, gpu=gpu, packages=packages)
+    record = BackendRecord(name, "upstream", stack, device=device, gpu=gpu, packages=packages)
     plugins = [replace(record, name="plugin", family="plugin")] * any(r.package for r in rows)
     rows = [
-        replace(one, backend="plugin" if one.package else name, package=one.package or "madeup")
+        replace(one, backend="plugin" if one.package else name, package=one.package or stack)
         for one in rows
     ]
     fields = {"findings": FINDINGS, "groups": {"Made-up ops": OPS}} | more
@@ -82,6 +82,50 @@ def model_rows(name, verdict="pass", settings="published", **more):
     return [replace(first, model=name, settings=settings), *rows[1:]]
 
 
+#: A clause of each stage after the token counts.
+ENGINE = {
+    "ids": ("prompt_ids", "matches-reference"),
+    "values": ("image_values", "matches-reference"),
+    "model": ("generate", "matches-reference"),
+    "settings": ("generate", "same-in-chunks"),
+}
+
+
+def engine_rows(name, ran_on="emulated", **instead):
+    """Each stage passes, unless it is named: with None to leave it out, or with a row's fields."""
+    rows = []
+    for stage, (op, clause) in ENGINE.items():
+        if (fields := instead.get(stage, {})) is not None:
+            place = ran_on if op == "generate" else "cpu"
+            rows.append(row(**{"op": op, "clause": clause, "ran_on": place, **fields}, model=name))
+    return rows
+
+
+def server(address, *rows):
+    """A server of the stack `madeup`."""
+    packages = {"madeup": Package("2.0", label="serving tiny")}
+    record = BackendRecord(address, "upstream", "madeup", "server", None, "remote", None, packages)
+    rows = [replace(one, backend=address, package="madeup") for one in rows]
+    return run(*rows, backends=[record], findings=FINDINGS)
+
+
+def many_engines(models, stacks):
+    """Runs in which every third model fails at one stage or another."""
+    faults = [{stage: {"verdict": "fail"}} for stage in ENGINE]
+    return [
+        release(
+            "1.0",
+            *(
+                one
+                for n in range(models)
+                for one in engine_rows(f"family_{n}", **(faults[(n + s) % 4] if n % 3 == 0 else {}))
+            ),
+            stack=f"engine-{s}",
+        )
+        for s in range(stacks)
+    ]
+
+
 def unbuilt(name):
     why = "its processor needs a made-up package"
     return [row("unsupported", "image_tokens", "matches-processor", model=name, message=why)]
@@ -95,7 +139,7 @@ def own_inputs(affected=1, **more):
 
 
 def comparison(families=4):
-    """Two releases on a CPU and one on a GPU, models, a port, two timed backends and a gate."""
+    """Releases on a CPU and a GPU, models, a server, a port, two timed backends and a gate."""
     needs_gpu = row("unsupported", "embed_codes", "in-a-graph", skip="needs-gpu")
     plugin = known("salm_tokens", "plugin", package="madeup-plugin")
     old = release(
@@ -117,9 +161,12 @@ def comparison(families=4):
         row("unsupported", OPS[-1]),
     )
     on_gpu = [row(op="embed_codes", clause=c, ran_on="gpu") for c in ("tiles", "in-a-graph")]
+    on_gpu += engine_rows("family_0", "gpu")
+    count = row(op="prompt_ids", clause="counts-the-prompt", model="family_0")
     counts = [*model_rows("gemma3", "known", findings=["shared"]), *unbuilt("unbuilt")]
     counts += model_rows("guessed", "warn", "defaults", level="should")
     counts += [one for n in range(families) for one in model_rows(f"family_{n}")]
+    counts += engine_rows("family_1") + engine_rows("family_2", values={"verdict": "fail"})
     spans = {"expected_value": [[0, 5], [5, 9]], "actual_value": [[0, 5], [5, 8], [8, 9]]}
     failure = Failure("wrong", "result differs", {"n": 9}, case_file="cases/one.json", **spans)
     sweep = SweepRecord(100, True, 3, ["height", "width"], [[1, 2], [3, 4], [5000, 6000]])
@@ -129,9 +176,10 @@ def comparison(families=4):
         clause_counts=dict.fromkeys(OPS, 1),
         ops=["chunk_spans"],
     )
+    series = {"series": "frames", "unit": "frames", "ran_on": "gpu"}
     times = [
         timed(
-            size * scale, name, f"w{size}", series="frames", size=size, unit="frames", ran_on="gpu"
+            size * scale, name, f"w{size}", **series, size=size, shape={"frames": size, "dim": 4096}
         )
         for name, scale in (("port.py", 2e-6), ("madeup", 1e-6))
         for size in (10, 100, 1000)
@@ -144,6 +192,7 @@ def comparison(families=4):
         new,
         release("2.0", *on_gpu, device="cuda", ops=["embed_codes"]),
         release("2.0", *counts),
+        server("http://127.0.0.1:8000/v1", count),
         port,
         bench(*times, backends=cards, gates=[gate], exit_code=4),
     ]

@@ -16,11 +16,12 @@ from portproof.reports.format.model import (
     Run,
     SweepRecord,
 )
-from portproof.reports.scores import matrix
+from portproof.reports.scores import latest, matrix
 from portproof.reports.scores.collect import Check, Runs
 from portproof.reports.views import publish
 
 TITLE = "Made-up test data"
+PHONE, DESKTOP = {"width": 320, "height": 700}, {"width": 1400, "height": 800}
 HARDWARE = Hardware("Made-up CPU", 2, 2**34, "Linux x86_64")
 #: What a backend might say, to break out of HTML, XML, Markdown or a terminal.
 NASTY = (
@@ -58,12 +59,16 @@ def bench(*measurements, **more):
     return replace(made, **{"exit_code": 0} | more)
 
 
+def counted(runs):
+    """What `portproof report` draws from."""
+    checks = [Check(one) for one in runs if isinstance(one, Run)]
+    every = latest.only(Runs(checks, [one for one in runs if isinstance(one, BenchRun)]))
+    return every, matrix.build([check.run for check in every.checks])
+
+
 def report(*runs):
     """The text of each file in a report of these runs."""
-    checks = [one for one in runs if isinstance(one, Run)]
-    benches = [one for one in runs if isinstance(one, BenchRun)]
-    made = publish.files(Runs([Check(one) for one in checks], benches), matrix.build(checks), TITLE)
-    return {name: data.decode() for name, data in made.items()}
+    return {name: data.decode() for name, data in publish.files(*counted(runs), TITLE).items()}
 
 
 def save(folder, one):
@@ -94,15 +99,17 @@ def everything(text):
     shared = {"started": text, "hardware": Hardware(text, 1, 1, text), "versions": {text: text}}
     shared |= {"backends": backends, "problems": [text]}
     finding = Finding(
-        *[text] * 13, "reachable", text, text, [text], [text], [text], text, 1, [text]
+        *[text] * 13, "wrong-answer", text, text, [text], [text], [text], text, 1, [text]
     )
+    finding = replace(finding, worked_around_in=[text], through=[text])
     check = run(*rows, **shared, profile=text, cases_digest=text, findings=[finding])
     times = [
         timed(n * scale, name, f"{text}{n}", text, summary=text, series=text, size=n, unit=text)
         for name, scale in ((text, 1e-5), ("numpy", 3e-6))
         for n in (1, 10, 100)
     ]
-    times.append(timed(1, text, text, text, status="wrong", timing=None, message=text))
+    wrong = {"status": "wrong", "timing": None, "message": text, "shape": {text: text}}
+    times.append(timed(1, text, text, text, **wrong))
     gate = Gate(text, text, 0.05, 0.99, 10, 25, [Decision(*[text] * 4, "missing", message=text)])
     pictures = {one.op: "spans" for one in rows[:4]}
     check = replace(check, groups={text: [rows[0].op]}, pictures=pictures)
@@ -116,7 +123,9 @@ def every_kind_of_run(text):
     record = InputsRecord(text, 9, 1, 1, [one, replace(one, finding=None)])
     later = replace(check.backends[0], packages={text: Package(f"two {text}")})
     counts = [replace(one, model=text, settings="defaults") for one in check.results[:6]]
-    return check, times, run(check.results[1], inputs=record), run(*counts, backends=[later])
+    counts.append(replace(counts[0], op="generate", clause="generate.matches-reference"))
+    of_model = run(*counts, backends=[later], engine_args=[text])
+    return check, times, run(check.results[1], inputs=record), of_model
 
 
 CORRECT_PORT = """

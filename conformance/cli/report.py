@@ -11,6 +11,8 @@ import typer
 from portproof.conformance.errors import UsageError
 from portproof.reports.text import one_line, plural
 
+_QUESTION = "Does each stack give the reference\u2019s answer?"
+
 
 def must_exist(paths: Iterable[Path]) -> None:
     for path in paths:
@@ -54,7 +56,7 @@ def command(
         runs = latest.only(collect.collect(run_dirs, copies=folder.owned(out)))
         on_file, _ = catalogue.bundled()
         grid = matrix.build([check.run for check in runs.checks], on_file, registry.names())
-        title = title or ("Does it give the reference's answer?" if runs.checks else "Latency")
+        title = title or (_QUESTION if runs.checks else "Latency")
         folder.write(out, publish.files(runs, grid, title), runs.files, overwrite)
     except folder.Occupied as error:
         raise UsageError(str(error)) from None

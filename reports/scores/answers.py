@@ -32,7 +32,7 @@ MARKS: dict[Mark, tuple[str, str]] = {
     "untried": ("◇", "differs, and the effect on users could not be tried"),
     "error": ("?", "could not be checked"),
     "minor": ("≈", "a minor difference"),
-    "partial": ("◐", "agrees, but some cases or clauses did not run"),
+    "partial": ("◐", "agrees, but cases were declined or clauses left out"),
     "pass": ("✓", "agrees"),
     "unrun": ("–", "not tried"),
 }

@@ -1,78 +1,24 @@
 """The site in Chromium, opened from a file as a reader would open it. All its data is made up."""
 
 import shlex
-import shutil
 
 import pytest
-from comparison_samples import comparison, own_inputs
-from report_samples import NASTY, TITLE, every_kind_of_run, row, run
-
-from portproof.reports.format.model import Run
-from portproof.reports.scores import matrix
-from portproof.reports.scores.collect import Check, Runs
-from portproof.reports.views import site
+from comparison_samples import comparison, many_engines, own_inputs
+from report_samples import DESKTOP, NASTY, PHONE, every_kind_of_run, row, run
 
 pytestmark = pytest.mark.browser
 
-PHONE, DESKTOP = {"width": 320, "height": 700}, {"width": 1400, "height": 800}
 SIZES = pytest.mark.parametrize("viewport", [PHONE, DESKTOP], ids=["phone", "desktop"])
 FAILING = "a.cell.fail"
 OPEN_ALL = "document.querySelectorAll('details').forEach(one => one.open = true)"
 #: The start of each element that reaches past the right edge or hides some of its text, but for
 #: the table of all figures, which scrolls.
-CUT_OFF = """root => [...root.querySelectorAll(':not(svg *, option, optgroup, .unseen, .strip i)')]
+CUT_OFF = """root => [...root.querySelectorAll(':not(svg *, .unseen)')]
   .filter(one => one.checkVisibility() && !one.closest('details .scroll'))
   .filter(one => one.getBoundingClientRect().right > innerWidth + 1
-    || (getComputedStyle(one).overflowX != 'visible' && !one.matches('svg, select')
+    || (getComputedStyle(one).overflowX != 'visible' && !one.matches('svg')
       && one.scrollWidth > one.clientWidth + 1))
   .map(one => one.outerHTML.slice(0, 80))"""
-
-
-def page_of(runs):
-    checks = [one for one in runs if isinstance(one, Run)]
-    benches = [one for one in runs if not isinstance(one, Run)]
-    cases = {(n, "cases/one.json"): "cases/one.json" for n in range(1, len(checks) + 1)}
-    every = Runs([Check(one) for one in checks], benches)
-    return site.render(every, matrix.build(checks), TITLE, cases, ["results.json"] * len(runs))
-
-
-@pytest.fixture(scope="module")
-def whole():
-    """With GPU results, models, two timed backends and a gate."""
-    return page_of(comparison())
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    found = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
-    assert found, "these tests need chromium or google-chrome on PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found)
-
-
-@pytest.fixture
-def visit(browser, whole, tmp_path):
-    """Opens a report. The test fails if the page fetches anything, or logs an error."""
-    contexts, complaints = [], []
-
-    def open_page(runs=None, fragment="", viewport=DESKTOP, **options):
-        path = tmp_path / "it's here" / "index.html"
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(page_of(runs) if runs else whole, encoding="utf-8")
-        contexts.append(browser.new_context(viewport=viewport, offline=True, **options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", complaints.append)
-        page.on("console", lambda line: line.type == "error" and complaints.append(line.text))
-        page.on("request", lambda r: r.is_navigation_request() or complaints.append(r.url))
-        page.goto(path.as_uri() + fragment)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert complaints == []
 
 
 def focused(page):
@@ -89,40 +35,85 @@ def in_view(locator):
     return box["y"] >= -1 and box["y"] + box["height"] <= height
 
 
+def line(page, model):
+    """What the table of models says of one, a text for each stack."""
+    cells = page.locator(f"#models tr:has([id='at-model-{model}']) td .answer")
+    return [" ".join(text.split()) for text in cells.all_text_contents()]
+
+
 @SIZES
-def test_the_first_screen_has_each_stacks_defects_and_what_it_ran_on(visit, viewport):
+def test_the_first_screen_says_what_each_stack_came_to_and_where_it_ran(visit, viewport):
     page = visit(viewport=viewport)
     assert page.inner_text("h1") == "Made-up test data"
-    stack, plugin = (page.locator(".stack:has(h2)").nth(n) for n in (0, 1))
-    assert all(map(in_view, (page.locator(".lede"), page.locator(".verdict"), stack, plugin)))
+    stack = page.locator(".stack:has(h2 a[href='#release-madeup-2.0'])")
+    assert all(map(in_view, (page.locator(".lede"), page.locator(".verdict"), stack)))
     # Of its three ops one fails, and one was declined in part, which is no pass.
-    for words in ("1 open defect", "1 of 3 ops", "on a CPU and Made-up GPU"):
+    for words in ("2 same answer", "1 failing", "1 not tried", "2 defects", "1 of 3 ops"):
         assert words in stack.inner_text()
-    assert "1 open defect" in plugin.inner_text()
+    assert "on a CPU, Made-up GPU and an emulated GPU" in stack.inner_text()
     assert "1 slower" in page.inner_text(".verdict")
+
+
+def test_each_model_has_each_stacks_answer_its_stage_and_where_it_ran(visit):
+    page = visit()
+    assert line(page, "family_0")[:2] == [
+        "✓✓✓✓✓ Same answer CPU + GPU",
+        "✓–––– Answer not compared server",
+    ]
+    assert line(page, "family_1")[0] == "✓✓✓✓✓ Same answer CPU + emulated"
+    assert line(page, "family_2")[0] == "✓✓✕✓✓ Differs at values CPU + emulated"
+    assert line(page, "unbuilt")[0] == "– Not tried its processor needs a made-up package"
+    assert "at http://127.0.0.1:8000/v1" in page.locator(".models thead th").nth(2).inner_text()
+
+
+@SIZES
+def test_an_answer_opens_to_its_stage_and_then_to_its_counterexample(visit, viewport):
+    page = visit(viewport=viewport)
+    page.click("#models .fail-answer")
+    stage = page.locator("dialog .result li:has(.fail)")
+    assert "Values: differs" in stage.inner_text()
+    assert in_view(stage)
+    stage.locator("a").click()
+    assert "image_values, entry default" in page.inner_text("dialog")
+    assert "Expected" in page.inner_text("dialog .story")
+
+
+@SIZES
+def test_the_ops_and_their_latency_are_one_step_away(visit, viewport):
+    for words, heading in (("Ops", "#matrix-title"), ("Latency", "#latency-title")):
+        page = visit(viewport=viewport)
+        page.get_by_role("navigation").get_by_text(words).click()
+        assert in_view(page.locator(heading))
+
+
+@SIZES
+def test_a_model_is_found_among_110_on_6_stacks(visit, viewport):
+    page = visit(many_engines(110, 6), viewport=viewport)
+    shown = page.locator("#models tr[data-names]:visible")
+    assert shown.count() == 37  # Those that differ. The rest are folded.
+    assert page.locator("#models").evaluate(CUT_OFF) == []
+    page.get_by_label("Find a model").fill("Family 107")
+    assert shown.locator("th").all_inner_texts() == ["family_107"]
+    page.get_by_label("Find a model").fill("another")
+    assert (shown.count(), "No run tried" in page.inner_text(".none-found")) == (0, True)
+    page.get_by_label("Find a model").fill("")
+    assert shown.count() == 37
 
 
 @SIZES
 def test_a_model_and_a_release_lead_to_each_defect_and_the_pin(visit, viewport):
-    page = visit(viewport=viewport)
-    page.select_option("[name=model]", label="Gemma 3")
-    page.select_option("[name=stack]", label="madeup 1.0")
-    page.click("#choose button")
+    page = visit(fragment="#model-gemma3--madeup--1.0", viewport=viewport)
     shown = page.locator("dialog .band[open]")
     titles = shown.locator(".defects a").all_inner_texts()
     assert titles == [f"Made-up defect {id}" for id in ("early", "shared", "general")]
     assert "Pin madeup==2.5" in shown.inner_text()
     assert "A made-up way round shared" in shown.inner_text()
     assert in_view(shown.locator(".pin"))
-    assert page.url.endswith("#model-gemma3--madeup--1.0")
 
 
 def test_a_stack_with_nothing_on_file_for_the_model_is_not_called_safe(visit):
-    page = visit()
-    page.select_option("[name=model]", label="Gemma 3")
-    page.select_option("[name=stack]", label="madeup-plugin 7.0")
-    page.click("#choose button")
-    assert "were not compared" in page.locator(page.url[page.url.index("#") :]).inner_text()
+    page = visit(fragment="#model-gemma3")
+    assert "Not tried on madeup-plugin" in page.inner_text("dialog .silent")
 
 
 @SIZES
@@ -169,12 +160,12 @@ def test_closing_adds_no_back_step_and_returns_to_the_cell(visit, viewport):
     assert page.url == "about:blank"
 
 
-def test_a_panel_that_was_reached_by_its_address_closes_onto_its_cell(visit):
+def test_a_panel_that_was_reached_by_its_address_closes_onto_its_model(visit):
     page = visit(comparison(20), "#cell-madeup-2.0--family_19")
     assert "image_tokens, entry encoder" in page.inner_text("dialog")
     page.keyboard.press("Escape")
     closed(page)
-    assert focused(page) == "#cell-madeup-2.0--family_19"
+    assert focused(page) == "#model-family_19"
     assert in_view(page.locator(":focus"))
     page.go_back()
     assert page.url == "about:blank"
@@ -243,8 +234,10 @@ def test_it_works_without_scripts(visit, viewport):
     page.click(".panel:visible .close")
     assert page.locator(".panel:visible").count() == 0
     assert in_view(page.locator(FAILING))
-    page.click("#choose a")
-    page.click("#models tr:has(#at-model-gemma3) a:text-is('madeup')")
+    page.click("#models .fail-answer")
+    assert "Values: differs" in page.inner_text(".panel:visible")
+    page.click(".panel:visible .close")
+    page.click("#models tr:has(#at-model-gemma3) .on-file >> nth=0")
     page.click(".panel:visible summary:has-text('3 defects')")
     assert (
         page.locator(".panel:visible .pin:visible").last.inner_text().startswith("Pin madeup==2.5")

@@ -133,7 +133,7 @@ def test_a_bad_path_or_file_is_named_and_nothing_is_written(cli, command):
 
 def test_a_report_replaces_its_own_files_and_no_others(cli):
     save("a", run(row()))
-    save("b", run(row("fail"), started="later"))
+    save("b", run(row("fail", backend="other")))
     store.write_text("site/CNAME", "mine")
     assert cli("report", "a", "b", "--out", "site").code == 0
     assert cli("report", "b", "--out", "site").code == 0

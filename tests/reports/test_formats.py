@@ -148,7 +148,7 @@ def test_text_stays_text_in_xml(nasty):
 def test_the_page_leads_with_each_stack_and_draws_each_kind_of_figure(plain):
     page = plain["index.html"]
     places = [
-        page.index(f'<section id="{name}"') for name in ("stacks", "scores", "findings", "latency")
+        page.index(f'<section id="{name}"') for name in ("stacks", "models", "latency", "findings")
     ]
     assert places == sorted(places)
     for part in ('class="timeline"', 'class="map"', 'class="chart"', "not serving throughput"):
@@ -166,7 +166,7 @@ def test_code_that_did_not_run_as_released_says_so_beside_its_score():
     tree = BackendRecord("port", "upstream", packages={"port": Package("1", label="source tree")})
     files = report(run(row(), backends=[tree]))
     assert "source tree" in files["summary.md"]
-    assert "source tree" in files["index.html"].partition('<section id="scores"')[0]
+    assert "source tree" in files["index.html"].partition('<section id="matrix"')[0]
 
 
 def test_times_beside_the_call_and_what_decided_a_gate_are_shown():

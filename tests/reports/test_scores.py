@@ -1,9 +1,10 @@
 """The exit code, the matrix and the badge: none may be greener than the run."""
 
 import re
+from dataclasses import replace
 
 import pytest
-from report_samples import bench, report, row, run, timed
+from report_samples import HARDWARE, bench, report, row, run, timed
 
 from portproof.reports.format.model import BackendRecord, Package
 from portproof.reports.scores import matrix
@@ -117,6 +118,7 @@ def test_our_ports_come_last_and_releases_in_order():
         return BackendRecord(f"x=={version}", "upstream", "x", packages={"x": Package(version)})
 
     backends = [BackendRecord("numpy", "ours"), release("4.10"), BackendRecord("p", "port")]
-    made = matrix.build([run(backends=[*backends, release("4.9")]), run(backends=backends[:1])])
+    elsewhere = run(backends=backends[:1], hardware=replace(HARDWARE, cpu="Another"))
+    made = matrix.build([run(backends=[*backends, release("4.9")]), elsewhere])
     labels = ["x==4.9", "x==4.10", "p", "numpy (run 1)", "numpy (run 2)"]
     assert [one.label for one in made.columns] == labels

@@ -7,6 +7,7 @@ import pytest
 from comparison_samples import (
     FINDINGS,
     comparison,
+    engine_rows,
     known,
     model_rows,
     own_inputs,
@@ -37,11 +38,11 @@ def found():
 
 def test_a_package_answers_only_for_its_own_code(found):
     assert list(found) == ["madeup", "madeup-plugin", "port.py"]
-    assert ids(found["madeup"].defects.open) == ["unfixed"]
-    assert ids(found["madeup-plugin"].defects.open) == ["plugin"]
+    assert ids(found["madeup"].releases[1].defects.open) == ["unfixed"]
     (plugin,) = found["madeup-plugin"].releases
+    assert ids(plugin.defects.open) == ["plugin"]
     assert (plugin.version, plugin.ops.clean, plugin.ops.checked) == ("7.0", 0, 1)
-    assert [(r.ops.clean, r.ops.checked) for r in found["madeup"].releases] == [(2, 4), (1, 3)]
+    assert [(r.ops.clean, r.ops.checked) for r in found["madeup"].releases[:2]] == [(2, 4), (1, 3)]
 
 
 def test_a_defect_of_another_package_is_not_counted_where_it_was_met():
@@ -49,16 +50,16 @@ def test_a_defect_of_another_package_is_not_counted_where_it_was_met():
     assert (ids(only.borrowed), ids(only.defects.open)) == (["plugin"], ["unfixed"])
 
 
-def test_headlines_count_reachable_defects_alone_with_open_and_fixed_apart(found):
-    old, new = found["madeup"].releases
+def test_headlines_count_harmful_defects_alone_with_open_and_fixed_apart(found):
+    old, new, _ = found["madeup"].releases
     assert (old.defects.words, new.defects.words) == ("3 fixed later", "1 open, 1 fixed later")
-    assert ids(new.defects.other) == ["invalid"]
+    assert ids(new.defects.minor) == ["invalid"]
 
 
-def test_a_finding_with_no_grade_is_neither_reachable_nor_nothing():
+def test_a_finding_with_no_grade_is_neither_harmful_nor_nothing():
     made = release("1.0", known("chunk_spans", "old"), findings=[Finding("old", "Old", "madeup")])
-    assert built(made)["madeup"].defects.words == "1 not graded"
-    assert "No open defect" not in report(made)["index.html"]
+    assert built(made)["madeup"].releases[0].defects.words == "1 could not be tried"
+    assert "None found" not in report(made)["index.html"]
 
 
 def test_what_is_on_file_today_grades_a_stored_finding():
@@ -66,7 +67,7 @@ def test_what_is_on_file_today_grades_a_stored_finding():
         "1.0", known("chunk_spans", "early"), findings=[Finding("early", "", "madeup")]
     )
     (stack,) = stacks.build(matrix.build([stored], FINDINGS))
-    assert stack.defects.words == "3 fixed later"
+    assert stack.releases[0].defects.words == "3 fixed later"
     assert matrix.build([run(row())], FINDINGS).findings == {}
 
 
@@ -75,7 +76,7 @@ def test_an_op_that_breaks_only_on_invalid_input_is_counted_apart():
     (only,) = built(made)["madeup"].releases
     assert [(count, words) for _, count, words in only.ops.shortfalls] == [
         (1, "known to fail"),
-        (1, "broken, but not shown to reach a user"),
+        (1, "with a minor difference"),
     ]
 
 
@@ -98,19 +99,21 @@ def test_a_run_from_before_caps_were_counted_apart_does_not_blame_the_backend():
 
 
 def test_a_clause_needs_a_gpu_until_some_run_gave_it_one(found):
-    old, new = found["madeup"].releases
+    old, new, served = found["madeup"].releases
     assert (old.need_a_gpu, new.need_a_gpu) == (1, 0)
-    assert (old.places, new.places) == ("a CPU", "a CPU and Made-up GPU")
+    assert (old.places, new.places) == ("a CPU", "a CPU, Made-up GPU and an emulated GPU")
+    assert served.places == "a server whose hardware is not known"
     for name in ("index.html", "summary.md"):
         assert "No GPU was used" in report(comparison()[0])[name]
         assert "No GPU was used" not in report(*comparison())[name]
+        assert "No GPU was used" not in report(comparison()[0], comparison()[4])[name]
 
 
 def test_a_run_of_one_op_has_the_same_defects_and_says_what_it_left_out(found):
     made = release("1.0", row(), ops=["chunk_spans"])
     (only,) = built(made)["madeup"].releases
     assert ids(only.findings) == ids(found["madeup"].releases[0].findings)
-    assert "4 of 5 ops not run" in report(made)["index.html"]
+    assert "4 ops not run" in report(made)["index.html"]
     assert "4 ops not run" in report(made)["summary.md"]
 
 
@@ -123,7 +126,7 @@ def test_two_releases_side_by_side(found):
         ["llava_onevision_image_tokens"],
         ["embed_codes"],
     ]
-    assert [ids(some) for some in (change.gone, change.come, change.kept)] == [
+    assert [ids(some) for some in (change.fixed, change.brought, change.kept)] == [
         ["early", "general"],
         ["unfixed"],
         ["shared"],
@@ -133,7 +136,10 @@ def test_two_releases_side_by_side(found):
 def bands(model, *runs):
     grid = matrix.build(runs)
     (one,) = [m for m in models.build(grid, stacks.build(grid)) if m.title == model]
-    return [(band.versions, ids(band.defects), band.pin) for band in one.answers[0].bands]
+    return [
+        (band.versions, ids(band.defects.harmful + band.defects.untried), band.pin)
+        for band in one.stacks[0].bands
+    ]
 
 
 def test_a_model_has_the_defects_that_it_shares_and_the_pin_ends_them_all():
@@ -155,17 +161,18 @@ def test_addresses_are_names_that_other_runs_do_not_move():
     old, *others = comparison()
     for runs in ([old], [*reversed(others), old]):
         assert 'id="cell-madeup-1.0--beam_score"' in report(*runs)["index.html"]
-    twice = report(old, replace(old, started="later"))["index.html"]
+    twice = report(old, replace(old, seed=1))["index.html"]
     assert 'id="cell-madeup-1.0--beam_score~2"' in twice
 
 
 @pytest.mark.parametrize(
     ("rows", "words", "colour"),
     [
-        ([*model_rows("a"), *model_rows("b")], "2 models agree<", badge.GREEN),
-        ([row(), *model_rows("a")], "1 op conforms, 1 model agrees<", badge.GREEN),
-        ([*model_rows("a"), *unbuilt("b")], "1 model agrees, 1 not compared", badge.AMBER),
-        (model_rows("a", "warn", "defaults"), "0 models agree, 1 warned", badge.AMBER),
+        ([*model_rows("a"), *model_rows("b")], "2 models compared on inputs only<", badge.GREEN),
+        ([row(), *engine_rows("a", "gpu")], "1 op conforms, same answer for 1 model<", badge.GREEN),
+        (engine_rows("a"), "same answer for 1 model (some emulated)", badge.GREEN),
+        ([*engine_rows("a"), *unbuilt("b")], "for 1 model, 1 not tried", badge.AMBER),
+        (model_rows("a", "warn", "defaults"), "for 0 models, 1 with a warning", badge.AMBER),
         ([*model_rows("a", "fail"), *model_rows("b", "fail")], "2 models failing", badge.RED),
     ],
 )
@@ -184,9 +191,9 @@ def test_each_model_has_its_own_tests_and_its_own_line():
     assert len(set(names)) == len(names) == 73
     assert "`estimator for a`" in files["summary.md"]
     for name in ("index.html", "summary.md"):
-        assert "agrees on class defaults" in files[name]
-        assert "image and video: estimate, placeholders, encoder, options, batches" in files[name]
+        assert "class defaults" in files[name].partition("Answer not compared")[2]
         assert "its processor needs a made-up package" in files[name]
+    assert "video: estimate, placeholders, encoder, options, batches" in files["index.html"]
 
 
 def test_runs_of_some_models_each_make_one_column_and_leave_no_op_out():

@@ -45,10 +45,17 @@ class OnStack:
     bands: list[Band]
 
     @property
+    def inherited(self) -> list[Finding]:
+        """Other packages' findings that may harm the users of a release that was checked."""
+        had = {finding.id for release in self.stack.releases for finding in release.borrowed}
+        return [f for f in (*self.borrowed, *self.general) if may_harm(f) and f.id in had]
+
+    @property
     def elsewhere(self) -> list[Finding]:
-        """Its defects that are in none of the bands' releases."""
-        banded = [f for band in self.bands for f in (*band.defects.harmful, *band.defects.untried)]
-        return [finding for finding in self.own if may_harm(finding) and finding not in banded]
+        """Those that are in none of the bands' releases, or in no package that they ran with."""
+        shown = [f for band in self.bands for f in (*band.defects.harmful, *band.defects.untried)]
+        shown += self.inherited
+        return [f for f in (*self.own, *self.borrowed) if may_harm(f) and f not in shown]
 
 
 @dataclass
@@ -78,7 +85,7 @@ class Model:
 def grouped(models: Sequence[Model], releases: Sequence[Release]) -> dict[str, list[Model]]:
     """The models of each table, by the words that follow their number. The most news is first."""
     titles = (
-        "with a difference, an error or a known defect on some stack",
+        "with a difference or an error on some stack",
         "with the same answer on every stack that compared it",
         "whose answer was compared on no stack",
         "that no run asked for, and that a finding names",
@@ -86,9 +93,8 @@ def grouped(models: Sequence[Model], releases: Sequence[Release]) -> dict[str, l
     found: dict[str, list[Model]] = {title: [] for title in titles}
     for model in models:
         results = {r.answers[model.key].result for r in releases if model.key in r.answers}
-        harmed = any(model.defects(release).harmful for release in releases)
         fits = (
-            results and (harmed or results & {*DIFFERING, "error", "minor"}),
+            results & {*DIFFERING, "error", "minor"},
             results & {"pass", "partial"},
             results,
             True,
