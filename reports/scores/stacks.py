@@ -357,10 +357,10 @@ def leading(stacks: Sequence[Stack]) -> list[Release]:
     only_ours = all(stack.kind == "ours" for stack in stacks)
     found = []
     for stack in stacks:
-        newest = [release for release in stack.releases if not release.is_server][-1:]
-        for release in reversed(stack.releases):
+        engines = [release for release in reversed(stack.releases) if not release.is_server]
+        for release in [*engines, *(release for release in stack.releases if release.is_server)]:
             has_news = release.answers or release.unexplained or not release.started
-            usual = release in newest or stack.kind != "upstream"
+            usual = release in engines[:1] or stack.kind != "upstream"
             if has_news or (usual and (only_ours or stack.kind != "ours")):
                 found.append(release)
     return found

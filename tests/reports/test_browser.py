@@ -46,7 +46,9 @@ def test_the_first_screen_says_what_each_stack_came_to_and_where_it_ran(visit, v
     page = visit(viewport=viewport)
     assert page.inner_text("h1") == "Made-up test data"
     stack = page.locator(".stack:has(h2 a[href='#release-madeup-2.0'])")
-    assert all(map(in_view, (page.locator(".lede"), page.locator(".verdict"), stack)))
+    assert all(map(in_view, (page.locator(".lede"), page.locator(".verdict"))))
+    assert in_view(stack.locator(".answers"))
+    assert viewport == PHONE or in_view(page.locator("#models-title"))
     # Of its three ops one fails, and one was declined in part, which is no pass.
     for words in ("2 same answer", "1 failing", "1 not tried", "2 defects", "1 of 3 ops"):
         assert words in stack.inner_text()
@@ -71,7 +73,7 @@ def test_an_answer_opens_to_its_stage_and_then_to_its_counterexample(visit, view
     page = visit(viewport=viewport)
     page.click("#models .fail-answer")
     stage = page.locator("dialog .result li:has(.fail)")
-    assert "Values: differs" in stage.inner_text()
+    assert "Values · differs" in stage.inner_text()
     assert in_view(stage)
     stage.locator("a").click()
     assert "image_values, entry default" in page.inner_text("dialog")
@@ -235,7 +237,7 @@ def test_it_works_without_scripts(visit, viewport):
     assert page.locator(".panel:visible").count() == 0
     assert in_view(page.locator(FAILING))
     page.click("#models .fail-answer")
-    assert "Values: differs" in page.inner_text(".panel:visible")
+    assert "Values · differs" in page.inner_text(".panel:visible")
     page.click(".panel:visible .close")
     page.click("#models tr:has(#at-model-gemma3) .on-file >> nth=0")
     page.click(".panel:visible summary:has-text('3 defects')")

@@ -74,12 +74,14 @@ def test_with_no_release_to_pin_the_trade_off_is_the_one_that_advise_gives(visit
     findings = [
         finding("old", "<2", TESTED[:2], fixed_in="2.0", **GEMMA),
         finding("new", ">=2", TESTED[2:], **GEMMA),
+        finding("unknown", ">=2", TESTED[2:], grade="untried", **GEMMA),
     ]
     assert (to_pin(findings, "1.0"), best_trade(findings, "1.0").version) == (None, "2.0")
     page = visit([release("1.0", row(), findings=findings)], "#model-gemma3")
-    assert page.inner_text("dialog .band[open] .pin") == (
+    assert page.inner_text("dialog .band[open] .pin").strip() == (
         "No tested release does better in every way. "
-        "madeup==2.0 fixes 1 of the 1, but brings Made-up defect new."
+        "madeup==2.0 fixes 1 of the 1, but brings Made-up defect new. "
+        "That release brings what could not be tried: Made-up defect unknown."
     )
 
 

@@ -43,7 +43,9 @@ def _prose(words: str | None) -> Markup:
 
 def _breakable(name: str) -> Markup:
     """A long name, which may wrap after its underscores, dots and slashes."""
-    return Markup("<wbr>").join(re.split(r"(?<=[_./])(?=\D)|(?===|@)", text.one_line(name, 200)))
+    return Markup("<wbr>").join(
+        re.split(r"(?<=[_./])(?=[^\d/])|(?===|@)", text.one_line(name, 200))
+    )
 
 
 @jinja2.pass_context

@@ -8,7 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from portproof.reports.format.finding import Finding, Trade, best_trade, tested_releases, to_pin
+from portproof.reports.format.finding import (
+    Finding,
+    Trade,
+    best_trade,
+    tested_releases,
+    to_pin,
+    untried_brought,
+)
 from portproof.reports.scores import answers
 from portproof.reports.scores.answers import DIFFERING, Answer
 from portproof.reports.scores.matrix import Matrix
@@ -29,6 +36,8 @@ class Band:
     trade: Trade | None
     #: The harmful defects that are in the pinned release too.
     after: list[Finding]
+    #: What the release that is advised brings, and that could not be tried.
+    risks: list[Finding]
 
 
 @dataclass
@@ -140,16 +149,12 @@ def _bands(stack: Stack, findings: Sequence[Finding]) -> list[Band]:
         pin = to_pin(findings, version)
         return reaching(version), pin, None if pin else best_trade(findings, version)
 
-    bands = [
-        Band(
-            list(same),
-            Defects.of(has),
-            pin,
-            trade,
-            Defects.of(reaching(pin)).harmful if pin else [],
-        )
-        for (has, pin, trade), same in groupby(_versions(stack), key=fate)
-    ]
+    bands = []
+    for (has, pin, trade), same in groupby(_versions(stack), key=fate):
+        versions, advised = list(same), trade.version if trade else pin
+        after = Defects.of(reaching(pin)).harmful if pin else []
+        risks = untried_brought(findings, versions[0], advised) if advised else []
+        bands.append(Band(versions, Defects.of(has), pin, trade, after, risks))
     return bands[::-1]
 
 
