@@ -2,7 +2,7 @@
 
     python benchmarks/models.py [BACKEND]...
 
-It exits 1 if a run does, or if fewer families are compared than docs/models.md promises. Results
+It exits 1 if a run does, or if fewer families are compared than `_PROMISED` requires. Results
 go to `portproof-models/`. The environments must be built already, or the first time includes that.
 """
 
