@@ -1,5 +1,3 @@
-"""A token with p = 0, such as one that top-k or top-p has removed, reaches the output."""
-
 from __future__ import annotations
 
 from typing import Any
@@ -15,7 +13,9 @@ FINDING = Finding(
     "draw-of-0-accepts-anything",
     "A draw of exactly 0 accepts a draft token that the target rules out",
     "tensorrt-llm",
-    grade="unreachable",
+    grade="untried",
+    effect="A token that top-k or top-p has removed would reach the output, about once in 17 "
+    "million such drafts. The code is newer than the one release that could be run.",
     model="Speculative sampling with a draft model",
 )
 

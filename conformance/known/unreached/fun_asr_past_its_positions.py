@@ -1,5 +1,3 @@
-"""The forward pass fails with a `RuntimeError` about two tensors' sizes."""
-
 from __future__ import annotations
 
 from portproof.conformance.known import Known
@@ -9,7 +7,9 @@ FINDING = Finding(
     "fun-asr-past-its-positions",
     "A clip of over two minutes passes the processor, and makes the encoder raise",
     "transformers",
-    grade="defaults-only",
+    grade="untried",
+    effect="The forward pass raises once a clip passes the class's default "
+    "`max_position_embeddings`. No released model's config was at hand.",
     model="Fun-ASR-Nano",
     model_types=["fun_asr_nano"],
 )

@@ -1,7 +1,3 @@
-"""The Python session returns wrong per-token log-probs for each beam that had not finished. Its
-ids, lengths and cumulative log-probs are right.
-"""
-
 from __future__ import annotations
 
 from typing import Any
@@ -18,7 +14,10 @@ FINDING = Finding(
     "gather-tree-op-log-probs",
     "The torch op `gather_tree` gives live beams the log-probs of step 0",
     "tensorrt-llm",
-    grade="unreachable",
+    grade="untried",
+    effect="The Python session would return wrong per-token log-probs for each beam that had not "
+    "finished, with the right ids and totals. Its kernels did so in the emulator. The "
+    "session needs a GPU and a build.",
     model="Beam search",
 )
 

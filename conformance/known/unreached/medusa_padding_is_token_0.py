@@ -1,7 +1,3 @@
-"""The Python session emits copies of token 0 that the target model never chose, one for each padded
-place of the path.
-"""
-
 from __future__ import annotations
 
 from typing import Any
@@ -16,8 +12,11 @@ FINDING = Finding(
     "medusa-padding-is-token-0",
     "Medusa's path padding is accepted as token 0",
     "tensorrt-llm",
-    grade="unreachable",
+    grade="untried",
+    effect="The Python session would emit copies of token 0 that the target model never chose. "
+    "The session needs a GPU and a built engine.",
     model="Medusa",
+    model_types=["llama", "qwen2"],
 )
 
 

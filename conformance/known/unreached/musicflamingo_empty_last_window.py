@@ -1,5 +1,3 @@
-"""The forward pass fails with an `IndexError`."""
-
 from __future__ import annotations
 
 from portproof.conformance.known import Known
@@ -9,7 +7,9 @@ FINDING = Finding(
     "musicflamingo-empty-last-window",
     "A clip just over 30 s makes the model raise",
     "transformers",
-    grade="defaults-only",
+    grade="negligible",
+    effect="The forward pass raises, but only for a clip that ends within 20 ms after a multiple "
+    "of 30 s, which is 1 length in 1,500.",
     model="MusicFlamingo",
     model_types=["musicflamingo"],
 )

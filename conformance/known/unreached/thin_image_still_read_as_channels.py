@@ -1,7 +1,3 @@
-"""An image 3 pixels high is scrambled, and one of 1 is rejected for having one channel. vLLM
-rejects both.
-"""
-
 from __future__ import annotations
 
 from portproof.conformance.known import Known
@@ -11,7 +7,9 @@ FINDING = Finding(
     "thin-image-still-read-as-channels",
     "Two more image processors take a thin image's rows for colour channels",
     "transformers",
-    grade="defaults-only",
+    grade="negligible",
+    effect="The image is scrambled or refused, but one that is 1 or 3 pixels high shows next to "
+    "nothing.",
     through=["vllm"],
     model="Emu3 and Video-LLaVA",
     model_types=["emu3", "video_llava"],

@@ -1,8 +1,3 @@
-"""A strip of the image is lost, and the count differs from transformers'. The runner of TensorRT
-engines makes its placeholders from the rows, so nothing fails. It takes a built engine to see what
-that does to an answer.
-"""
-
 from __future__ import annotations
 
 from portproof.conformance.known import Known
@@ -13,7 +8,9 @@ FINDING = Finding(
     "trtllm-llava-unpadding-rounds-down",
     "TensorRT-LLM's engine runner cuts two rows or columns too many off some of LLaVA's images",
     "tensorrt-llm",
-    grade="unreachable",
+    grade="untried",
+    effect="A strip of the image is lost for a few sizes, and nothing fails. It takes a built "
+    "engine to see what that does to an answer.",
     model="LLaVA-OneVision",
     model_types=["llava_onevision"],
 )

@@ -1,18 +1,34 @@
-import torch
-from transformers import LlavaConfig, LlavaForConditionalGeneration
-
-tiny = dict(hidden_size=4, intermediate_size=4, num_hidden_layers=1, num_attention_heads=1)
-config = LlavaConfig(
-    text_config=dict(**tiny, vocab_size=16),
-    vision_config=dict(**tiny, image_size=28, patch_size=14),
-    image_token_index=9,
+import sys
+import tokenizers, torch
+from transformers import (
+    PreTrainedTokenizerFast, Qwen2VLImageProcessor, Qwen3VLConfig, Qwen3VLForConditionalGeneration,
+    Qwen3VLProcessor, Qwen3VLVideoProcessor,
 )
-model = LlavaForConditionalGeneration(config).eval()
-ids = torch.tensor([[3, 5, 9, 9, 9, 9, 6, 4, 5]])  # user \n IMAGE text assistant \n
-inputs = dict(input_ids=ids, pixel_values=torch.zeros(1, 3, 28, 28), max_new_tokens=4)
-model.generate(**inputs)
+
+torch.manual_seed(0)
+toy = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0}, "?"))
+toy.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+toy.add_special_tokens(["<|image_pad|>", "<|video_pad|>", "<|vision_start|>", "<|vision_end|>"])
+tokenizer = PreTrainedTokenizerFast(tokenizer_object=toy)
+ids = dict(image_token_id=1, video_token_id=2, vision_start_token_id=3, vision_end_token_id=4)
+text = dict(hidden_size=128, intermediate_size=4, num_hidden_layers=1, vocab_size=8)
+text.update(num_attention_heads=1, num_key_value_heads=1)
+text.update(rope_scaling={"rope_type": "default", "mrope_section": [16, 24, 24]})
+# The settings of Qwen/Qwen3-VL-8B-Instruct, with one narrow layer.
+images = Qwen2VLImageProcessor(patch_size=16)
+processor = Qwen3VLProcessor(images, tokenizer, Qwen3VLVideoProcessor())
+vision = dict(depth=1, hidden_size=8, num_heads=1, intermediate_size=4, out_hidden_size=128)
+config = Qwen3VLConfig(text_config=text, vision_config=vision, **ids)
+model = Qwen3VLForConditionalGeneration(config).eval()
+
+# The form of Qwen3-VL's chat template, whose prompt ends with the newline that also follows "user".
+tokenizer.add_tokens(["user", "assistant", "\n"])
+words = "? ? ? " if "--workaround" in sys.argv else ""
+prompt = f"user\n{words}<|vision_start|><|image_pad|><|vision_end|> ? assistant\n"
+inputs = processor(text=prompt, images=torch.zeros(3, 64, 64, dtype=torch.uint8), return_tensors="pt")
+greedy = model.generate(**inputs, max_new_tokens=8)
 try:
-    model.generate(**inputs, prompt_lookup_num_tokens=3)
-    print("with prompt lookup: an answer")
+    drafted = model.generate(**inputs, max_new_tokens=8, prompt_lookup_num_tokens=3)
+    print("with prompt lookup:", "the same answer" if drafted.equal(greedy) else "another answer")
 except ValueError:
     print("with prompt lookup: ValueError")

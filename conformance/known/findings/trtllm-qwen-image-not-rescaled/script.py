@@ -1,3 +1,4 @@
+import sys
 import tempfile
 
 import torch
@@ -34,4 +35,6 @@ def pixel(**media):
 
 
 image, video = Image.new("RGB", (56, 56), (128, 128, 128)), [torch.full((3, 56, 56), 0.5)] * 2
+if "--workaround" in sys.argv:
+    video = [Image.new("RGB", (56, 56), (128, 128, 128))] * 2  # As `format="pil"` gives it.
 print("alone:", pixel(image=[image]), "beside a video:", pixel(image=[image], video=[video]))

@@ -1,4 +1,6 @@
+import sys
 import tempfile
+from types import SimpleNamespace
 
 import transformers
 from tensorrt_llm import SamplingParams
@@ -23,11 +25,17 @@ with tempfile.TemporaryDirectory() as folder:
         tokenizer=transformers.Qwen2TokenizerFast(tokenizer_object=toy),
         video_processor=transformers.Qwen2VLVideoProcessor(),
     ).save_pretrained(folder)
-    processor = create_input_processor(folder, None)
+    processor = create_input_processor(folder, transformers.AutoTokenizer.from_pretrained(folder))
 
-ids, _ = processor({"prompt": "hello"}, SamplingParams())
+if "--workaround" in sys.argv:
+    ids = processor.tokenizer.encode("hello")  # LLM.generate passes `prompt_token_ids` on as they are.
+else:
+    ids, _ = processor({"prompt": "hello"}, SamplingParams())
 print("ids:", ids)
-try:  # LLM.generate passes them on. Right ids would get as far as the executor, which is left out.
-    GenerationExecutor.generate_async(None, ids, SamplingParams())
-except (AssertionError, AttributeError) as error:
-    print("the executor raises", type(error).__name__)
+# In place of the engine, which needs a GPU.
+executor = SimpleNamespace(_maybe_initialize_iteration_results=lambda: None, submit=lambda _: None)
+try:
+    GenerationExecutor.generate_async(executor, ids, SamplingParams())
+    print("the executor submits the request")
+except AssertionError:
+    print("the executor raises AssertionError")
