@@ -54,7 +54,7 @@ def test_a_lockfile_with_an_old_release_exits_1_and_names_what_to_pin(tmp_path):
     said = " ".join(ran.text.split())
     assert ran.code == 1, ran.text
     assert "[llava-unpadding-rounds-down]" in said and "Nearest release without it: 4.47.0" in said
-    assert "Pin transformers==5.4.0" in said and "Workaround:" in said
+    assert "Pin transformers==4.47.0" in said and "Workaround:" in said
     assert "Reached by none of 30 common camera and screen sizes" in said
     assert "whisper" not in said.lower()
 
