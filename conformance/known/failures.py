@@ -80,6 +80,8 @@ class Known:
     #: In a matcher: this way of failing is not in every release or model that has the finding, so
     #: its absence is no news.
     sometimes: bool = False
+    #: In a matcher: the inputs that harm a user, if those are only a part of the region.
+    harms: Test | None = None
     #: Where it was written.
     path: Path = Path()
     bundled: bool = False

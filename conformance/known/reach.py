@@ -38,10 +38,12 @@ def with_reach(finding: Finding, known: Sequence[Known]) -> Finding:
     """The finding, with the everyday inputs that reach it if a size or a length is its trigger.
 
     Each input is put into a known failure's own case, whose other arguments stay as they are.
+    Where a known failure says which inputs harm a user, only those count.
     """
     kinds: dict[str, dict[str, bool]] = {}
     own = [entry for entry in known if entry.finding == finding.id]
-    for entry in [entry for entry in own if not _has_options(entry)] or own:
+    harmful = [replace(entry, region=entry.harms) for entry in own if entry.harms]
+    for entry in harmful or [entry for entry in own if not _has_options(entry)] or own:
         if entry.region and isinstance(entry.case, Mapping):
             kind, inputs = _everyday(entry.case)
             if inputs and not any(mentions(entry.region, n) for n in next(iter(inputs.values()))):

@@ -94,6 +94,13 @@ def test_everyday_inputs_are_held_against_each_trigger():
     assert BY_ID["qwen2-audio-past-30s"].common_reached[:2] == ["33.148 s", "45 s"]
     assert "1920 × 1080" in BY_ID["gemma3-estimate-ignores-crops"].common_reached
     assert BY_ID["gemma3-newline-after-image"].reach is None
+    # Only an item that is larger than the encoder cache is rejected. These are the sizes for which
+    # LFM2-VL's processor writes over 2,048 tokens.
+    assert BY_ID["lfm2-vl-maximum-is-one-tile"].common_reached == [
+        *("1366 × 768", "1600 × 900", "1920 × 1080", "2560 × 1440", "3840 × 2160"),
+        *("1080 × 1920", "1080 × 2400", "1170 × 2532", "1290 × 2796"),
+    ]
+    assert BY_ID["audio-maximum-is-30s"].reach.startswith("Reached by 5 of 30")
     # Its region is every size, though not every size fails.
     assert BY_ID["internvl-maximum-is-one-tile"].reach is None
     # 1,600 pixels are scaled to 1,540, which is 110 patches, and 900 to 62 patches.

@@ -11,11 +11,12 @@ from portproof.conformance.verdicts.options import Options
 
 pytestmark = pytest.mark.upstream
 
-#: Each has one that its default release shows, and one that it has fixed.
+#: Each has one that its default release shows, and one that it has fixed. vLLM's run its engine,
+#: the first on a tiny checkpoint.
 SAMPLE = {
     "faster-whisper": ["segment-starts-before-the-gap", "segment-ends-after-the-gap"],
     "transformers": ["qwen2-vl-samples-past-the-end", "whisper-mask-one-too-long"],
-    "vllm": ["quiet-search-skips-last-window", "vllm-penalty-counts-the-prompt"],
+    "vllm": ["gemma3-newline-after-image", "vllm-penalty-counts-the-prompt"],
 }
 
 

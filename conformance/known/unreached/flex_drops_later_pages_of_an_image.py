@@ -18,7 +18,8 @@ FINDING = Finding(
     "flex-drops-later-pages-of-an-image",
     "With FlexAttention, an image's tokens do not see its later pages",
     "vllm",
-    grade="unreachable",
+    grade="untried",
+    effect=("Its mask is wrong, but the engine runs FlexAttention only on a GPU."),
     model="Gemma 3",
     model_types=["gemma3"],
 )

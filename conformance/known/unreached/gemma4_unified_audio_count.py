@@ -11,7 +11,11 @@ FINDING = Finding(
     "gemma4-unified-audio-count",
     "A clip's placeholders are counted by another model's encoder",
     "vllm",
-    grade="defaults-only",
+    grade="untried",
+    effect=(
+        "With class defaults the engine answers, and leaves out the rows that have no "
+        "placeholder. No released model's settings were at hand."
+    ),
     model="Gemma 4 Unified",
     model_types=["gemma4_unified"],
 )

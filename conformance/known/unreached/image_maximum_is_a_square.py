@@ -15,7 +15,11 @@ FINDING = Finding(
     "image-maximum-is-a-square",
     "The declared maximum is a square's, and another shape takes more",
     "vllm",
-    grade="defaults-only",
+    grade="untried",
+    effect=(
+        "An image is rejected only if it is larger than the encoder cache too, which depends on "
+        "the released models' settings. None were at hand."
+    ),
     model="PaddleOCR-VL, GLM-4V, MiniCPM-V and others",
     model_types=FAMILIES,
 )

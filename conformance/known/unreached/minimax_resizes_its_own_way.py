@@ -14,7 +14,8 @@ FINDING = Finding(
     "minimax-resizes-its-own-way",
     "Pictures are resized unlike the Hugging Face processor's",
     "vllm",
-    grade="defaults-only",
+    grade="untried",
+    effect=("Its engine needs a GPU, and the released model's settings were not at hand."),
     model="MiniMax-M3",
     model_types=["minimax_m3_vl"],
 )

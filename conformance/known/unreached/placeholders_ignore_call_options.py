@@ -15,7 +15,11 @@ FINDING = Finding(
     "placeholders-ignore-call-options",
     "Placeholders are counted without a request's options",
     "vllm",
-    grade="defaults-only",
+    grade="untried",
+    effect=(
+        "The counts were compared with class defaults only. In LFM2-VL the same fault fails the "
+        "request."
+    ),
     model="Aria, Llama 4, MiniCPM-V and others",
     model_types=FAMILIES,
 )

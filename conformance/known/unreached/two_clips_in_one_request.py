@@ -10,7 +10,11 @@ FINDING = Finding(
     "two-clips-in-one-request",
     "A request with two clips is rejected, though no limit is declared",
     "vllm",
-    grade="defaults-only",
+    grade="untried",
+    effect=(
+        "GLM-ASR's and OmniASR's own processors say that they take one clip. For VibeVoice no "
+        "released model's settings were at hand."
+    ),
     model="GLM-ASR, VibeVoice and OmniASR",
     model_types=FAMILIES,
 )

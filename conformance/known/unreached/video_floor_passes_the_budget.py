@@ -15,7 +15,11 @@ FINDING = Finding(
     "video-floor-passes-the-budget",
     "The declared maximum leaves out the least size of a video's frames",
     "vllm",
-    grade="defaults-only",
+    grade="untried",
+    effect=(
+        "It was seen only with class defaults, whose budget of pixels is small. No released "
+        "model's settings were at hand."
+    ),
     model="Qwen3.5, and models built like it",
     model_types=FAMILIES,
 )

@@ -11,6 +11,8 @@ KNOWN = [
         kind="wrong",
         symptom=lambda actual, tokens: actual == tokens(480000),
         sometimes=True,
+        # Qwen3-ASR takes 13 tokens a second, and the smallest default encoder cache holds 2,048.
+        harms=lambda num_samples: 13 * num_samples / 16_000 > 2048,
     ),
     Known(
         "audio_tokens.within-maximum",

@@ -1,11 +1,11 @@
-import os, sys
+import os, re, sys
 os.environ["VLLM_LOGGING_LEVEL"] = "ERROR"
 os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
 from PIL import Image
 from vllm import LLM, SamplingParams
 
 llm = LLM(os.environ.get("MODEL", "google/gemma-3-4b-it"))
-image, how, fixed = Image.new("RGB", (64, 64)), SamplingParams(max_tokens=1), "--workaround" in sys.argv
+image, how, fixed = Image.new("RGB", (64, 64)), SamplingParams(temperature=0, max_tokens=1), "--workaround" in sys.argv
 prompt = {"prompt": "<start_of_image>Describe it." if fixed else "<start_of_image>\nDescribe it.", "multi_modal_data": {"image": image}}
 chat = [{"role": "user", "content": [{"type": "image_pil", "image_pil": image}, {"type": "text", "text": "Describe it."}]}]
 for name, send in {
@@ -16,4 +16,6 @@ for name, send in {
         send()
         print(f"{name}: answered")
     except Exception as error:
-        print(f"{name}:", str(error).partition(" corresponding")[0])
+        if not (known := re.search("Expected there to be 1 prompt placeholders", str(error))):
+            raise
+        print(f"{name}:", known[0])

@@ -1,13 +1,18 @@
-import inspect, os
+import os, sys
 os.environ["VLLM_LOGGING_LEVEL"] = "ERROR"
-import torch, transformers as hf
-from vllm.model_executor.models import glmasr
+os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
+import numpy as np, transformers as hf
+from vllm import LLM, SamplingParams
 
-glmasr.async_tensor_h2d = lambda data, device: data  # Pinned memory would need a GPU.
-encoder = glmasr.GlmAsrEncoder(hf.GlmAsrEncoderConfig(num_hidden_layers=0))
-seen = []
-encoder.norm.register_forward_pre_hook(lambda _, given: seen.append(given[0].shape[-2]))
-features, frames = torch.zeros(1, 128, 3000), torch.tensor([100])  # 1 s, padded to 30.
-takes_lengths = "input_lengths" in inspect.signature(encoder.forward).parameters
-encoder(features, frames) if takes_lengths else encoder(features)
-print(seen[0])
+model = os.environ.get("MODEL", "zai-org/GLM-ASR-Nano-2512")
+clip = np.sin(np.arange(5 * 16_000, dtype=np.float32) / 9) / 2
+processor = hf.AutoProcessor.from_pretrained(model)
+prompt = f"{processor.audio_token}Transcribe this."
+llm = LLM(model, dtype="float32", model_impl="transformers" if "--workaround" in sys.argv else "auto")
+(output,) = llm.generate({"prompt": prompt, "multi_modal_data": {"audio": (clip, 16_000)}}, SamplingParams(temperature=0, max_tokens=1, logprobs=5))
+inputs = processor(text=prompt, audio=clip, return_tensors="pt")
+theirs = hf.GlmAsrForConditionalGeneration.from_pretrained(model, dtype="float32")(**inputs).logits[0, -1].log_softmax(-1)
+gap = max(abs(one.logprob - theirs[id].item()) for id, one in output.outputs[0].logprobs[0].items())
+print("largest difference:", gap)
+assert list(output.prompt_token_ids) == inputs.input_ids[0].tolist()
+print("same logprobs as transformers:", gap < 1e-3)

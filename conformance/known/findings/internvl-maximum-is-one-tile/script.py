@@ -1,23 +1,22 @@
-import os, tempfile
+import os, re, sys
 os.environ["VLLM_LOGGING_LEVEL"] = "ERROR"
-import tokenizers, transformers as hf
+os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
 from PIL import Image
-from vllm.config import DeviceConfig, ModelConfig, VllmConfig
-from vllm.multimodal import MULTIMODAL_REGISTRY
-from vllm.multimodal.encoder_budget import MultiModalBudget
+from vllm import LLM, SamplingParams
 
-toy = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0}, "?"))
-marks = dict(start_image_token="<img>", end_image_token="</img>", context_image_token="<IMG_CONTEXT>", video_token="<video>")
-tokenizer = hf.PreTrainedTokenizerFast(tokenizer_object=toy, pad_token="?", extra_special_tokens=marks)
-images = hf.GotOcr2ImageProcessor(size={"height": 448, "width": 448})
-publisher = hf.InternVLProcessor(images, tokenizer, hf.InternVLVideoProcessor(size=images.size))
-with tempfile.TemporaryDirectory() as model:  # Stands in for InternVL2.5 in transformers' format.
-    hf.InternVLConfig(architectures=["InternVLForConditionalGeneration"], image_token_id=publisher.image_token_id).save_pretrained(model)
-    publisher.save_pretrained(model)
-    config = VllmConfig(ModelConfig(model, dtype="float32"), device_config=DeviceConfig("cpu"))
-    declared = MultiModalBudget(config, MULTIMODAL_REGISTRY).mm_max_toks_per_item
-    processor = MULTIMODAL_REGISTRY.create_processor(config.model_config)
-    item = Image.new("RGB", (640, 480))
-    request = processor("<IMG_CONTEXT>", processor.info.parse_mm_data({"image": [item]}))
-    reserved = request["mm_placeholders"]["image"][0].get_num_embeds()
-    print("declared:", declared["image"], "reserved:", reserved)
+options = {"max_patches": 12}  # As released. This only matters for a checkpoint with fewer tiles.
+if "--workaround" in sys.argv:
+    options["crop_to_patches"] = True
+llm = LLM(
+    os.environ.get("MODEL", "OpenGVLab/InternVL3-1B-hf"),
+    max_num_batched_tokens=2048,  # The default of `vllm serve` on an A100, and on any GPU of under 70 GiB.
+    limit_mm_per_prompt={"video": 0},
+    mm_processor_kwargs=options,
+)
+try:
+    llm.chat([{"role": "user", "content": [{"type": "image_pil", "image_pil": Image.new("RGB", (640, 480))}]}], SamplingParams(temperature=0, max_tokens=1))
+    print("answered")
+except Exception as error:
+    if not (known := re.search(r"\d+ embedding tokens, which exceeds the pre-allocated encoder cache size \d+", str(error))):
+        raise
+    print(known[0])

@@ -1,21 +1,18 @@
-import os, tempfile
+import os, re, sys
 os.environ["VLLM_LOGGING_LEVEL"] = "ERROR"
-import tokenizers, transformers as hf
+os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
 from PIL import Image
-from vllm.config import ModelConfig
-from vllm.multimodal import MULTIMODAL_REGISTRY
+from vllm import LLM, SamplingParams
 
-toy = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0}, "?"))
-toy.add_special_tokens(["<|img_thumbnail|>"] + [f"<|img_row_{r}_col_{c}|>" for r in range(1, 11) for c in range(1, 11)])
-marks = dict(image_token="<image>", image_start_token="<|image_start|>", image_end_token="<|image_end|>")
-tokenizer = hf.PreTrainedTokenizerFast(tokenizer_object=toy, pad_token="?", extra_special_tokens=marks)
-publisher = hf.Lfm2VlProcessor(hf.Lfm2VlImageProcessor(), tokenizer)
-with tempfile.TemporaryDirectory() as model:  # The defaults are the published settings.
-    hf.Lfm2VlConfig(architectures=["Lfm2VlForConditionalGeneration"], image_token_id=publisher.image_token_id).save_pretrained(model)
-    publisher.save_pretrained(model)
-    processor = MULTIMODAL_REGISTRY.create_processor(ModelConfig(model, dtype="float32"))
-    options = {"do_image_splitting": False}
-    item = Image.new("RGB", (2500, 1000))
-    request = processor("<image>", processor.info.parse_mm_data({"image": [item]}), hf_processor_mm_kwargs=options)
-    reserved = request["mm_placeholders"]["image"][0].get_num_embeds()
-    print("publisher:", list(publisher(item, "<image>", **options).input_ids[0]).count(publisher.image_token_id), "vLLM:", reserved)
+llm = LLM(os.environ.get("MODEL", "LiquidAI/LFM2-VL-450M"))
+image, options = Image.new("RGB", (1280, 720)), {"do_image_splitting": False}
+if "--workaround" in sys.argv:
+    image.thumbnail((672, 672))
+    options = {}
+try:
+    (output,) = llm.generate({"prompt": "<image>", "multi_modal_data": {"image": image}, "mm_processor_kwargs": options}, SamplingParams(temperature=0, max_tokens=1))
+    print("answered, with", output.prompt_token_ids.count(llm.get_tokenizer().convert_tokens_to_ids("<image>")), "image tokens")
+except Exception as error:
+    if not (known := re.search(r"\d+ multimodal tokens to \d+ placeholders", str(error))):
+        raise
+    print(known[0])

@@ -1,24 +1,17 @@
-import os, tempfile
+import os, sys
 os.environ["VLLM_LOGGING_LEVEL"] = "ERROR"
-import tokenizers, transformers as hf
+os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
+import torch, transformers as hf
 from PIL import Image
-from vllm.config import ModelConfig
-from vllm.multimodal import MULTIMODAL_REGISTRY
+from vllm import LLM, SamplingParams
 
-toy = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0}, "?"))
-toy.add_special_tokens(["<image>", "<video>"])
-theirs = hf.LlavaOnevisionProcessor(
-    image_processor=hf.LlavaOnevisionImageProcessor(),
-    tokenizer=hf.PreTrainedTokenizerFast(tokenizer_object=toy),
-    video_processor=hf.LlavaOnevisionVideoProcessor(),
-    num_image_tokens=729,
-)
-images = [Image.new("RGB", (28, 28), colour) for colour in ("red", "blue")]
-print("transformers:", len(theirs(text=["<image><image>"], images=[images])["input_ids"][0]))
-with tempfile.TemporaryDirectory() as model:  # Stands in for llava-onevision-qwen2-7b-ov-hf.
-    named = ["LlavaOnevisionForConditionalGeneration"]
-    hf.LlavaOnevisionConfig(architectures=named, image_token_index=1, video_token_index=2).save_pretrained(model)
-    theirs.save_pretrained(model)
-    processor = MULTIMODAL_REGISTRY.create_processor(ModelConfig(model, dtype="float32"))
-    request = processor("<image><image>", processor.info.parse_mm_data({"image": images}))
-print(len(request["prompt_token_ids"]))
+model = os.environ.get("MODEL", "llava-hf/llava-onevision-qwen2-0.5b-ov-hf")
+prompt, images = "<image><image>", [Image.new("RGB", (384, 384), colour) for colour in ("red", "blue")]
+theirs = hf.AutoProcessor.from_pretrained(model)(text=[prompt], images=[images], return_tensors="pt")
+if "--workaround" in sys.argv:
+    encoder = hf.AutoModelForImageTextToText.from_pretrained(model).requires_grad_(False)
+    rows = encoder.get_image_features(theirs.pixel_values, theirs.image_sizes, batch_num_images=theirs.batch_num_images)
+    images = torch.stack(list(rows.pooler_output))
+llm = LLM(model, enable_mm_embeds="--workaround" in sys.argv)
+(output,) = llm.generate({"prompt": prompt, "multi_modal_data": {"image": images}}, SamplingParams(temperature=0, max_tokens=1))
+print("transformers:", theirs.input_ids.numel(), "vLLM:", len(output.prompt_token_ids))

@@ -1,17 +1,17 @@
-import os, tempfile
+import os, re, sys
 os.environ["VLLM_LOGGING_LEVEL"] = "ERROR"
-import numpy as np, tokenizers, transformers as hf
-from vllm.config import ModelConfig
-from vllm.multimodal import MULTIMODAL_REGISTRY
+os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
+import numpy as np
+from vllm import LLM, SamplingParams
 
-toy = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0}, "?"))
-toy.add_special_tokens(["<|AUDIO|>", "<|audio_bos|>", "<|audio_eos|>"])
-tokenizer = hf.PreTrainedTokenizerFast(tokenizer_object=toy)
-with tempfile.TemporaryDirectory() as model:  # Stands in for Qwen/Qwen2-Audio-7B-Instruct.
-    hf.Qwen2AudioConfig(architectures=["Qwen2AudioForConditionalGeneration"]).save_pretrained(model)
-    hf.Qwen2AudioProcessor(hf.WhisperFeatureExtractor(128), tokenizer).save_pretrained(model)
-    processor = MULTIMODAL_REGISTRY.create_processor(ModelConfig(model, dtype="float32"))
-    clip = processor.info.parse_mm_data({"audio": (np.zeros(480_480, np.float32), 16_000)})
-    request = processor("<|AUDIO|>", clip)
-print("tokens:", request["mm_placeholders"]["audio"][0].length)
-print("frames:", request["mm_kwargs"].get_data()["input_features"].shape[-1])
+llm = LLM(os.environ.get("MODEL", "Qwen/Qwen2-Audio-7B-Instruct"))
+clip = np.zeros(31 * 16_000, np.float32)
+if "--workaround" in sys.argv:
+    clip = clip[: 30 * 16_000]
+try:
+    llm.generate({"prompt": "<|audio_bos|><|AUDIO|><|audio_eos|>", "multi_modal_data": {"audio": (clip, 16_000)}}, SamplingParams(temperature=0, max_tokens=1))
+    print("answered")
+except Exception as error:
+    if not (known := re.search(r"input_features.* expected 3000, got \d+", str(error))):
+        raise
+    print(known[0])

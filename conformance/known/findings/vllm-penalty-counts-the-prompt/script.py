@@ -1,26 +1,23 @@
-import asyncio
-from unittest.mock import Mock
-from vllm import CompletionOutput, RequestOutput
-from vllm.entrypoints.generate.beam_search.online import BeamSearchOnlineMixin
-from vllm.logprobs import Logprob
+import os, tempfile
+os.environ["VLLM_LOGGING_LEVEL"] = "ERROR"
+os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
+import tokenizers, torch, transformers as hf
+from vllm import LLM
 from vllm.sampling_params import BeamSearchParams
 
-# The server's own beam search. The engine, which needs a GPU, is scripted; 0 is the end id.
-# [1, 0] has a log-prob of -2.1 over two tokens, and [1, 2, 3, 4] has -2.8 over four.
-NEXT = {9: {1: -0.7}, 1: {0: -1.4, 2: -0.7}, 2: {3: -0.7}, 3: {4: -0.7}}
-
-async def generate(prompt, *_, **__):
-    step = {id: Logprob(p) for id, p in NEXT[prompt["prompt_token_ids"][-1]].items()}
-    yield RequestOutput("", None, [], None, [CompletionOutput(0, "", [], 0, [step])], True)
-
-async def main():
-    server = BeamSearchOnlineMixin()
-    server.renderer, server.engine_client = Mock(), Mock(generate=generate)
-    server.renderer.get_tokenizer().eos_token_id = 0
-    server.engine_client.input_processor.generation_config_fields = {}
+# A model that says "on" with a probability of 0.6, and "end" with 0.35, whatever came before. So
+# "end" has a logprob of -1.05, and "on on on on" has -0.51 a token.
+words = {"end": 0.35, "on": 0.6, "x": 0.03, "y": 0.02}
+model = hf.LlamaForCausalLM(hf.LlamaConfig(vocab_size=4, hidden_size=64, intermediate_size=64, num_hidden_layers=1, num_attention_heads=1, eos_token_id=0))
+model.requires_grad_(False)
+for name, weight in model.named_parameters():
+    weight.fill_("layers" not in name)
+model.lm_head.weight *= torch.tensor([*words.values()]).log()[:, None] / 64
+toy = tokenizers.Tokenizer(tokenizers.models.WordLevel({word: id for id, word in enumerate(words)}, "y"))
+with tempfile.TemporaryDirectory() as folder:
+    model.save_pretrained(folder)
+    hf.PreTrainedTokenizerFast(tokenizer_object=toy, eos_token="end").save_pretrained(folder)
+    llm = LLM(folder)
     for length in (1, 100):
-        prompt = {"type": "token", "prompt_token_ids": [9] * length}
-        async for result in server.beam_search(prompt, "", BeamSearchParams(2, max_tokens=4)):
-            print("prompt of", length, "best:", result.outputs[0].token_ids)
-
-asyncio.run(main())
+        (output,) = llm.beam_search([{"prompt_token_ids": [2] * length}], BeamSearchParams(beam_width=2, max_tokens=4))
+        print("after a prompt of", length, "the best beam is:", *([*words][id] for id in output.sequences[0].tokens[length:]))

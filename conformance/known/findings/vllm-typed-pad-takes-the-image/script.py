@@ -1,19 +1,16 @@
-import os, tempfile
+import os, sys
 os.environ["VLLM_LOGGING_LEVEL"] = "ERROR"
-import tokenizers, transformers as hf
+os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
 from PIL import Image
-from vllm.config import ModelConfig
-from vllm.multimodal import MULTIMODAL_REGISTRY
+from vllm import LLM, SamplingParams
 
-toy = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0}, "?"))
-toy.add_special_tokens(["<|vision_start|>", "<|vision_end|>", "<|image_pad|>", "<|video_pad|>"])
-tokenizer = hf.PreTrainedTokenizerFast(tokenizer_object=toy)
-theirs = hf.Qwen2_5_VLProcessor(hf.Qwen2VLImageProcessor(), tokenizer, hf.Qwen2VLVideoProcessor())
-marker = "<|vision_start|><|image_pad|><|vision_end|>"
-with tempfile.TemporaryDirectory() as model:  # Stands in for Qwen/Qwen2.5-VL-7B-Instruct.
-    hf.Qwen2_5_VLConfig(architectures=["Qwen2_5_VLForConditionalGeneration"]).save_pretrained(model)
-    theirs.save_pretrained(model)
-    processor = MULTIMODAL_REGISTRY.create_processor(ModelConfig(model, dtype="float32"))
-    image = processor.info.parse_mm_data({"image": Image.new("RGB", (56, 56))})
-    request = processor("<|image_pad|>" + marker, image)
-print(request["mm_placeholders"]["image"][0].offset)
+llm = LLM(os.environ.get("MODEL", "Qwen/Qwen2.5-VL-3B-Instruct"))
+text = "Why does my log say <|image_pad|>? Here is a screenshot."
+if "--workaround" in sys.argv:
+    text = text.replace("<|", "< |")
+content = [{"type": "text", "text": text}, {"type": "image_pil", "image_pil": Image.new("RGB", (56, 56))}]
+(output,) = llm.chat([{"role": "user", "content": content}], SamplingParams(temperature=0, max_tokens=1))
+start, end = llm.get_tokenizer().convert_tokens_to_ids(["<|vision_start|>", "<|vision_end|>"])
+ids = list(output.prompt_token_ids)
+# The image takes 4 tokens. Where the marker has only its own pad, they have gone into the text.
+print("the image is in its place:", ids.index(end) - ids.index(start) - 1 == 4)

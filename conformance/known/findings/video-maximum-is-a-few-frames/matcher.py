@@ -1,7 +1,3 @@
-"""Memory is profiled for a smaller item than a request can hold, and an item that is larger than
-the encoder's cache too is rejected.
-"""
-
 from __future__ import annotations
 
 import functools
@@ -10,20 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from portproof.conformance.known import Known
-from portproof.reports.format.finding import Finding
-
-FAMILIES = [
-    "llava_onevision", "qwen2_5_omni", "qwen3_omni_moe", "minicpmv4_6", "minicpmv4_7",
-    "minicpm_ocr",
-]  # fmt: skip
-FINDING = Finding(
-    "video-maximum-is-a-few-frames",
-    "The declared maximum is that of a video of 14 or 16 frames",
-    "vllm",
-    grade="stated-limit",
-    model="LLaVA-OneVision, Qwen Omni and MiniCPM-V",
-    model_types=FAMILIES,
-)
 
 
 def is_that_of_a_short_video(
