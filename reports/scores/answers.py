@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from portproof.reports.format.finding import Finding
 from portproof.reports.format.model import Row
-from portproof.reports.scores.matrix import Cell, Column, declines, places_of, ran
+from portproof.reports.scores.matrix import STATES, Cell, Column, declines, places_of, ran
 from portproof.reports.scores.outcome import BROKEN
 
 Stage = Literal["counts", "ids", "values", "model", "settings"]
@@ -52,6 +52,13 @@ TALLIED: dict[Result, str] = {
     "unrun": "not tried",
 }
 DIFFERING = ("fail", "known", "warn", "untried")
+#: A sign, a word and its meaning, for all that a cell can show.
+STANDINGS: dict[str, tuple[str, str, str]] = {
+    **{str(state): told for state, told in STATES.items()},
+    "known": (MARKS["known"][0], "known", MARKS["known"][1]),
+    "untried": (MARKS["untried"][0], "effect unknown", MARKS["untried"][1]),
+    "minor": (MARKS["minor"][0], "minor", "differs, but no user is expected to notice"),
+}
 
 _ALONE = ("matches-reference", "same-after-a-resize", "scores-the-prompt")
 #: How a failure of `generate` says where it comes from.
@@ -98,6 +105,12 @@ def mark_of(row: Row, findings: Mapping[str, Finding]) -> Mark:
 
 def gravest(marks: Iterable[Mark]) -> Mark:
     return min(marks, key=list(MARKS).index, default="unrun")
+
+
+def standing(cell: Cell, findings: Mapping[str, Finding]) -> str:
+    """A key of `STANDINGS`: the cell's state, or for a known failure its effect."""
+    marks = (mark_of(row, findings) for row in cell.rows if row.verdict in BROKEN)
+    return gravest(marks) if cell.state == "known" else cell.state
 
 
 @dataclass(frozen=True)

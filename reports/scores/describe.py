@@ -157,7 +157,9 @@ def compared(step: Step) -> str:
     """What was compared at one stage of a model, or else why nothing was."""
     rows = [row for row in step.rows if ran(row) and stage_of(row) == step.stage]
     if not rows:
-        return _why_not(step.rows) if step.mark == "unrun" else ""
+        # That an engine has no server's count is not why its token counts went untried.
+        meant = [row for row in step.rows if step.stage != "counts" or row.op != "prompt_ids"]
+        return _why_not(meant) if step.mark == "unrun" else ""
     if step.stage == "counts":
         return _counted(rows)
     names = (r.op.removesuffix("_values") if step.stage == "values" else r.clause for r in rows)

@@ -28,7 +28,6 @@ from portproof.reports.scores.matrix import (
     natural,
     ran,
 )
-from portproof.reports.scores.outcome import BROKEN
 from portproof.reports.text import listed, plural
 
 #: How a count of ops in each state is worded, beside a score.
@@ -167,14 +166,8 @@ class Release:
     def ops(self) -> Score:
         ops = dict.fromkeys(op for column in self.columns for op in column.ops)
         cells = {op: gravest_cell(self.columns, op) for op in ops}
-        marks = defaultdict(list)
-        for row in (row for row in self.rows if row.verdict in BROKEN and row.model is None):
-            marks[row.op].append(answers.mark_of(row, self.findings_by_id))
-        states = (
-            answers.gravest(marks[op]) if cell.state == "known" else cell.state
-            for op, (_, cell) in cells.items()
-        )
-        return Score(cells, Counter[str](states))
+        states = (answers.standing(cell, self.findings_by_id) for _, cell in cells.values())
+        return Score(cells, Counter(states))
 
     @cached_property
     def answers(self) -> dict[str, Answer]:

@@ -9,7 +9,7 @@ from portproof.reports.format.model import Row
 from portproof.reports.scores import answers, describe, latency, stacks, status
 from portproof.reports.scores.collect import Runs
 from portproof.reports.scores.diff import TITLES, Diff
-from portproof.reports.scores.matrix import STATES, Cell, Column, Matrix, gravest_cell
+from portproof.reports.scores.matrix import Cell, Column, Matrix, gravest_cell
 from portproof.reports.scores.stacks import Release
 from portproof.reports.text import duration, one_line, plural
 from portproof.reports.views import badge
@@ -111,7 +111,7 @@ def _failures(matrix: Matrix, title: str, verdicts: Sequence[str]) -> Iterator[s
 
 def _grid(matrix: Matrix) -> Iterator[str]:
     def show(column: Column, cell: Cell) -> str:
-        sign, word, _ = STATES[cell.state]
+        sign, word, _ = answers.STANDINGS[answers.standing(cell, matrix.findings)]
         return f"{sign} {word}" + (f" ({places})" if (places := column.places(cell)) else "")
 
     if 0 < len(matrix.setups) <= _MAX_COLUMNS:

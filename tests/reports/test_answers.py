@@ -10,7 +10,7 @@ from report_samples import report, row
 from portproof.conformance.discovery import registry
 from portproof.conformance.ops._engine import stages
 from portproof.reports.format.model import Failure
-from portproof.reports.scores import answers, matrix, stacks
+from portproof.reports.scores import answers, describe, matrix, stacks
 from portproof.reports.views import badge
 
 GRADED = [
@@ -73,6 +73,13 @@ def test_a_wrong_answer_counts_at_the_stage_that_the_checker_traced_it_to(said, 
     traced = {"verdict": "fail", "failure": Failure("wrong", f"logprobs are off. {said}")}
     made = release("1.0", *engine_rows("m", ids=None, values=None, model=traced))
     assert answer(made).words == words
+
+
+def test_token_counts_that_no_run_asked_for_say_so():
+    lacking = {"skip": "not-applicable", "message": "it has no 'count' facet", "model": "m"}
+    count = row("unsupported", "prompt_ids", "counts-the-prompt", **lacking)
+    step = answer(release("1.0", count, *engine_rows("m"))).steps["counts"]
+    assert (step.mark, describe.compared(step)) == ("unrun", "no run asked for it")
 
 
 def test_every_stage_has_a_real_clause():

@@ -51,7 +51,10 @@ def test_a_stack_on_which_less_was_tried_does_not_look_safer(visit):
     whisper = page.inner_text("#models tr:has(#at-model-whisper)")
     assert "1 defect on file" in whisper
     assert "other: 1 could not be tried" in whisper
+    cells = page.locator("tr.op:has-text('chunk_spans') .cell b").all_inner_texts()
+    assert cells[:2] == ["◆ known", "◇ effect unknown"]
     summary = report(*runs)["summary.md"]
+    assert "| ◆ known (CPU) | ◇ effect unknown (CPU) |" in summary
     assert "| `other 2.0` | 2 not tried |" in summary
     assert "1 could not be tried; no model's answer was compared" in summary
     assert "1 differing to unknown effect" in report(runs[1])["badge.svg"]

@@ -18,7 +18,7 @@ from portproof.reports import text
 from portproof.reports.format.finding import GRADES, Finding
 from portproof.reports.scores import answers, describe, latency, outcome, stacks, status
 from portproof.reports.scores.collect import Runs
-from portproof.reports.scores.matrix import PLACES, STATES, Matrix, gravest_cell
+from portproof.reports.scores.matrix import PLACES, Matrix, gravest_cell
 from portproof.reports.views.site import changes, charts, clauses, counterexamples, findings, models
 from portproof.reports.views.site.anchors import Anchors
 
@@ -84,9 +84,8 @@ def _environment() -> jinja2.Environment:
         GRADES=GRADES,
         MARKS=answers.MARKS,
         PLACES=PLACES,
-        SIGNS={name: told[0] for name, told in (*answers.MARKS.items(), *STATES.items())},
         STAGES=answers.STAGES,
-        STATES=STATES,
+        STATES=answers.STANDINGS,
         TALLIED=answers.TALLIED,
         Defects=stacks.Defects,
         charts=charts,
@@ -96,6 +95,7 @@ def _environment() -> jinja2.Environment:
         gravest_cell=gravest_cell,
         latency=latency,
         outcome=outcome,
+        standing=answers.standing,
         status=status,
         tally=answers.tally,
     )
