@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from portproof.adapters.huggingface import AXES
@@ -32,6 +33,18 @@ def with_parts(value: Any, change: Callable[[Part], Part]) -> Any:
 def alone(part: Part) -> Messages:
     """The conversation that holds one item and a word."""
     return [{"role": "user", "content": [dict(part), {"type": "text", "text": "what"}]}]
+
+
+def as_openai(messages: Sequence[Mapping[str, Any]]) -> Messages:
+    """In the format of OpenAI's API. Files go by URL, so that a stack's own loaders read them."""
+
+    def part(given: Part) -> Part:
+        if given["type"] == "text":
+            return dict(given)
+        kind = f"{given['type']}_url"
+        return {"type": kind, kind: {"url": Path(given["path"]).as_uri()}}
+
+    return [{**message, "content": list(map(part, message["content"]))} for message in messages]
 
 
 def _is_item(value: Any) -> bool:

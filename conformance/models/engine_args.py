@@ -47,7 +47,7 @@ def require_a_taker(options: Flags, targets: Sequence[Target]) -> None:
     if any(target.is_server for target in targets):  # It is told nothing, but has a dtype.
         own -= {"dtype"}
     if own and not any(takers):
-        raise UsageError(f"--engine-arg {min(own)} is for vllm, or for a port's own engine")
+        raise UsageError(f"--engine-arg {min(own)} is for vllm, sglang or a port's own engine")
 
 
 def _value(key: str, text: str) -> Any:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
-import gc
-import importlib
 import os
+
+from portproof.adapters.helpers.forking import preload
 
 _MODULES = [
     f"{__package__}.serving",
@@ -22,10 +21,4 @@ _MODULES = [
 if os.environ.get("TRITON_INTERPRET"):
     _MODULES.insert(1, f"{__package__}.worker")
 
-gc.disable()
-for _module in _MODULES:
-    # An engine that needs a module which fails here imports it again, and reports why.
-    with contextlib.suppress(Exception):
-        importlib.import_module(_module)
-gc.freeze()
-gc.enable()
+preload(_MODULES)

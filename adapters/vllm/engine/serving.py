@@ -14,6 +14,7 @@ import vllm
 from portproof.adapters.backend import resolve
 from portproof.adapters.huggingface import Model
 from portproof.adapters.huggingface.building import CONFIG, merged
+from portproof.adapters.huggingface.chats import as_openai
 from portproof.adapters.signals import CannotCheck, Fault
 from portproof.adapters.vllm._served import architecture
 from portproof.adapters.vllm.engine.families import BY_TRANSFORMERS
@@ -128,12 +129,12 @@ class Engine:
         return [(one.tokens[-new_tokens:], float(one.cum_logprob)) for one in found.sequences]
 
     def _chat(self, requests: Sequence[Messages], how: Any) -> Any:
-        return self.llm.chat(list(map(_as_openai, requests)), how, use_tqdm=False)
+        return self.llm.chat(list(map(as_openai, requests)), how, use_tqdm=False)
 
     def _rendered(self, messages: Messages) -> Any:
         """What `LLM.chat` would give the engine."""
         self._forget()
-        return self.llm._preprocess_chat([_as_openai(messages)])[0]
+        return self.llm._preprocess_chat([as_openai(messages)])[0]
 
     def _prompt(self, messages: Messages) -> dict[str, Any]:
         """Beam search takes no conversation, but ids and loaded media."""
@@ -141,7 +142,7 @@ class Engine:
             chat_template_kwargs={"add_generation_prompt": True, "tokenize": False},
             media_io_kwargs=self.llm.model_config.multimodal_config.media_io_kwargs,
         )
-        _, prompt = self.llm.renderer.render_messages(_as_openai(messages), how)
+        _, prompt = self.llm.renderer.render_messages(as_openai(messages), how)
         if text := prompt.pop("prompt", None):
             encode = self.llm.get_tokenizer().encode
             prompt["prompt_token_ids"] = encode(text, add_special_tokens=False)
@@ -205,15 +206,3 @@ def _decoders(rendered: Any) -> Any:
 def _answer(completion: Any) -> Answer:
     pairs = zip(completion.token_ids, completion.logprobs, strict=True)
     return list(completion.token_ids), [float(found[id].logprob) for id, found in pairs]
-
-
-def _as_openai(messages: Messages) -> list[dict[str, Any]]:
-    """Files go by URL, so that vLLM's own loaders read them."""
-
-    def part(given: Mapping[str, Any]) -> Mapping[str, Any]:
-        if given["type"] == "text":
-            return dict(given)
-        kind = f"{given['type']}_url"
-        return {"type": kind, kind: {"url": Path(given["path"]).as_uri()}}
-
-    return [{**message, "content": list(map(part, message["content"]))} for message in messages]
