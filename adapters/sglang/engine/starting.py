@@ -70,12 +70,20 @@ def _usual(folder: str) -> dict[str, Any]:
         "context_length": min(limit, _CONTEXT),
         "max_total_tokens": 2 * _CONTEXT,
         "max_running_requests": 16,
+        "mm_process_config": _video_limits(folder),
         "disable_cuda_graph": True,
         "grammar_backend": "none",
         "sleep_on_idle": True,
         "nccl_port": 0,  # It is not used. Given none, SGLang tries ports on every interface.
         "custom_sigquit_handler": _quit,
     }
+
+
+def _video_limits(folder: str) -> dict[str, Any]:
+    """Like qwen-vl-utils, SGLang scales Qwen-VL's small frames up to 128 tokens' worth of pixels.
+    The Hugging Face processor does not, and this setting of SGLang's turns it off."""
+    model_type = json.loads(Path(folder, CONFIG).read_bytes())["model_type"]
+    return {"video": {"min_pixels": 4 * 28 * 28}} if model_type.startswith("qwen") else {}
 
 
 @contextlib.contextmanager
@@ -98,3 +106,4 @@ def _run_scheduler(log: Path, *arguments: Any, **more: Any) -> None:
 def _quit(number: int, frame: Any) -> None:
     """SGLang's own handler kills this process, which could then not say why."""
     raise SystemError("one of its processes failed")
+
