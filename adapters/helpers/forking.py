@@ -84,7 +84,9 @@ def get_ready(stack: Stack, device: str) -> None:
 class Forked:
     """A `serving.Engine` in another process. After any exception it is closed."""
 
-    def __init__(self, stack: Stack, folder: str, device: str, arguments: Mapping[str, Any]) -> None:
+    def __init__(
+        self, stack: Stack, folder: str, device: str, arguments: Mapping[str, Any]
+    ) -> None:
         get_ready(stack, device)
         context = multiprocessing.get_context("forkserver")
         self._pipe, theirs = context.Pipe()

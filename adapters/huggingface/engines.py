@@ -54,9 +54,9 @@ class Engines(abc.ABC):
     def declines(self, modality: str, count: int) -> str | None:
         """Why a request with so many such items cannot be judged, if it cannot."""
 
-    @abc.abstractmethod
     def differs_by_convention(self, part: chats.Part) -> str | None:
         """Why the model's answer to this item cannot be held to transformers', if it cannot."""
+        return None
 
     def prompt_ids(self, messages: Messages) -> Any:
         return self.engine().ask("prompt_ids", messages)

@@ -17,9 +17,10 @@ _GPU_ONLY = (
 
 
 def pins(version: str | None) -> Pins:
-    """Its `outlines` has no wheels for Python 3.13."""
+    """Its `outlines` has no wheels for Python 3.13. It reads video with decord where torchcodec
+    finds no FFmpeg, but declares that only for ARM."""
     return Pins(
-        [],
+        ["decord2"],
         without_deps=[f"sglang=={version or DEFAULT_VERSION}"],
         gpu_only=_GPU_ONLY,
         oldest_python=(3, 11),

@@ -8,7 +8,7 @@ from typing import Any
 
 from portproof.adapters.helpers.forking import Stack
 from portproof.adapters.huggingface import engines
-from portproof.adapters.huggingface.chats import Messages, Part
+from portproof.adapters.huggingface.chats import Messages
 from portproof.adapters.huggingface.entries import Current
 from portproof.adapters.sglang import BACKEND, engine
 from portproof.adapters.sglang.engine import families
@@ -27,15 +27,12 @@ class Engines(engines.Engines):
             raise NotOffered(f"SGLang's engine is checked in releases {RELEASES}")
         for name in {"mm_processor_kwargs", "mm_process_config"} & set(self.model.engine_args):
             raise CannotCheck(f"--engine-arg {name} cannot reach both SGLang and the reference")
-        if why := families.gap(self.model.model_type, self.device):
+        if why := families.gap(self.folder):
             raise NotOffered(why)
 
     def declines(self, modality: str, count: int) -> str | None:
         if modality == "video" and not self.engine().about["decodes_video"]:
             return "SGLang needs FFmpeg's shared libraries, or decord, to read a video"
-        return None
-
-    def differs_by_convention(self, part: Part) -> str | None:
         return None
 
     def chunked(self, requests: Sequence[Messages], new_tokens: int, chunk_tokens: int) -> Any:

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import portproof
 from portproof.adapters.process.host.process import NO_TELEMETRY, REGISTER
+from portproof.adapters.sglang import engine as sglang_engine
 from portproof.adapters.signals import CannotCheck
 from portproof.adapters.vllm import engine
 from portproof.conformance.known.catalogue import FINDINGS, SCRIPT, backend_of
-from portproof.conformance.upkeep import _forking, _small_engines
+from portproof.conformance.upkeep import _forking, _small_engines, _small_sglang
 from portproof.reports.format.finding import Finding
 
 
@@ -87,6 +88,8 @@ def _start(backend: str, source: str | None) -> tuple[list[str], dict[str, str]]
         return ["-c", _FROM_SOURCE, portproof.__path__[0], backend, source], {}
     if backend == "vllm":
         return [_small_engines.__file__], {**engine.environment(), **_VLLM}
+    if backend == "sglang":
+        return [_small_sglang.__file__], sglang_engine.environment()
     return [], {}
 
 

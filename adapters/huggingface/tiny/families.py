@@ -128,7 +128,7 @@ FAMILIES: dict[str, Needs] = {
     "emu3": _QUANTISED,
     "exaone4_5": Needs(config={"vision_config": {"hidden_size": 1280}}),
     "fun_asr_nano": Needs(shrunk={"adaptor_config": {"hidden_size": 128, "intermediate_size": 32}}),
-    "gemma3": _GEMMA3,
+    "gemma3": replace(_GEMMA3, config={"vision_config": {"vision_use_head": False}}),
     "gemma3n": _TIMM,
     "gemma4": _GEMMA4,
     "gemma4_unified": replace(_GEMMA4, config=_GEMMA4_IMAGE),
@@ -191,7 +191,9 @@ FAMILIES: dict[str, Needs] = {
     "perception_lm": _TIMM,
     "qwen2_5_omni": _OMNI,
     "qwen2_5_vl": replace(_QWEN_VL, config={**_QWEN2_ROPE, "vision_config": {"hidden_size": 1280}}),
-    "qwen2_vl": replace(_QWEN_VL, config={**_QWEN2_ROPE, "vision_config": {"hidden_size": 8192}}),
+    "qwen2_vl": replace(
+        _QWEN_VL, config={**_QWEN2_ROPE, "vision_config": {"hidden_size": 8192, "in_chans": 3}}
+    ),
     "qwen3_5": _QWEN3_5,
     "qwen3_5_moe": _QWEN3_5,
     "qwen3_asr": Needs(

@@ -1,7 +1,7 @@
 """SGLang's real engine, in processes of its own.
 
 Without a GPU it runs on what SGLang itself has in torch: its `torch_native` attention backend and
-each layer's `forward_native`. The scheduler, caches, loaders, models and sampler are the usual ones.
+each layer's `forward_native`. The scheduler, caches, loaders, models and sampler are as usual.
 """
 
 from __future__ import annotations

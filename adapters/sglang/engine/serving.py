@@ -19,7 +19,7 @@ from sglang.srt.managers.scheduler_input_blocker import input_blocker_guard_regi
 from sglang.srt.utils import video_decoder
 
 from portproof.adapters.huggingface.chats import Messages, alone, as_openai
-from portproof.adapters.sglang.engine import starting
+from portproof.adapters.sglang.engine import families, starting
 from portproof.adapters.signals import CannotCheck
 
 Answer = tuple[list[int], list[float]]
@@ -32,7 +32,7 @@ class Engine:
         os.environ["SGLANG_ENABLE_COLOCATED_BATCH_GEN"] = "1"  # For `_together`.
         self._log = Path(tempfile.mkdtemp(), "scheduler.log")
         with starting.explained(self._log):
-            engine = starting.start(folder, arguments, self._log)
+            engine = starting.start(folder, {**families.settings(folder), **arguments}, self._log)
         self._loop, self._manager = engine.loop, engine.tokenizer_manager
         self._chat = OpenAIServingChat(self._manager, engine.template_manager)
         self._forget()

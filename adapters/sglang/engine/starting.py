@@ -19,6 +19,7 @@ import torch
 from sglang.srt.entrypoints import engine
 from sglang.srt.layers.rotary_embedding import base as rotary
 from sglang.srt.managers import scheduler
+from sglang.srt.managers.load_snapshot import shm_path_for
 
 from portproof.adapters.huggingface.building import CONFIG
 from portproof.adapters.signals import CannotCheck, Fault
@@ -42,7 +43,10 @@ def start(folder: str, arguments: Mapping[str, Any], log: Path) -> Any:
     on_gpu = torch.cuda.is_available()
     settings = {**_usual(folder), **(_ON_GPU if on_gpu else _ON_CPU), **arguments}
     with contextlib.nullcontext() if on_gpu else _without_a_gpu():
-        return Logged(**settings)
+        started = Logged(**settings)
+    # Its processes keep this open. SGLang would leave it behind once they were killed.
+    Path(shm_path_for(started.port_args.instance_id)).unlink(missing_ok=True)
+    return started
 
 
 @contextlib.contextmanager
@@ -56,7 +60,7 @@ def explained(log: Path) -> Iterator[None]:
             raise
         last = re.findall(r"^\w[\w.]*(?:Error|Exception)\b.*|.+\Z", trace, re.MULTILINE)[-1]
         lacking = last.startswith(("ImportError", "ModuleNotFoundError"))
-        error.add_note(trace)
+        error.args = (f"{error}\n{trace}",)
         raise (CannotCheck if lacking else Fault)(f"its scheduler ended with {last}") from error
 
 
@@ -70,20 +74,12 @@ def _usual(folder: str) -> dict[str, Any]:
         "context_length": min(limit, _CONTEXT),
         "max_total_tokens": 2 * _CONTEXT,
         "max_running_requests": 16,
-        "mm_process_config": _video_limits(folder),
         "disable_cuda_graph": True,
         "grammar_backend": "none",
         "sleep_on_idle": True,
         "nccl_port": 0,  # It is not used. Given none, SGLang tries ports on every interface.
         "custom_sigquit_handler": _quit,
     }
-
-
-def _video_limits(folder: str) -> dict[str, Any]:
-    """Like qwen-vl-utils, SGLang scales Qwen-VL's small frames up to 128 tokens' worth of pixels.
-    The Hugging Face processor does not, and this setting of SGLang's turns it off."""
-    model_type = json.loads(Path(folder, CONFIG).read_bytes())["model_type"]
-    return {"video": {"min_pixels": 4 * 28 * 28}} if model_type.startswith("qwen") else {}
 
 
 @contextlib.contextmanager
@@ -106,4 +102,3 @@ def _run_scheduler(log: Path, *arguments: Any, **more: Any) -> None:
 def _quit(number: int, frame: Any) -> None:
     """SGLang's own handler kills this process, which could then not say why."""
     raise SystemError("one of its processes failed")
-

@@ -1,5 +1,6 @@
 """A strip of the image is lost, and the count differs from transformers' and vLLM's. SGLang's own
-model cuts alike, so nothing fails. It takes a running engine to see that.
+model cuts alike, so nothing should fail. That has not been seen in its engine, which reads these
+models only in their publisher's own layout, of which there is no tiny checkpoint.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ FINDING = Finding(
     "sglang-llava-unpadding-rounds-down",
     "SGLang cuts two rows or columns too many off some of LLaVA's images",
     "sglang",
-    grade="unreachable",
+    grade="untried",
     model="LLaVA-NeXT and LLaVA-OneVision",
     model_types=["llava_next", "llava_onevision"],
 )

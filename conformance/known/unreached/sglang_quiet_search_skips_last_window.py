@@ -1,5 +1,5 @@
-"""The transcription server cuts a long clip in the middle of speech, though there is a pause just
-before the limit.
+"""The transcription server misses a pause only if it lies in the last 0.1 s before the limit, and
+then cuts at the next quietest place. No audio is lost. vLLM has the same defect.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ FINDING = Finding(
     "sglang-quiet-search-skips-last-window",
     "SGLang's search for a quiet cut never looks at the last window",
     "sglang",
-    grade="stated-limit",
+    grade="negligible",
     model="Whisper",
     model_types=["whisper"],
 )

@@ -1,4 +1,6 @@
-"""The frames cannot be resized. SGLang's default limits are too high for that to happen."""
+"""The request fails, but only for a video over 128 times as wide as it is high, and only once
+`max_pixels` has been lowered. The engine raises on frames of 5,600 × 32 at 100,352 pixels.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +11,7 @@ FINDING = Finding(
     "sglang-resizes-a-side-to-nothing",
     "SGLang resizes the short side of a thin video to 0",
     "sglang",
-    grade="unreachable",
+    grade="negligible",
     model="Qwen-VL",
     model_types=["qwen2_vl", "qwen2_5_vl", "qwen3_vl"],
 )

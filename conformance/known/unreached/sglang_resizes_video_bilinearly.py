@@ -1,0 +1,51 @@
+"""A video's pixels differ from the Hugging Face processor's, which resizes bicubically. What that
+does to an answer cannot be told without real weights.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from portproof.adapters.huggingface import chats
+from portproof.conformance.known import Known
+from portproof.conformance.known.causes.engines import in_every_clause
+from portproof.reports.format.finding import Finding
+
+FINDING = Finding(
+    "sglang-resizes-video-bilinearly",
+    "SGLang resizes a video's frames bilinearly, to multiples of 28 even for Qwen3-VL",
+    "sglang",
+    grade="untried",
+    model="Qwen-VL",
+    model_types=["qwen2_vl", "qwen2_5_vl", "qwen3_vl"],
+)
+
+
+def is_resized(path: str) -> bool:
+    """A video's name has its size."""
+    size = re.search(r"video-(\d+)x(\d+)-", path)
+    return bool(size and any(int(side) % 28 for side in size.groups()))
+
+
+def has_one(**case: Any) -> bool:
+    return any(is_resized(part["path"]) for part in chats.parts(case))
+
+
+KNOWN = [
+    Known(
+        "video_values.matches-reference",
+        also=["video_values.at-any-rate"],
+        models=FINDING.model_types,
+        case={"path": "media/video-90x60-4f-2fps-0.mp4"},
+        region=is_resized,
+        kind="wrong",
+        symptom=lambda message: "grey levels" in message,
+    ),
+    in_every_clause(
+        models=["qwen2_vl", "qwen2_5_vl"],
+        region=has_one,
+        kind="wrong",
+        symptom=lambda message: "differs is video_values: the video's values are off" in message,
+    ),
+]
