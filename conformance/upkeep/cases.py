@@ -13,6 +13,7 @@ from portproof.conformance.errors import UsageError
 from portproof.conformance.known import Known
 from portproof.conformance.run.subjects import Subjects
 from portproof.conformance.verdicts.caller import Caller, Losses
+from portproof.conformance.verdicts.checker import told
 from portproof.conformance.verdicts.tally import Tally
 from portproof.reports.format.finding import Finding
 
@@ -23,7 +24,7 @@ def run(
     """One case that fails as described shows it. It is absent only if all that ran passed."""
     family, results = session.start().family, []
     for one in (one for one in known if (one.finding, one.backend) == (finding.id, family)):
-        for op in _ops(subjects, finding, one):
+        for op in _ops(subjects, finding, one) if one.example is not None else ():
             for result in _attempts(session, op, one):
                 if result is True:
                     return True
@@ -48,7 +49,7 @@ def _ops(subjects: Subjects, finding: Finding, known: Known) -> Iterator[Op]:
 def _attempts(session: Session, op: Op, known: Known) -> Iterator[bool | CannotCheck]:
     clause, case = op.clause(known.clause), known.example
     assert case is not None
-    session.use_model(op.subject.spec)
+    session.use_model(told(op, session.start()))
     for key in (offer.key for offer in session.start().entries):
         if (key.op, key.facet) != (op.name, clause.facet) or known.entry not in (None, key.entry):
             continue

@@ -169,7 +169,7 @@ class Checker:
         offer = description.offer(job.key)
         if job.op.subject.obstacle and (offer or main):
             raise job.op.subject.obstacle
-        self.session.use_model(_told(job.op, description) if offer or main else None)
+        self.session.use_model(told(job.op, description) if offer or main else None)
         if offer is None and main:
             self._load(main.key)
             return "not-applicable", f"it has no {job.key.facet!r} facet"
@@ -327,7 +327,7 @@ def _guessed(op: Op) -> str:
     )
 
 
-def _told(op: Op, description: Description) -> Mapping[str, Any] | None:
+def told(op: Op, description: Description) -> Mapping[str, Any] | None:
     """What the backend is told of the op's model. A port has one `use_model` for all its ops, so
     one that runs the checkpoint is given that for its counts too."""
     spec, checkpoint = op.subject.spec, op.subject.checkpoint

@@ -20,7 +20,10 @@ from sglang.srt.entrypoints import engine
 from sglang.srt.layers.rotary_embedding import base as rotary
 from sglang.srt.managers import scheduler
 from sglang.srt.managers.load_snapshot import shm_path_for
+from sglang.srt.multimodal import media_io
+from sglang.srt.utils import video_decoder
 
+from portproof.adapters.backend import resolve
 from portproof.adapters.huggingface.building import CONFIG
 from portproof.adapters.signals import CannotCheck, Fault
 
@@ -40,6 +43,7 @@ def start(folder: str, arguments: Mapping[str, Any], log: Path) -> Any:
     class Logged(engine.Engine):  # type: ignore[misc]
         run_scheduler_process_func = staticmethod(functools.partial(_run_scheduler, log))
 
+    _choose_decoder()
     on_gpu = torch.cuda.is_available()
     settings = {**_usual(folder), **(_ON_GPU if on_gpu else _ON_CPU), **arguments}
     with contextlib.nullcontext() if on_gpu else _without_a_gpu():
@@ -62,6 +66,13 @@ def explained(log: Path) -> Iterator[None]:
         lacking = last.startswith(("ImportError", "ModuleNotFoundError"))
         error.args = (f"{error}\n{trace}",)
         raise (CannotCheck if lacking else Fault)(f"its scheduler ended with {last}") from error
+
+
+def _choose_decoder() -> None:
+    """SGLang means to fall back on decord and soundfile where there is no FFmpeg. But it only asks
+    whether torchcodec can be imported, which it can."""
+    if video_decoder._BACKEND == "torchcodec" and not resolve("torchcodec:ffmpeg_major_version"):
+        video_decoder._BACKEND = media_io._BACKEND = "decord"
 
 
 def _usual(folder: str) -> dict[str, Any]:
