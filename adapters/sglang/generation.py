@@ -29,6 +29,10 @@ class Engines(engines.Engines):
             raise CannotCheck(f"--engine-arg {name} cannot reach both SGLang and the reference")
         if why := families.gap(self.folder):
             raise NotOffered(why)
+        if method == "beams" and self.model.model_type == "gemma3":
+            raise NotOffered("SGLang has no beam search for a model with a sliding window's cache")
+        if method == "beams" and self.model.engine_args.get("page_size", 1) != 1:
+            raise NotOffered("SGLang's beam search needs a page size of 1")
 
     def declines(self, modality: str, count: int) -> str | None:
         if modality == "video" and not self.engine().about["decodes_video"]:

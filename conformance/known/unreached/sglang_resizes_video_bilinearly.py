@@ -23,13 +23,19 @@ FINDING = Finding(
 
 
 def is_resized(path: str) -> bool:
-    """A video's name has its size."""
+    """Portproof's videos have their size in their name. Few others have sides that 28 divides."""
     size = re.search(r"video-(\d+)x(\d+)-", path)
-    return bool(size and any(int(side) % 28 for side in size.groups()))
+    return not size or any(int(side) % 28 for side in size.groups())
 
 
 def has_one(**case: Any) -> bool:
-    return any(is_resized(part["path"]) for part in chats.parts(case))
+    return any(part["type"] == "video" and is_resized(part["path"]) for part in chats.parts(case))
+
+
+def pixels_differ(message: str) -> bool:
+    """When no way to sample frames gives its values, the failure is about the processor's way. That
+    may keep more frames than SGLang does, and then the shape differs."""
+    return "grey levels" in message or "the array of values has the wrong shape" in message
 
 
 KNOWN = [
@@ -40,12 +46,12 @@ KNOWN = [
         case={"path": "media/video-90x60-4f-2fps-0.mp4"},
         region=is_resized,
         kind="wrong",
-        symptom=lambda message: "grey levels" in message,
+        symptom=pixels_differ,
     ),
     in_every_clause(
         models=["qwen2_vl", "qwen2_5_vl"],
         region=has_one,
         kind="wrong",
-        symptom=lambda message: "differs is video_values: the video's values are off" in message,
+        symptom=lambda message: "differs is video_values" in message and pixels_differ(message),
     ),
 ]
