@@ -5,7 +5,7 @@ import numpy as np, tokenizers, transformers as hf
 # template writes for a video.
 toy = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0}, "?"))
 toy.add_special_tokens(["<|vision_start|>", "<|vision_end|>", "<|image_pad|>", "<|video_pad|>"])
-tokenizer = hf.PreTrainedTokenizerFast(tokenizer_object=toy)
+tokenizer = (hf.Qwen2TokenizerFast if hf.__version__ < "5" else hf.PreTrainedTokenizerFast)(tokenizer_object=toy)
 processor = hf.Qwen3VLProcessor(hf.Qwen2VLImageProcessor(), tokenizer, hf.Qwen3VLVideoProcessor())
 prompt = "<|video_pad|>" if "--workaround" in sys.argv else "<|vision_start|><|video_pad|><|vision_end|>"
 metadata = {"total_num_frames": 4, "fps": 2, "frames_indices": [0, 1, 2, 3]}
