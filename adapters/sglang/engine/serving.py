@@ -56,7 +56,8 @@ class Engine:
 
     def values(self, modality: str, path: str) -> Any:
         """What its processor sends to its scheduler."""
-        heard, send = [], self._manager._send_one_request
+        heard: list[Any] = []
+        send = self._manager._send_one_request
 
         async def listen(request: Any) -> None:
             heard.extend(torch.as_tensor(i.feature).clone() for i in request.mm_inputs.mm_items)
