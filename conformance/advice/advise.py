@@ -15,6 +15,7 @@ from portproof.reports.format.finding import (
     Finding,
     Trade,
     best_trade,
+    may_be_older,
     plain_type,
     tested_releases,
     to_pin,
@@ -253,22 +254,15 @@ class _Judge:
         unsure = (
             one
             for one in self.findings
-            if (one.harmful or one.untried) and _may_be_older(one, version)
+            if (one.harmful or one.untried) and may_be_older(one, version)
         )
         brought = [
             one.id
             for one in unsure
-            if not any(one.affects(other) or _may_be_older(one, other) for other in old)
+            if not any(one.affects(other) or may_be_older(one, other) for other in old)
         ]
         if brought:
             yield (
                 f"{name} {version} may also have what was only looked for in later releases, "
                 f"if it has that code at all: {listed(brought, 20)}."
             )
-
-
-def _may_be_older(finding: Finding, version: str) -> bool:
-    """Whether it was there in the oldest release that was tried, and this one is older still."""
-    oldest = next(iter(tested_releases([finding])), None)
-    is_older = oldest in finding.seen_in and Version(version) < Version(oldest or "0")
-    return is_older and not finding.affects(version)

@@ -135,6 +135,13 @@ def tested_releases(findings: Iterable[Finding]) -> list[str]:
     return sorted({v for one in findings for v in [*one.seen_in, *one.not_in]}, key=_release)
 
 
+def may_be_older(finding: Finding, version: str) -> bool:
+    """Whether it was there in the oldest release that was tried, and this one is older still."""
+    oldest = next(iter(tested_releases([finding])), None)
+    is_older = oldest in finding.seen_in and _release(version) < _release(oldest or "0")
+    return is_older and not finding.affects(version)
+
+
 def nearest_without(findings: Sequence[Finding], version: str) -> str | None:
     """The nearest release that was tested for all these findings of one package, and had none."""
     return next(iter(_without(findings, version)), None)

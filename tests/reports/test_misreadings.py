@@ -107,7 +107,7 @@ def test_a_defect_in_code_that_a_stack_calls_reaches_its_users(visit, versions, 
 def test_a_defect_that_was_never_looked_for_is_neither_worse_nor_absent(visit):
     findings = [
         finding("brought", ">=2", TESTED[2:]),
-        replace(finding("unsought", ">=2", TESTED[2:]), not_in=[]),
+        replace(finding("unsought", ">=2", TESTED[2:], **GEMMA), not_in=[]),
     ]
     page = visit([release(version, row(), findings=findings) for version in ("1.0", "2.0")])
     assert "worse brings 1 finding" in page.inner_text("#changes")
@@ -118,6 +118,10 @@ def test_a_defect_that_was_never_looked_for_is_neither_worse_nor_absent(visit):
         "Made-up defect unsought"
     ]
     assert "never looked for in 1.0" in page.inner_text("dialog .unsure")
+    page.evaluate("go('model-gemma3--madeup--1.0')")
+    band = page.inner_text("dialog .band[open]")
+    assert ("1 never looked for" in band, "none on file" in band) == (True, False)
+    assert "Made-up defect unsought" in band
 
 
 def test_the_latest_run_of_a_port_counts_and_it_has_only_its_own_op(visit, tmp_path):

@@ -12,6 +12,7 @@ from portproof.reports.format.finding import (
     Finding,
     Trade,
     best_trade,
+    may_be_older,
     tested_releases,
     to_pin,
     untried_brought,
@@ -38,6 +39,8 @@ class Band:
     after: list[Finding]
     #: What the release that is advised brings, and that could not be tried.
     risks: list[Finding]
+    #: What was only looked for in later releases, and was found in the first of them.
+    unsought: list[Finding]
 
 
 @dataclass
@@ -145,16 +148,17 @@ def _bands(stack: Stack, findings: Sequence[Finding]) -> list[Band]:
     def reaching(version: str) -> list[Finding]:
         return [f for f in findings if f.id in had[version] or f.affects(version)]
 
-    def fate(version: str) -> tuple[list[Finding], str | None, Trade | None]:
+    def fate(version: str) -> tuple[list[Finding], list[Finding], str | None, Trade | None]:
         pin = to_pin(findings, version)
-        return reaching(version), pin, None if pin else best_trade(findings, version)
+        unsought = [f for f in findings if may_be_older(f, version) and f.id not in had[version]]
+        return reaching(version), unsought, pin, None if pin else best_trade(findings, version)
 
     bands = []
-    for (has, pin, trade), same in groupby(_versions(stack), key=fate):
+    for (has, unsought, pin, trade), same in groupby(_versions(stack), key=fate):
         versions, advised = list(same), trade.version if trade else pin
         after = Defects.of(reaching(pin)).harmful if pin else []
         risks = untried_brought(findings, versions[0], advised) if advised else []
-        bands.append(Band(versions, Defects.of(has), pin, trade, after, risks))
+        bands.append(Band(versions, Defects.of(has), pin, trade, after, risks, unsought))
     return bands[::-1]
 
 
