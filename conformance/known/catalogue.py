@@ -99,7 +99,7 @@ def _folders() -> Iterator[tuple[Finding, Path, list[Known]]]:
     for words in sorted(FINDINGS.glob("*/finding.toml")):
         folder = words.parent
         given = {"id": folder.name, "snippet": (folder / SCRIPT).read_text("utf-8")}
-        finding = from_json(Finding, {"grade": "reachable", **read_toml(words), **given})
+        finding = from_json(Finding, {**read_toml(words), **given})
         matcher = importlib.import_module(f"{__package__}.findings.{folder.name}.matcher")
         yield finding, folder, matcher.KNOWN
 

@@ -51,6 +51,20 @@ def test_a_finding_is_fit_for_an_upstream_report(finding):
     compile(finding.snippet, finding.id, "exec")
 
 
+@pytest.mark.parametrize("finding", [f for f in FINDINGS if f.harmful], ids=lambda f: f.id)
+def test_a_counted_finding_has_a_remedy_that_was_run(finding):
+    if finding.workaround_prints:
+        assert finding.worked_around_in, f"run {record.COMMAND}"
+    else:
+        assert finding.fixed_in and f"Upgrade to {finding.fixed_in}" in finding.workaround
+
+
+@each_finding
+def test_a_finding_is_graded_by_its_effect(finding):
+    assert finding.grade not in (None, "reachable", "defaults-only")
+    assert finding.effect or finding.grade not in ("negligible", "untried"), "say why in `effect`"
+
+
 @each_finding
 def test_a_finding_was_looked_for(finding):
     assert finding.seen_in or (finding.not_in and not finding.harmful), f"run {record.COMMAND}"

@@ -8,7 +8,7 @@ from transformers import (
 toy = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0}, "?"))
 toy.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
 toy.add_special_tokens(["<|image_pad|>", "<|video_pad|>", "<|vision_start|>", "<|vision_end|>"])
-tokenizer = PreTrainedTokenizerFast(tokenizer_object=toy)
+tokenizer = PreTrainedTokenizerFast(tokenizer_object=toy, model_input_names=["input_ids", "attention_mask"])
 ids = dict(image_token_id=1, video_token_id=2, vision_start_token_id=3, vision_end_token_id=4)
 text = dict(hidden_size=128, intermediate_size=4, num_hidden_layers=1, vocab_size=8)
 text.update(num_attention_heads=1, num_key_value_heads=1)
@@ -16,6 +16,7 @@ text.update(rope_scaling={"rope_type": "default", "mrope_section": [16, 24, 24]}
 # The settings of Qwen/Qwen2.5-VL-7B-Instruct, with one narrow layer.
 size = {"shortest_edge": 3136, "longest_edge": 12845056}
 images, videos = Qwen2VLImageProcessor(size=size), Qwen2VLVideoProcessor(size=size)
+Qwen2_5_VLProcessor.tokenizer_class = "PreTrainedTokenizerFast"  # Releases before 5.0 insist on Qwen's.
 processor = Qwen2_5_VLProcessor(images, tokenizer, videos)
 vision = dict(depth=1, hidden_size=8, num_heads=1, intermediate_size=4, out_hidden_size=128)
 config = Qwen2_5_VLConfig(text_config=text, vision_config=dict(vision, tokens_per_second=2), **ids)
@@ -29,7 +30,9 @@ video = torch.zeros(2 * fps, 3, 56, 56, dtype=torch.uint8)
 about = dict(total_num_frames=2 * fps, fps=fps, frames_indices=list(range(2 * fps)))
 prompt = "<|vision_start|><|video_pad|><|vision_end|>"
 inputs = processor(
-    text=prompt, videos=[video], video_metadata=[about], do_sample_frames=False, return_tensors="pt"
+    text=prompt, videos=[video], video_metadata=[about], fps=fps, do_sample_frames=False,
+    return_tensors="pt",
 )
 model.generate(**inputs, max_new_tokens=1)
-print("the groups are at", [time for time, id in zip(times, inputs.input_ids[0]) if id == 2][::4])
+groups = [time for time, id in zip(times, inputs.input_ids[0]) if id == 2][::4]
+print("times since the first group:", [time - groups[0] for time in groups])
