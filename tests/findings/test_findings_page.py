@@ -55,8 +55,8 @@ def test_a_finding_is_fit_for_an_upstream_report(finding):
 def test_a_counted_finding_has_a_remedy_that_was_run(finding):
     if finding.workaround_prints:
         assert finding.worked_around_in, f"run {record.COMMAND}"
-    else:
-        assert finding.fixed_in and f"Upgrade to {finding.fixed_in}" in finding.workaround
+    else:  # It must not offer one that was never run.
+        assert finding.workaround.startswith("Upgrade" if finding.fixed_in else "None is known")
 
 
 @each_finding

@@ -1,8 +1,3 @@
-"""A strip of the image is lost, and the count differs from transformers' and vLLM's. SGLang's own
-model cuts alike, so nothing should fail. That has not been seen in its engine, which reads these
-models only in their publisher's own layout, of which there is no tiny checkpoint.
-"""
-
 from __future__ import annotations
 
 from portproof.conformance.known import Known
@@ -14,6 +9,10 @@ FINDING = Finding(
     "SGLang cuts two rows or columns too many off some of LLaVA's images",
     "sglang",
     grade="untried",
+    effect="A strip of the image is lost, and the count differs from transformers' and vLLM's. "
+    "SGLang's own model cuts alike, so nothing should fail. That has not been seen in its "
+    "engine, which reads these models only in their publisher's own layout, of which "
+    "there is no tiny checkpoint.",
     model="LLaVA-NeXT and LLaVA-OneVision",
     model_types=["llava_next", "llava_onevision"],
 )

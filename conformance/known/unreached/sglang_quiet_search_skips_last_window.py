@@ -1,7 +1,3 @@
-"""The transcription server misses a pause only if it lies in the last 0.1 s before the limit, and
-then cuts at the next quietest place. No audio is lost. vLLM has the same defect.
-"""
-
 from __future__ import annotations
 
 from portproof.conformance.known import Known
@@ -16,6 +12,9 @@ FINDING = Finding(
     "SGLang's search for a quiet cut never looks at the last window",
     "sglang",
     grade="negligible",
+    effect="The transcription server misses a pause only if it lies in the last 0.1 s before the "
+    "limit, and then cuts at the next quietest place. No audio is lost. vLLM has the same "
+    "defect.",
     model="Whisper",
     model_types=["whisper"],
 )

@@ -1,7 +1,3 @@
-"""The request fails, but only for a video over 128 times as wide as it is high, and only once
-`max_pixels` has been lowered. The engine raises on frames of 5,600 × 32 at 100,352 pixels.
-"""
-
 from __future__ import annotations
 
 from portproof.conformance.known import Known
@@ -12,6 +8,9 @@ FINDING = Finding(
     "SGLang resizes the short side of a thin video to 0",
     "sglang",
     grade="negligible",
+    effect="The request fails, but only for a video over 128 times as wide as it is high, and "
+    "only once `max_pixels` has been lowered. The engine raises on frames of 5,600 × 32 "
+    "at 100,352 pixels.",
     model="Qwen-VL",
     model_types=["qwen2_vl", "qwen2_5_vl", "qwen3_vl"],
 )

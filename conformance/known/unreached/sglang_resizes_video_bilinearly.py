@@ -1,7 +1,3 @@
-"""A video's pixels differ from the Hugging Face processor's, which resizes bicubically. What that
-does to an answer cannot be told without real weights.
-"""
-
 from __future__ import annotations
 
 import re
@@ -17,6 +13,8 @@ FINDING = Finding(
     "SGLang resizes a video's frames bilinearly, to multiples of 28 even for Qwen3-VL",
     "sglang",
     grade="untried",
+    effect="A video's pixels differ from the Hugging Face processor's, which resizes "
+    "bicubically. What that does to an answer cannot be told without real weights.",
     model="Qwen-VL",
     model_types=["qwen2_vl", "qwen2_5_vl", "qwen3_vl"],
 )
