@@ -26,7 +26,7 @@ class Engines(engines.Engines):
         version = importlib.metadata.version("vllm")
         if tuple(map(int, version.split(".")[:2])) < FIRST:
             raise NotOffered("vLLM's engine is checked from release {}.{} on".format(*FIRST))
-        if why := families.gap(self.model.model_type, self.device):
+        if why := families.gap(self.model.model_type, self.device, method):
             raise NotOffered(why)
 
     def declines(self, modality: str, count: int) -> str | None:

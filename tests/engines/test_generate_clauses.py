@@ -202,6 +202,36 @@ def test_prompt_ids_must_be_exact():
     assert tried(op, "counts-the-prompt", prompt_ids_count=lambda messages: 3)[0]
 
 
+def test_a_videos_marker_may_stand_for_its_placeholders_and_for_nothing_else():
+    class Marked(Toy):
+        modalities = ("video",)
+
+        def _ids(self, messages):
+            return {**super()._ids(messages), "video_marker": 300}
+
+    def writing(new, old=toy.PLACEHOLDER):
+        def port(messages):
+            return [new if id == old else id for id in prompt_ids(messages)]
+
+        return tried(prompt_op(Marked()), "matches-reference", prompt_ids=port)
+
+    found, notes = writing(300)
+    assert not found
+    assert "gives a video's placeholders the id of its marker" in notes
+    assert "one video" in writing(301)[0]
+    assert "one video" in writing(300, old=ord(" "))[0]
+
+
+@pytest.mark.parametrize(("off", "wrong"), [(7e-4, False), (3e-3, True)])
+def test_a_model_that_amplifies_float32s_rounding_is_allowed_that_but_no_fault(off, wrong):
+    class Sensitive(Toy):
+        def _movement(self, messages, answer, dtype, noise):
+            return {"movement": 0.01 * (dtype == "float64")}
+
+    op = generate_op(Sensitive(), registry.op("generate").reference)
+    assert bool(tried(op, "ends", generate_chunked=shifted(off))[0]) == wrong
+
+
 def test_a_reference_that_raises_is_named_or_is_an_error():
     class Refusing(Toy):
         most = 1

@@ -40,7 +40,11 @@ def _command(function: Callable[..., Reply]) -> Callable[..., Reply]:
 
 @_command
 def ids(folder: str, messages: Messages, options: Mapping[str, Any]) -> Reply:
-    return {"ids": _inputs(folder, messages, options)["input_ids"][0].tolist()}
+    """With the id that marks a video before it is expanded, where the processor has one."""
+    processor, found = _processor(folder), _inputs(folder, messages, options)["input_ids"]
+    token = getattr(processor, "video_token", None)
+    marker = processor.tokenizer.convert_tokens_to_ids(str(token)) if token else None
+    return {"ids": found[0].tolist(), "video_marker": marker}
 
 
 @_command

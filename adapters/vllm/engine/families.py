@@ -25,6 +25,9 @@ _NEEDS_A_GPU = {
     **dict.fromkeys(["qwen4_exp", "qwen4_moe", "minimax_m3_vl"], "its sparse attention"),
     "nemo_speechlm": "its Mamba layers",
 }
+#: vLLM's CUDA code for their short convolutions goes back to the last accepted draft. Its CPU code,
+#: which runs here, does not.
+_NO_DRAFTS_ON_A_CPU = ("lfm2_vl", "lfm3_vl")
 #: By `model_type`: why the engine does not run its tiny checkpoint on any device.
 _NOWHERE = {
     **dict.fromkeys(
@@ -40,8 +43,10 @@ _NOWHERE = {
 }
 
 
-def gap(model_type: str, device: str) -> str | None:
-    """Why the family's engine is not started, if it is not."""
+def gap(model_type: str, device: str, method: str) -> str | None:
+    """Why the family's engine is not asked this, if it is not."""
+    if device != "cuda" and method == "speculative" and model_type in _NO_DRAFTS_ON_A_CPU:
+        return "without a GPU there is no stand-in for short convolutions over draft tokens"
     if device != "cuda" and model_type in _NEEDS_A_GPU:
         return f"without a GPU there is no stand-in for the kernels of {_NEEDS_A_GPU[model_type]}"
     if model_type == "smolvlm" and importlib.util.find_spec("num2words") is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -83,6 +84,8 @@ class Engine:
         if name is None:
             raise CannotCheck(f"none of the encoder's inputs is known by name: {', '.join(item)}")
         data = item[name].data
+        if (grids := name.replace("pixel_values", "tgt_sizes")) != name and grids in item:
+            data = _packed(data, item[grids].data)
         data = torch.stack(data) if isinstance(data, list) else data
         if data.dtype == torch.uint8:
             data = self._normalised(messages, data)
@@ -93,7 +96,7 @@ class Engine:
         heard: list[Any] = []
 
         def hear(layer: Any, given: Any, made: Any) -> None:
-            heard.extend([made] if given[0].dtype == torch.uint8 else [])
+            heard.extend([(given[0].cpu(), made.cpu())] if given[0].dtype == torch.uint8 else [])
 
         def listen(model: Any) -> list[Any]:
             layers = [one for one in model.modules() if type(one).__name__.endswith("InputNorm")]
@@ -103,9 +106,12 @@ class Engine:
         self.rounds([[messages]], 1)
         for hook in hooks:
             hook.remove()
-        if sum(one.numel() for one in heard) != pixels.numel():
-            raise CannotCheck("the model was not seen to normalise its pixels, which are bytes")
-        return torch.cat([one.cpu().flatten() for one in heard]).reshape(pixels.shape)
+        if sum(given.numel() for given, _ in heard) == pixels.numel():
+            given, made = (torch.cat(each) for each in zip(*heard, strict=True))
+            for lay_out in (torch.reshape, _from_patches):
+                if torch.equal(lay_out(given, pixels.shape), pixels):
+                    return lay_out(made, pixels.shape)
+        raise CannotCheck("the model was not seen to normalise its pixels, which are bytes")
 
     def rounds(self, rounds: Sequence[Sequence[Messages]], new_tokens: int) -> list[list[Answer]]:
         """Each round's requests are served together. The caches start empty, and are then kept."""
@@ -197,6 +203,20 @@ def _usual(folder: str, given: Mapping[str, Any]) -> dict[str, Any]:
         "limit_mm_per_prompt": dict.fromkeys(_VALUES, _MOST_ITEMS),
         "allowed_local_media_path": "/",
     }
+
+
+def _from_patches(rows: Any, shape: Any) -> Any:
+    """Pixtral cuts a picture into square patches, a row for each, before it normalises them."""
+    colours, height, width = shape[-3:]
+    side = math.isqrt(rows.shape[-1] // colours)
+    patches = rows.reshape(height // side, width // side, colours, side, side)
+    return patches.permute(2, 0, 3, 1, 4).reshape(shape)
+
+
+def _packed(slices: Any, grids: Any) -> Any:
+    """MiniCPM-V's slices are rows of patches. vLLM pads them alike, and transformers joins them."""
+    pairs = zip(slices, grids, strict=True)
+    return torch.cat([one[..., : int(grid.prod()) * one.shape[-2]] for one, grid in pairs], -1)
 
 
 def _decoders(rendered: Any) -> Any:

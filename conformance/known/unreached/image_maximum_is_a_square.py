@@ -9,7 +9,7 @@ from portproof.reports.format.finding import Finding
 
 FAMILIES = [
     "paddleocr_vl", "glm4v", "glm4v_moe", "minimax_m3_vl", "minicpmv4_6", "aria", "granite_docling",
-    "step3p7", "cosmos3_edge",
+    "step3p7", "cosmos3_edge", "aya_vision",
 ]  # fmt: skip
 FINDING = Finding(
     "image-maximum-is-a-square",
@@ -75,6 +75,14 @@ KNOWN = [
         kind="wrong",
         symptom=lambda actual: actual in (24300, 12060),
         sometimes=True,
+    ),
+    # The encoder cache follows a small step, and then holds a square but not an image of two tiles.
+    Known(
+        "generate.same-in-chunks",
+        models=["aya_vision"],
+        region=lambda chunk_tokens: chunk_tokens < 507,
+        kind="raised",
+        symptom=lambda message: "exceeds the pre-allocated encoder cache size 169" in message,
     ),
     # These count the tokens between a square's tiles too.
     Known(

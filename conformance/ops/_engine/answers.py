@@ -22,6 +22,9 @@ from portproof.conformance.ops._engine.conventions import by_any
 
 #: The largest error in float32 is that of a rotary angle: 2^-24 of a position of up to 2^13.
 FLOAT32 = 2.0**-11
+#: A model whose attention is unscaled, as Gemma 4's is, amplifies float32's rounding past that. Its
+#: own error, against float64, is allowed for too, but never up to the size of a fault.
+_MOST_IN_FLOAT32 = 4 * FLOAT32
 #: Each narrow dtype's rounding, as a share of bfloat16's. A GPU's float32 matrix products and
 #: convolutions are often TF32, which has float16's precision.
 NARROW = {"bfloat16": 1.0, "float16": 1 / 8, "TF32": 1 / 8}
@@ -151,6 +154,9 @@ class Judge:
         bound += MARGIN * self._variation()
         if noise:
             bound += MARGIN * self.checkpoint.movement(messages, reading, ids, noise=noise)
+        if dtype == "float32" and bound < wanted <= _MOST_IN_FLOAT32:
+            with contextlib.suppress(CannotCheck):  # A model that fails in float64 earns nothing.
+                bound += MARGIN * self.checkpoint.movement(messages, reading, ids, "float64")
         if dtype == "float32" and "gpu" in self.call.places and wanted > bound:
             dtype = "TF32"
         if dtype in NARROW:

@@ -108,6 +108,12 @@ class Checkpoint:
     def ids(self, messages: Messages, reading: str = "") -> list[int]:
         return list(self._about("ids", messages, reading)["ids"])
 
+    def video_marker(self, messages: Messages) -> int | None:
+        """The id that marks its videos, if the processor gives their placeholders another."""
+        marker: int | None = self._about("ids", messages, "").get("video_marker")
+        has_video = any(part["type"] == "video" for part in chats.parts(messages))
+        return marker if has_video and marker not in self.ids(messages) else None
+
     def span(self, messages: Messages) -> tuple[int, int] | None:
         """Where the prompt's placeholders begin and end, if it has any."""
         try:

@@ -60,9 +60,20 @@ def prompt_op(checkpoint: Checkpoint, template: Callable[..., Any] | None = None
 def compare(checkpoint: Checkpoint, call: Call, messages: Messages) -> None:
     checkpoint.ids(messages)
     actual = call(**located({"messages": messages}))
-    by_any(
-        call, checkpoint.readings(messages), lambda r: _same(checkpoint.ids(messages, r), actual)
-    )
+    marker, placeholders = checkpoint.video_marker(messages), checkpoint.placeholder_ids
+
+    def check(reading: str) -> None:
+        expected = checkpoint.ids(messages, reading)
+        # The encoder's rows replace a placeholder, so the model never sees which id it had.
+        unmarked = [
+            own if given == marker and own in placeholders else given
+            for own, given in zip(expected, actual, strict=False)
+        ]
+        _same(expected, [*unmarked, *actual[len(expected) :]])
+        if marker in actual:
+            call.notes["marker"] = "gives a video's placeholders the id of its marker"
+
+    by_any(call, checkpoint.readings(messages), check)
 
 
 def compare_count(checkpoint: Checkpoint, call: Call, messages: Messages) -> None:
