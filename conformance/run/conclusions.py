@@ -108,8 +108,11 @@ def _known(run: Run, backend: BackendRecord, verbose: bool) -> Iterator[Text]:
         words = "that this run did not meet. -v lists them, and --model picks a model's"
         yield Text(one_line(f"{backend.name} has {more} on file {words}."))
     untried = _untried(run, backend)
-    title = f"{plural(len(untried), 'possible defect')} of {backend.name} could not be tried:"
-    yield from _section(title, STYLES["warn"], map(line, untried), verbose=True)
+    title = f"{plural(len(untried), 'possible defect')} of {backend.name} could not be tried"
+    if models or verbose or any(one.id in shown_by for one in untried):
+        yield from _section(f"{title}:", STYLES["warn"], map(line, untried), verbose=True)
+    elif untried:
+        yield Text(one_line(f"{title}, and this run met none. -v lists them."))
     minor = [one for one in met if not (one.harmful or one.untried)]
     title = f"{plural(len(minor), 'known failure')} of {backend.name}, with no real harm to a user"
     if verbose:

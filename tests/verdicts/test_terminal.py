@@ -137,7 +137,10 @@ def test_what_could_not_be_tried_is_named_and_qualifies_the_last_line(tmp_path):
     recorder.follow(plan.Plan([], []))
     recorder.add(Row("vllm", "image_tokens", "e", "image_tokens.c", "pass", cases=1), [])
     made = recorder.finish(interrupted=False, stopped=False)
-    *_, title, first, second, last = terminal.as_text(terminal.summary(made, tmp_path)).splitlines()
+    brief = terminal.as_text(terminal.summary(made, tmp_path))
+    assert "2 possible defects of vllm could not be tried, and this run met none" in brief
+    whole = terminal.as_text(terminal.summary(made, tmp_path, verbose=True))
+    *_, title, first, second, last = whole.splitlines()
     assert title == "2 possible defects of vllm could not be tried:"
     assert ("[doubt]" in first, "[called]" in second) == (True, True)
     assert "2 possible defects could not be tried." in last
