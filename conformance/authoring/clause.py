@@ -160,6 +160,8 @@ class Op:
         self.independent, self.workloads, self.picture = tuple(independent), workloads, picture
         self.sufficient_facets = tuple(sufficient_facets)
         self.exact = compare is None
+        #: The largest right result, where conventions allow a far larger one than the reference's.
+        self.largest: Callable[..., Any] | None = None
         self.compare = compare or (lambda case, answer: same(self.reference(**case), answer))
         self.requests = requests or (self._each_request if batched else None)
         self.foresee, self.sample_rate, self.subject = foresee, sample_rate, Subject()

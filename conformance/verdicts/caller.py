@@ -247,7 +247,8 @@ class Caller:
         try:
             if self.key.facet not in (MAIN, MANY):
                 return _MANY_NUMBERS
-            return FEW_NUMBERS + _TIMES_THE_REFERENCE * numbers_in(self.op.reference(**step))
+            largest = self.op.largest or self.op.reference
+            return FEW_NUMBERS + _TIMES_THE_REFERENCE * numbers_in(largest(**step))
         except (*UNFIT, AssertionError):  # It is bad input, so no result is right.
             return 0
 

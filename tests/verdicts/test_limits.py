@@ -6,11 +6,13 @@ import time
 import tracemalloc
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import PORTPROOF, ROOT, portproof
 from verdicts.miniatures import port, row, spans_after
 
 from portproof.conformance import known
+from portproof.conformance.discovery import registry
 from portproof.conformance.errors import UsageError
 from portproof.conformance.files import casefile
 
@@ -28,6 +30,13 @@ def test_a_huge_result_fails_without_reaching_the_host(tmp_path, clause, result)
     tracemalloc.stop()
     assert (found.verdict, found.cases, peak < 50e6) == ("fail", 1, True)
     assert "far too large" in found.failure.message
+
+
+def test_a_result_as_large_as_a_convention_allows_is_judged_by_its_values(tmp_path, monkeypatch):
+    monkeypatch.setattr(registry.op("chunk_spans"), "largest", lambda **case: np.zeros(4 * 10**6))
+    port = spans_after("return np.zeros((2 * 10**6, 2), np.int8)")
+    found = row(tmp_path, port, "chunk_spans.matches-reference", no_shrink=True)
+    assert found.verdict == "fail" and "far too large" not in found.failure.message
 
 
 def test_a_small_case_reserves_little():

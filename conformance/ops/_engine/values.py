@@ -73,11 +73,14 @@ def values_op(
 ) -> Op:
     """`template` gives the op its specification."""
 
-    def reference(path: str) -> Array:
+    def read(path: str, reading: str = "") -> Array:
         if media.is_name(path):
-            return checkpoint.values({"type": modality, "path": path}).array
+            return checkpoint.values({"type": modality, "path": path}, reading).array
         with own_files.prepared({"type": modality, "path": path}) as file:
-            return file.values(checkpoint).array
+            return file.values(checkpoint, reading).array
+
+    def reference(path: str) -> Array:
+        return read(path)
 
     def bounds(case: Case) -> Any:
         part = {"type": modality, "path": case["path"]}
@@ -99,6 +102,8 @@ def values_op(
     how: Any = {"bounds": bounds, "inputs_clause": "matches-reference"}
     op = Op(reference, group=GROUP, cases=own, read=results.array, **how)
     op.exact = False
+    if modality == "video":
+        op.largest = functools.partial(read, reading=decoding.EVERY_FRAME)
     for id, each in cases.items():
         check.__doc__ = _SENTENCES[id]
         op.must(id, cases=each)(check)
