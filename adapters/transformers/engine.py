@@ -134,9 +134,16 @@ def _load(method: str, arguments: Sequence[Any], symbol: Any, device: str) -> Fu
 
 
 def _declines(arguments: Mapping[str, Any]) -> str | None:
-    clips = {len(list(chats.parts(messages))) for messages in arguments.get("requests", ())}
-    if len(clips) > 1 and models.current.model.model_type in _ONE_CLIP_EACH:
+    """The batches that a family's own code says it does not take."""
+    family, requests = models.current.model.model_type, arguments.get("requests", ())
+    clips = {len(list(chats.parts(messages))) for messages in requests}
+    kinds = {part["type"] for part in chats.parts(requests)} if len(requests) > 1 else set()
+    if len(clips) > 1 and family in _ONE_CLIP_EACH:
         return "its processor takes one clip for each text in a batch"
+    if family == "nemotron_h_omni" and "video" in kinds:
+        return "its processor takes a video only in a batch of one"
+    if family == "molmo2" and kinds >= {"image", "video"}:
+        return "its model takes images or videos in a call, and not both"
     return None
 
 
