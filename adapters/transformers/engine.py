@@ -142,8 +142,8 @@ def _declines(arguments: Mapping[str, Any]) -> str | None:
         return "its processor takes one clip for each text in a batch"
     if family == "nemotron_h_omni" and "video" in kinds:
         return "its processor takes a video only in a batch of one"
-    if family == "molmo2" and kinds >= {"image", "video"}:
-        return "its model takes images or videos in a call, and not both"
+    if family in ("molmo2", "smolvlm") and kinds >= {"image", "video"}:
+        return "it takes images or videos in a call, and not both"
     return None
 
 
