@@ -21,7 +21,7 @@ STAGES: dict[Stage, tuple[str, str]] = {
     "ids": ("prompt ids", "the ids after the chat template"),
     "values": ("values", "the pixels or audio features that the encoder gets"),
     "model": ("the model", "greedy ids and their logprobs, for a request alone"),
-    "settings": ("engine settings", "the same in a batch, in chunks, from caches and with beams"),
+    "settings": ("engine settings", "the same with batches, chunks, caches, speculation and beams"),
 }
 Mark = Literal["fail", "known", "warn", "untried", "error", "minor", "partial", "pass", "unrun"]
 #: The gravest first: each one's sign, and what it says of a stage.
@@ -39,10 +39,11 @@ MARKS: dict[Mark, tuple[str, str]] = {
 #: What an answer comes to. `inputs` is for one in which only the first three stages ran.
 Result = Mark | Literal["inputs"]
 #: The words after a number of models.
-TALLIED: dict[Result, str] = {
+TALLIED: dict[str, str] = {
     "pass": "same answer",
     "partial": "same as far as tried",
     "minor": "with a minor difference",
+    "setting": "known to fail only under some setting",
     "fail": "failing",
     "known": "known to fail",
     "warn": "with a warning",
@@ -185,6 +186,14 @@ class Answer:
         return list(filter(None, found))
 
     @property
+    def tallied(self) -> str:
+        """A key of `TALLIED`. One defect in an optional setting can reach every model, so it is
+        counted apart from a wrong answer to a plain request."""
+        earlier = {step.mark for step in self.steps.values() if step.stage != "settings"}
+        is_right_alone = self.steps["model"].mark != "unrun" and not earlier & {*DIFFERING, "error"}
+        return "setting" if self.result == "known" and is_right_alone else self.result
+
+    @property
     def falls_short(self) -> bool:
         marks = {step.mark for step in self.steps.values()}
         return self.result == "unrun" or bool(marks - {"pass", "unrun"})
@@ -218,8 +227,8 @@ def answer(cells: Sequence[tuple[Column, Cell]], findings: Mapping[str, Finding]
     return Answer(steps, cells)
 
 
-def tally(answers: Iterable[Answer], out_of: int) -> dict[Result, int]:
+def tally(answers: Iterable[Answer], out_of: int) -> dict[str, int]:
     """How many came to each result. Those of `out_of` that are not among them were not tried."""
-    counts = Counter(one.result for one in answers)
+    counts = Counter(one.tallied for one in answers)
     counts["unrun"] += out_of - counts.total()
     return {result: counts[result] for result in TALLIED if counts[result]}

@@ -375,13 +375,17 @@ def like_for_like(releases: Sequence[Release], quoted: Callable[[str], str] = st
         *({(row.model, row.clause) for row in r.rows if ran(row)} for r in engines)
     )
 
-    def differing(release: Release) -> int:
-        shared = (r for r in release.rows if r.model in models and (r.model, r.clause) in clauses)
-        marks = ((row.model, answers.mark_of(row, release.findings_by_id)) for row in shared)
-        return len({model for model, mark in marks if mark in answers.DIFFERING})
+    def differing(release: Release) -> str:
+        stages = defaultdict(set)
+        for row in release.rows:
+            is_shared = row.model in models and (row.model, row.clause) in clauses
+            if is_shared and answers.mark_of(row, release.findings_by_id) in answers.DIFFERING:
+                stages[row.model].add(answers.stage_of(row))
+        apart = sum(found == {"settings"} for found in stages.values())
+        more = f" ({apart} more only under some setting)" * bool(apart)
+        return f"{len(stages) - apart} on {quoted(release.label)}{more}"
 
-    counts = [f"{differing(release)} on {quoted(release.label)}" for release in engines]
     return (
         f"Of the {plural(len(models), 'model')} whose answers were compared on each engine, in the "
-        f"clauses that each ran, these differ: {listed(counts, 12)}."
+        f"clauses that each ran, these differ: {listed(list(map(differing, engines)), 12)}."
     )

@@ -32,7 +32,7 @@ def _standing(matrix: Matrix) -> tuple[list[str], bool]:
     releases = [release for stack in stacks.build(matrix) for release in stack.releases]
     ops = sum((release.ops.counts for release in releases), Counter[str]())
     answers = [answer for release in releases for answer in release.answers.values()]
-    models = Counter[str](answer.result for answer in answers)
+    models = Counter[str](answer.tallied for answer in answers)
     words = []
     if ops.total() > ops["absent"]:
         passing = ops["pass"] + ops["warn"]
@@ -43,7 +43,7 @@ def _standing(matrix: Matrix) -> tuple[list[str], bool]:
         words.append(f"{plural(models['inputs'], 'model')} {TALLIED['inputs']}")
     both = ops + models
     short = {
-        **{TALLIED[mark]: both[mark] for mark in ("known", "untried", "minor")},
+        **{TALLIED[mark]: both[mark] for mark in ("known", "setting", "untried", "minor")},
         TALLIED["warn"]: models["warn"],  # Older runs have a wrong count as a warning.
         **{state: both[state] for state in ("partial", "declined", "unfinished")},
         TALLIED["unrun"]: models["unrun"],

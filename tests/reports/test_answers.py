@@ -75,6 +75,16 @@ def test_a_wrong_answer_counts_at_the_stage_that_the_checker_traced_it_to(said, 
     assert answer(made).words == words
 
 
+def test_a_known_failure_that_needs_a_setting_is_counted_apart():
+    known = because("failed-request")
+    rows = [*engine_rows("a", settings=known), *engine_rows("b", model=known, settings=known)]
+    runs = [release("1.0", *rows, stack=name, findings=GRADED) for name in ("madeup", "other")]
+    files = report(*runs)
+    assert "1 known to fail only under some setting, 1 known to fail |" in files["summary.md"]
+    assert "1 on madeup 1.0 (1 more only under some setting)" in files["index.html"]
+    assert "2 known to fail, 2 known to fail only under some setting" in files["badge.svg"]
+
+
 def test_token_counts_that_no_run_asked_for_say_so():
     lacking = {"skip": "not-applicable", "message": "it has no 'count' facet", "model": "m"}
     count = row("unsupported", "prompt_ids", "counts-the-prompt", **lacking)
