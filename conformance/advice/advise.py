@@ -115,10 +115,10 @@ def advise(
     advice = Advice(source, list(types), against=baseline.source if baseline else None)
     before = baseline.packages if baseline else ()
     names = {package.name for package in packages}
-    engines = [name for name in ENGINES if name in names]
+    engines, old_engines = _engines(packages), _engines(before)
     for name, own in by_package.items():
-        callers = engines if name == "transformers" and not direct else []
-        judge = _Judge(own, ignored, callers, advice)
+        callers = (engines, old_engines) if name == "transformers" and not direct else ([], [])
+        judge = _Judge(own, ignored, *callers, advice)
         judge.all([p for p in packages if p.name == name], [p for p in before if p.name == name])
     for package in packages:
         like = [name for name in by_package if name in package.name != name and package.unnamed]
@@ -133,8 +133,11 @@ def advise(
             f"and none of these is among the {plural(len(packages), 'package')} to be judged."
         )
     elif "transformers" not in names:
+        could = _Judge(by_package.get("transformers", []), ignored, engines, [], advice).findings
         for name in engines:
-            advice.notices.append(
+            is_new = name not in old_engines or any(p.name == "transformers" for p in before)
+            matters = any((f.harmful or f.untried) and f.reaches_users_of(name) for f in could)
+            (advice.gaps if is_new and matters else advice.notices).append(
                 f"{name} installs transformers, which this file does not list. A lockfile does."
             )
     if any(package.not_called for package in advice.packages):
@@ -152,6 +155,14 @@ def advise(
     return advice
 
 
+def _engines(packages: Sequence[Package]) -> list[str]:
+    return [name for name in ENGINES if any(p.name == name and not p.optional for p in packages)]
+
+
+def _reaches(finding: Finding, callers: Sequence[str]) -> bool:
+    return not callers or any(map(finding.reaches_users_of, callers))
+
+
 def _is_among(package: Package, others: Sequence[Package]) -> bool:
     return any(package == other and package.place == other.place for other in others)
 
@@ -160,21 +171,29 @@ class _Judge:
     """Adds to the advice what the findings of one package say."""
 
     def __init__(
-        self, findings: Sequence[Finding], ignored: Collection[str], callers: list[str], to: Advice
+        self,
+        findings: Sequence[Finding],
+        ignored: Collection[str],
+        callers: Sequence[str],
+        old_callers: Sequence[str],
+        to: Advice,
     ) -> None:
-        """With `callers`, the project uses the package only through those."""
-        types, self.advice = to.model_types, to
+        """With `callers`, the project uses the package only through those. `old_callers` are those
+        of the baseline."""
+        types, self.advice, self.old_callers = to.model_types, to, old_callers
         ours = [one for one in findings if not types or any(map(one.concerns, types))]
         self.evidence = ours or findings
         self.releases = tested_releases(self.evidence)
         self.waived = [one for one in ours if one.id in ignored]
         kept = [one for one in ours if one.id not in ignored]
-        self.findings = [f for f in kept if not callers or any(map(f.reaches_users_of, callers))]
+        self.findings = [one for one in kept if _reaches(one, callers)]
         self.not_called = [one for one in kept if one not in self.findings]
 
     def all(self, packages: Sequence[Package], before: Sequence[Package]) -> None:
         old = list(filter(None, map(self._version, before)))
-        had = [one for one in self.findings if one.harmful and any(map(one.affects, old))]
+        reached = [one for one in self.findings if _reaches(one, self.old_callers)]
+        met = [one for one in reached if any(map(one.affects, old))]
+        had = [one for one in met if one.harmful]
         judged = [self._one(package) for package in packages]
         for package, advised in zip(packages, judged, strict=True):
             inherited = [one.id for one in advised.harmful if one in had]
@@ -188,8 +207,7 @@ class _Judge:
                     "that were, and is judged by the ranges of the findings."
                 )
             for one in advised.untried:
-                is_old = any(map(one.affects, old))
-                (self.advice.notices if is_old else self.advice.gaps).append(
+                (self.advice.notices if one in met else self.advice.gaps).append(
                     f"{package.name} {advised.version} has {one.id}, whose effect on a user could "
                     "not be tried."
                 )

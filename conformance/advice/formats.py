@@ -125,7 +125,7 @@ def _excuse(finding: Finding, package: Advised) -> str | None:
     if finding.id in package.inherited:
         return "there before the change"
     if finding.id in package.not_called:
-        return f"{GRADES[finding.grade or 'untried']}, in code that your engine does not call"
+        return f"{GRADES[finding.grade or 'untried']}, which was not seen through your engine"
     return GRADES[finding.grade or "untried"]
 
 

@@ -7,7 +7,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -52,6 +52,8 @@ class Package:
     place: str | None = field(default=None, compare=False, repr=False)
     #: Whether the name is only that of the repository or folder.
     unnamed: bool = field(default=False, compare=False)
+    #: Whether only a constraints file names it, so that it may not be installed at all.
+    optional: bool = field(default=False, compare=False)
 
 
 def read(source: Path) -> list[Package]:
@@ -62,6 +64,9 @@ def read(source: Path) -> list[Package]:
         found = [_locked(table) for table in tables(content)]
     else:
         found = list(map(required, content.lines))
+        lines = zip(found, content.lines, strict=True)
+        asked = {package.name for package, line in lines if not line.constraint}
+        found = [replace(package, optional=package.name not in asked) for package in found]
     if not found:
         raise UsageError(f"{source} lists no packages")
     # A pin, as in a constraints file, settles a range that another line gives.

@@ -95,7 +95,8 @@ def _known(run: Run, backend: BackendRecord, verbose: bool) -> Iterator[Text]:
 
     def line(finding: Finding) -> str:
         where = f"seen in {_where(rows)}" if (rows := shown_by.get(finding.id)) else "on file"
-        return f"{finding.title} ({where}) [{finding.id}]"
+        whose = f"in {finding.package}, " if backend.family in finding.through else ""
+        return f"{finding.title} ({whose}{where}) [{finding.id}]"
 
     if harmful or (unmet and (models or verbose)):
         about = [*harmful, *(unmet if models or verbose else ())]

@@ -123,6 +123,7 @@ class Recorder:
             inputs=self.affected.record() if self.affected else None,
             problems=list(dict.fromkeys(self.problems)),
             failures=list(dict.fromkeys(self.failures)),
+            wrapped=bool(self.options.wrapper),
             seconds=round(time.monotonic() - self._began, 2),
         )
 

@@ -132,8 +132,8 @@ class BackendRecord:
     code_digest: str | None = None
     #: The ops that the run asked for and that it does not offer. They have no rows.
     not_offered: list[str] = field(default_factory=list)
-    #: Ids into `Run.findings`: the reachable defects on file for its release, whether or not this
-    #: run met them. With `--model`, only those that reach the models.
+    #: Ids into `Run.findings`: the harmful and untried defects on file for its release, met by this
+    #: run or not. With `--model`, only those that reach the models.
     defects: list[str] = field(default_factory=list)
 
 
@@ -228,3 +228,5 @@ class Run:
     failures: list[str] = field(default_factory=list)
     #: Each `--engine-arg`, as it was given.
     engine_args: list[str] = field(default_factory=list)
+    #: Whether the backends ran under a `--wrapper`.
+    wrapped: bool = False

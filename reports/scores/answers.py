@@ -43,7 +43,7 @@ TALLIED: dict[str, str] = {
     "pass": "same answer",
     "partial": "same as far as tried",
     "minor": "with a minor difference",
-    "setting": "known to fail only under some setting",
+    "setting": "known to fail only with speculation or beams",
     "fail": "failing",
     "known": "known to fail",
     "warn": "with a warning",
@@ -62,6 +62,8 @@ STANDINGS: dict[str, tuple[str, str, str]] = {
 }
 
 _ALONE = ("matches-reference", "same-after-a-resize", "scores-the-prompt")
+#: Engines batch, chunk and cache by default. These clauses need something that a user turns on.
+OPTIONAL = ("generate.same-with-speculation", "generate.finds-the-beams")
 #: How a failure of `generate` says where it comes from.
 _BLAME = re.compile(r"The first stage that differs is (\w+)|It comes from the (resize)")
 
@@ -191,7 +193,9 @@ class Answer:
         counted apart from a wrong answer to a plain request."""
         earlier = {step.mark for step in self.steps.values() if step.stage != "settings"}
         is_right_alone = self.steps["model"].mark != "unrun" and not earlier & {*DIFFERING, "error"}
-        return "setting" if self.result == "known" and is_right_alone else self.result
+        broken = {row.clause for row in self.steps["settings"].rows if row.verdict in BROKEN}
+        is_apart = is_right_alone and broken <= {*OPTIONAL}
+        return "setting" if self.result == "known" and is_apart else self.result
 
     @property
     def falls_short(self) -> bool:

@@ -1,7 +1,8 @@
 """Where a backend was checked more than once in one way, the latest result counts.
 
 Nothing may turn green that way unless something was mended: a failure stands if the same code
-later passed, and so does any result from another machine, device or release.
+later passed or the later run asked less, and so does any result from another machine, device or
+release.
 """
 
 from __future__ import annotations
@@ -18,6 +19,11 @@ from portproof.reports.scores.outcome import BROKEN, CHECKED
 def _setting(run: Run) -> tuple[object, ...]:
     inputs = run.inputs and run.inputs.source
     return run.hardware, run.versions.get("python"), run.strict, tuple(run.engine_args), inputs
+
+
+def _asks_no_less(later: Run, run: Run) -> bool:
+    has_cases = later.seed == run.seed and later.profile in (run.profile, "full")
+    return has_cases and (later.wrapped or not (run.wrapped or run.failures))
 
 
 def _is_same_backend(old: BackendRecord, new: BackendRecord) -> bool:
@@ -48,7 +54,14 @@ def _standing(rows: list[Row], later: Run, new: BackendRecord, same_code: bool) 
     """Those of a backend's earlier rows that the later run does not replace."""
     again = {row.key[1:]: row for row in later.results if row.backend == new.name}
     if not same_code:
-        return [row for row in rows if row.key[1:] not in again and row.op not in new.not_offered]
+        # A later row that gave no verdict shows nothing mended.
+        judged = {key for key, row in again.items() if row.verdict in CHECKED}
+        return [
+            row
+            for row in rows
+            if row.key[1:] not in (judged if row.verdict in BROKEN else again)
+            and row.op not in new.not_offered
+        ]
     return [
         row
         for of_op in _by_op(rows).values()
@@ -67,7 +80,7 @@ def _after(run: Run, later: Run) -> Run:
         is_seen = old.code_digest is not None and old.environment != "server"
         same_code = is_seen and old.code_digest == new.code_digest
         if same_code and (run.failures or (run.problems and not asked_again)):
-            continue  # The later run may only have had no wrapper, or fewer ops.
+            continue  # The later run may only have had another wrapper, or fewer ops.
         own = [row for row in run.results if row.backend == old.name]
         kept = _standing(own, later, new, same_code)
         has_verdicts = any(row.verdict != "unsupported" for row in kept)
@@ -89,7 +102,7 @@ def only(runs: Runs) -> Runs:
     for check in runs.checks:
         run = check.run
         for later in alike[_setting(run)]:
-            if later.started > run.started and run.backends:
+            if later.started > run.started and run.backends and _asks_no_less(later, run):
                 run = _after(run, later)
         if run is check.run:
             checks.append(check)

@@ -376,14 +376,14 @@ def like_for_like(releases: Sequence[Release], quoted: Callable[[str], str] = st
     )
 
     def differing(release: Release) -> str:
-        stages = defaultdict(set)
+        broken = defaultdict(set)
         for row in release.rows:
             is_shared = row.model in models and (row.model, row.clause) in clauses
             if is_shared and answers.mark_of(row, release.findings_by_id) in answers.DIFFERING:
-                stages[row.model].add(answers.stage_of(row))
-        apart = sum(found == {"settings"} for found in stages.values())
-        more = f" ({apart} more only under some setting)" * bool(apart)
-        return f"{len(stages) - apart} on {quoted(release.label)}{more}"
+                broken[row.model].add(row.clause)
+        apart = sum(found <= {*answers.OPTIONAL} for found in broken.values())
+        more = f" ({apart} more only with speculation or beams)" * bool(apart)
+        return f"{len(broken) - apart} on {quoted(release.label)}{more}"
 
     return (
         f"Of the {plural(len(models), 'model')} whose answers were compared on each engine, in the "

@@ -304,6 +304,31 @@ def test_beside_an_engine_transformers_counts_where_the_engine_calls_it(
     assert advice.packages[0].pin == ("2.0" if code else None)
 
 
+THROUGH = replace(OLD, package="transformers", through=["sglang"])
+
+
+def test_a_new_engine_brings_the_defects_of_an_unchanged_transformers():
+    old = [Package(name, "1.0") for name in ("transformers", "vllm")]
+    new = [*old, Package("sglang", "1.0")]
+    codes = [
+        advise("r", new, [THROUGH], [], baseline=Baseline("o", b)).exit_code for b in (old, new)
+    ]
+    assert codes == [1, 0]
+
+
+@pytest.mark.parametrize(("engine", "code"), [("sglang", 3), ("vllm", 0)])
+def test_an_engine_without_its_transformers_is_not_cleared_of_what_that_could_bring(engine, code):
+    findings, found = [THROUGH, replace(OLD, id="own", package=engine)], [Package(engine, "2.0")]
+    assert advise("r", found, findings, []).exit_code == code
+    assert advise("r", found, findings, [], baseline=Baseline("o", found)).exit_code == 0
+
+
+def test_an_engine_that_only_a_constraint_names_hides_nothing(tmp_path):
+    (tmp_path / "c.txt").write_text("vllm==1.0\n")
+    for text, code in (("transformers==1.0", 1), ("transformers==1.0\nvllm", 0)):
+        assert advise("r", read(tmp_path, f"-c c.txt\n{text}\n"), [THROUGH], []).exit_code == code
+
+
 def test_a_model_keeps_its_own_findings_and_those_about_every_model():
     findings = [OLD, *(replace(OLD, id=name, model_types=[name]) for name in ("a_b", "c"))]
     (package,) = advised(Package("pkg", "1.0"), findings, ["A-B"]).packages

@@ -75,14 +75,18 @@ def test_a_wrong_answer_counts_at_the_stage_that_the_checker_traced_it_to(said, 
     assert answer(made).words == words
 
 
-def test_a_known_failure_that_needs_a_setting_is_counted_apart():
+def test_a_known_failure_is_counted_apart_only_if_it_needs_what_is_off_by_default():
     known = because("failed-request")
-    rows = [*engine_rows("a", settings=known), *engine_rows("b", model=known, settings=known)]
+    drafts = {**known, "clause": "generate.same-with-speculation"}
+    rows = [*engine_rows("a"), *engine_rows("b", settings=known)]
+    rows.append(replace(next(row for row in rows if row.op == "generate"), **drafts))
     runs = [release("1.0", *rows, stack=name, findings=GRADED) for name in ("madeup", "other")]
     files = report(*runs)
-    assert "1 known to fail only under some setting, 1 known to fail |" in files["summary.md"]
-    assert "1 on madeup 1.0 (1 more only under some setting)" in files["index.html"]
-    assert "2 known to fail, 2 known to fail only under some setting" in files["badge.svg"]
+    assert (
+        "1 known to fail only with speculation or beams, 1 known to fail |" in files["summary.md"]
+    )
+    assert "1 on madeup 1.0 (1 more only with speculation or beams)" in files["index.html"]
+    assert "2 known to fail, 2 known to fail only with speculation or beams" in files["badge.svg"]
 
 
 def test_token_counts_that_no_run_asked_for_say_so():

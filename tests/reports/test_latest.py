@@ -34,7 +34,7 @@ def exit_code(*runs):
     ],
 )
 def test_what_was_mended_no_longer_counts(earlier):
-    mended = later(row(), backend=replace(MENDED, not_offered=["beam_score"]))
+    mended = later(row(), backend=replace(MENDED, not_offered=["beam_score"]), wrapped=True)
     assert exit_code(earlier) != 0
     assert exit_code(earlier, mended) == exit_code(mended, earlier) == 0
 
@@ -45,6 +45,8 @@ def test_what_was_mended_no_longer_counts(earlier):
         later(row(), backend=PORT),
         later(row(op="beam_score")),
         later(row(clause="another")),
+        later(row("unsupported")),
+        later(row(), seed=BROKEN.seed + 1),
         later(row(), backend=replace(MENDED, device="cuda")),
         later(row(), backend=replace(MENDED, target="/another/port.py")),
         later(row(), backend=replace(MENDED, python="/another/python")),
@@ -65,7 +67,15 @@ def test_another_release_replaces_nothing():
 
 def test_a_run_with_no_wrapper_does_not_clear_what_one_found():
     found = run(row(), backends=[PORT], failures=["a sanitizer's finding"])
-    assert exit_code(found, later(row(), backend=PORT)) == 1
+    assert exit_code(found, later(row(), backend=PORT)) == exit_code(found, later(row())) == 1
+    assert exit_code(replace(BROKEN, wrapped=True), later(row())) == 1
+
+
+@pytest.mark.parametrize("backend", [PORT, MENDED])
+def test_a_quick_run_does_not_clear_what_a_full_one_found(backend):
+    full, quick = (replace(BROKEN, profile=profile) for profile in ("full", "quick"))
+    assert exit_code(full, later(row("known"), backend=backend, profile="quick")) == 1
+    assert exit_code(quick, later(row("known"), backend=backend, profile="full")) == 0
 
 
 def test_a_later_failure_counts_and_one_that_is_now_listed_is_known():

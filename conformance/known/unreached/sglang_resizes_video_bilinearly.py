@@ -18,6 +18,8 @@ FINDING = Finding(
     model="Qwen-VL",
     model_types=["qwen2_vl", "qwen2_5_vl", "qwen3_vl"],
 )
+#: In grey levels, on Portproof's videos.
+_MOST, _MOST_ON_AVERAGE = 0, 0
 
 
 def is_resized(path: str) -> bool:
@@ -31,9 +33,9 @@ def has_one(**case: Any) -> bool:
 
 
 def pixels_differ(message: str) -> bool:
-    """When no way to sample frames gives its values, the failure is about the processor's way. That
-    may keep more frames than SGLang does, and then the shape differs."""
-    return "grey levels" in message or "the array of values has the wrong shape" in message
+    """By about as much as another filter makes them, and no more."""
+    found = re.search(r"by up to ([\d.]+) grey levels and ([\d.]+) on average", message)
+    return bool(found and float(found[1]) < _MOST and float(found[2]) < _MOST_ON_AVERAGE)
 
 
 KNOWN = [

@@ -16,7 +16,8 @@ T = TypeVar("T")
 
 
 def by_any(call: Call, readings: Sequence[str], check: Callable[[str], T]) -> T:
-    """The result of the first reading that `check` accepts. Otherwise transformers' own decides."""
+    """The result of the first reading that `check` accepts. Otherwise transformers' own decides,
+    unless the answer does not even have its shape, and has that of another reading."""
     errors: list[Exception] = []
     for reading in readings:
         try:
@@ -27,7 +28,12 @@ def by_any(call: Call, readings: Sequence[str], check: Callable[[str], T]) -> T:
         if reading and reading != decoding.SAMPLED:  # Most videos fit that and another alike.
             call.notes[reading] = reading
         return found
-    raise errors[0]
+    alike = (e for e in errors if isinstance(e, Violation) and not _is_misshapen(e))
+    raise next(alike, errors[0]) if _is_misshapen(errors[0]) else errors[0]
+
+
+def _is_misshapen(error: Exception) -> bool:
+    return isinstance(error, Violation) and error.message.endswith("has the wrong shape")
 
 
 def noting_gaps(check: Check) -> Check:
