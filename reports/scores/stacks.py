@@ -204,7 +204,7 @@ class Release:
         places = {place for place, _ in seen}
         words = ["a CPU"] * ("cpu" in places)
         words += sorted({gpu or "a GPU" for place, gpu in seen if place == "gpu"})
-        words += ["an emulated GPU"] * ("emulated" in places)
+        words += ["stand-ins for GPU kernels"] * ("emulated" in places)
         return listed(words + ["a server whose hardware is not known"] * ("server" in places))
 
     @cached_property

@@ -52,7 +52,7 @@ def test_the_first_screen_says_what_each_stack_came_to_and_where_it_ran(visit, v
     # Of its three ops one fails, and one was declined in part, which is no pass.
     for words in ("2 same answer", "1 failing", "1 not tried", "2 defects", "1 of 3 ops"):
         assert words in stack.inner_text()
-    assert "on a CPU, Made-up GPU and an emulated GPU" in stack.inner_text()
+    assert "on a CPU, Made-up GPU and stand-ins for GPU kernels" in stack.inner_text()
     assert "1 slower" in page.inner_text(".verdict")
 
 

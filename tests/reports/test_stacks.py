@@ -101,7 +101,7 @@ def test_a_run_from_before_caps_were_counted_apart_does_not_blame_the_backend():
 def test_a_clause_needs_a_gpu_until_some_run_gave_it_one(found):
     old, new, served = found["madeup"].releases
     assert (old.need_a_gpu, new.need_a_gpu) == (1, 0)
-    assert (old.places, new.places) == ("a CPU", "a CPU, Made-up GPU and an emulated GPU")
+    assert (old.places, new.places) == ("a CPU", "a CPU, Made-up GPU and stand-ins for GPU kernels")
     assert served.places == "a server whose hardware is not known"
     for name in ("index.html", "summary.md"):
         assert "No GPU was used" in report(comparison()[0])[name]
