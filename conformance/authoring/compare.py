@@ -62,6 +62,8 @@ class Violation(Exception):
         self.wanted = None if expected is _UNSET else expected
         #: Whether each further case like this one would be costly, as after a crash.
         self.halts = kind in ("crashed", "hung")
+        #: How far off the answer is, for choosing among the conventions that it could be meant by.
+        self.distance = float("inf")
         #: Whether it is a failure even in a *should* clause. See `as_must`.
         self.is_must = False
 

@@ -18,8 +18,9 @@ FINDING = Finding(
     model="Qwen-VL",
     model_types=["qwen2_vl", "qwen2_5_vl", "qwen3_vl"],
 )
-#: In grey levels, on Portproof's videos.
-_MOST, _MOST_ON_AVERAGE = 0, 0
+#: The most that Portproof's videos differ by, in grey levels: anywhere, and on average. Qwen3-VL's
+#: are resized again, to multiples of 32.
+_ONCE, _TWICE = (20, 4), (60, 15)
 
 
 def is_resized(path: str) -> bool:
@@ -32,26 +33,33 @@ def has_one(**case: Any) -> bool:
     return any(part["type"] == "video" and is_resized(part["path"]) for part in chats.parts(case))
 
 
-def pixels_differ(message: str) -> bool:
+def pixels_differ(most: tuple[int, int], message: str) -> bool:
     """By about as much as another filter makes them, and no more."""
     found = re.search(r"by up to ([\d.]+) grey levels and ([\d.]+) on average", message)
-    return bool(found and float(found[1]) < _MOST and float(found[2]) < _MOST_ON_AVERAGE)
+    return bool(found and float(found[1]) < most[0] and float(found[2]) < most[1])
 
 
-KNOWN = [
-    Known(
+def in_the_values(models: list[str], most: tuple[int, int]) -> Known:
+    return Known(
         "video_values.matches-reference",
         also=["video_values.at-any-rate"],
-        models=FINDING.model_types,
+        models=models,
         case={"path": "media/video-90x60-4f-2fps-0.mp4"},
         region=is_resized,
         kind="wrong",
-        symptom=pixels_differ,
-    ),
+        symptom=lambda message: pixels_differ(most, message),
+    )
+
+
+KNOWN = [
+    in_the_values(["qwen2_vl", "qwen2_5_vl"], _ONCE),
+    in_the_values(["qwen3_vl"], _TWICE),
     in_every_clause(
         models=["qwen2_vl", "qwen2_5_vl"],
         region=has_one,
         kind="wrong",
-        symptom=lambda message: "differs is video_values" in message and pixels_differ(message),
+        symptom=lambda message: (
+            "differs is video_values" in message and pixels_differ(_ONCE, message)
+        ),
     ),
 ]

@@ -16,8 +16,8 @@ T = TypeVar("T")
 
 
 def by_any(call: Call, readings: Sequence[str], check: Callable[[str], T]) -> T:
-    """The result of the first reading that `check` accepts. Otherwise transformers' own decides,
-    unless the answer does not even have its shape, and has that of another reading."""
+    """The result of the first reading that `check` accepts. Otherwise the failure is that of
+    the nearest, or of transformers' own where distances are not known."""
     errors: list[Exception] = []
     for reading in readings:
         try:
@@ -28,12 +28,9 @@ def by_any(call: Call, readings: Sequence[str], check: Callable[[str], T]) -> T:
         if reading and reading != decoding.SAMPLED:  # Most videos fit that and another alike.
             call.notes[reading] = reading
         return found
-    alike = (e for e in errors if isinstance(e, Violation) and not _is_misshapen(e))
-    raise next(alike, errors[0]) if _is_misshapen(errors[0]) else errors[0]
-
-
-def _is_misshapen(error: Exception) -> bool:
-    return isinstance(error, Violation) and error.message.endswith("has the wrong shape")
+    if isinstance(errors[0], Unanswered):
+        raise errors[0]
+    raise min((e for e in errors if isinstance(e, Violation)), key=lambda e: e.distance)
 
 
 def noting_gaps(check: Check) -> Check:

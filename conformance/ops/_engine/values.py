@@ -176,6 +176,7 @@ def _within(
         expected=expected[worst],
         actual=actual[worst],
     )
+    violation.distance = float(error.mean())
     if not is_own:  # A report is published, and a user's own file may be private.
         violation.draw = lambda: pictures.drawn(checkpoint, part, reading, right, actual)
     raise violation

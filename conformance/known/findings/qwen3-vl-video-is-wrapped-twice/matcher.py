@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,15 +10,13 @@ from portproof.conformance.known.causes.engines import has, in_every_clause
 
 
 def has_further_markers(actual: Sequence[int], expected: Sequence[int], messages: Any) -> bool:
-    """The right ids in their order, and two more for each video, which the right ones have too."""
-    rest, extra = list(expected), []
-    for id in actual:
-        if rest[:1] == [id]:
-            del rest[0]
-        else:
-            extra.append(id)
+    """Each video has one more pair of markers. Beside that, only a digit of each group's time may
+    differ, as it does when the frames are sampled by another convention."""
+    at = next(at for at, pair in enumerate(zip(actual, expected, strict=False)) if len({*pair}) > 1)
+    groups, lacking = list(expected).count(actual[at]), Counter(expected) - Counter(actual)
     videos = sum(part["type"] == "video" for part in chats.parts(messages))
-    return not rest and extra == extra[:2] * videos and len({*extra} & {*expected}) == 2
+    extra = list(actual).count(actual[at]) - groups, len(actual) - len(expected)
+    return extra == (videos, 2 * videos) and lacking.total() <= groups
 
 
 _WHERE: dict[str, Any] = {"models": ["qwen3_vl"], "region": has("video"), "kind": "wrong"}
