@@ -10,8 +10,10 @@ from toy_engine import Toy, decoded, generate, tried
 
 from portproof.adapters.huggingface import chats
 from portproof.adapters.signals import CannotCheck
+from portproof.conformance.authoring.compare import Violation
 from portproof.conformance.discovery import registry
 from portproof.conformance.ops._engine import beams
+from portproof.conformance.ops._engine.conventions import by_any
 from portproof.conformance.ops._engine.generation import generate_op
 from portproof.conformance.ops._engine.prompts import prompt_op
 
@@ -200,6 +202,17 @@ def test_prompt_ids_must_be_exact():
     )
     assert "there are" in found["text alone"].message
     assert tried(op, "counts-the-prompt", prompt_ids_count=lambda messages: 3)[0]
+
+
+def test_a_failure_describes_the_nearest_convention():
+    def check(reading):
+        violation = Violation(reading)
+        violation.distance = {"own": 5, "near": 1}.get(reading, violation.distance)
+        raise violation
+
+    for readings, told in ((["own", "odd", "near"], "near"), (["first", "second"], "first")):
+        with pytest.raises(Violation, match=told):
+            by_any(None, readings, check)
 
 
 def test_a_videos_marker_may_stand_for_its_placeholders_and_for_nothing_else():

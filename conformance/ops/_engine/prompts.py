@@ -100,4 +100,5 @@ def _same(expected: list[int], actual: list[int]) -> None:
         actual=actual[near],
     )
     violation.whole = (expected, actual)
+    violation.distance = abs(len(actual) - len(expected))
     raise violation

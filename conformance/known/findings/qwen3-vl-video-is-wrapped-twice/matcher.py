@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,14 +8,15 @@ from portproof.conformance.known import Known
 from portproof.conformance.known.causes.engines import has, in_every_clause
 
 
-def has_further_markers(actual: Sequence[int], expected: Sequence[int], messages: Any) -> bool:
-    """Each video has one more pair of markers. Beside that, only a digit of each group's time may
-    differ, as it does when the frames are sampled by another convention."""
+def has_further_markers(
+    actual: Sequence[int], expected: Sequence[int], messages: Any, message: str
+) -> bool:
+    """A marker comes before the first group's time, and each video has two ids too many. The
+    message has the lengths by the nearest way to sample frames, which `expected` may not be."""
     at = next(at for at, pair in enumerate(zip(actual, expected, strict=False)) if len({*pair}) > 1)
-    groups, lacking = list(expected).count(actual[at]), Counter(expected) - Counter(actual)
     videos = sum(part["type"] == "video" for part in chats.parts(messages))
-    extra = list(actual).count(actual[at]) - groups, len(actual) - len(expected)
-    return extra == (videos, 2 * videos) and lacking.total() <= groups
+    opens_too_soon = actual[at + 1] == expected[at] and actual[at] in expected[at:]
+    return opens_too_soon and message.endswith(f", not {len(actual) - 2 * videos:,}")
 
 
 _WHERE: dict[str, Any] = {"models": ["qwen3_vl"], "region": has("video"), "kind": "wrong"}
