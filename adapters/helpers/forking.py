@@ -29,6 +29,8 @@ from portproof.adapters.huggingface.building import Unbuilt
 from portproof.adapters.process.protocol.cache import cache_dir
 from portproof.adapters.signals import CannotCheck, Fault, NotOffered
 
+#: The variables of any stack's engine where there is no GPU.
+ON_CPU = {"TRITON_INTERPRET": "1", "TORCHDYNAMO_DISABLE": "1", "CUDA_VISIBLE_DEVICES": ""}
 _SIGNALS = {kind.__name__: kind for kind in (Fault, NotOffered, CannotCheck)}
 _SECONDS_TO_END = 5
 

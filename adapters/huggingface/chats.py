@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,11 @@ def with_parts(value: Any, change: Callable[[Part], Part]) -> Any:
     if isinstance(value, Mapping):
         return {key: with_parts(inner, change) for key, inner in value.items()}
     return [with_parts(inner, change) for inner in value] if isinstance(value, list) else value
+
+
+def kinds(value: Any) -> Counter[str]:
+    """How many items of each modality it holds."""
+    return Counter(part["type"] for part in parts(value))
 
 
 def alone(part: Part) -> Messages:

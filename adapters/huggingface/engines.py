@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import abc
-import collections
 import functools
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -136,8 +135,7 @@ def _load(
 def _declines(arguments: Mapping[str, Any]) -> str | None:
     rounds = arguments.get("rounds") or [arguments.get("requests") or [arguments.get("messages")]]
     for messages in (messages for requests in rounds for messages in requests):
-        counts = collections.Counter(part["type"] for part in chats.parts(messages))
-        for modality, count in counts.items():
+        for modality, count in chats.kinds(messages).items():
             if why := _current[0].declines(modality, count):
                 return why
     return None

@@ -66,7 +66,7 @@ def _by_the_api(create: Function, device: str) -> Function:
 
 
 def _beyond_the_server(arguments: Mapping[str, Any]) -> str | None:
-    if any(part["type"] == "video" for part in chats.parts(arguments)):
+    if "video" in chats.kinds(arguments):
         return "it takes 8 frames of every video, which is another convention"
     return not_taken(arguments)
 

@@ -137,7 +137,7 @@ def _declines(arguments: Mapping[str, Any]) -> str | None:
     """The batches that a family's own code says it does not take."""
     family, requests = models.current.model.model_type, arguments.get("requests", ())
     clips = {len(list(chats.parts(messages))) for messages in requests}
-    kinds = {part["type"] for part in chats.parts(requests)} if len(requests) > 1 else set()
+    kinds = set(chats.kinds(requests)) if len(requests) > 1 else set()
     if len(clips) > 1 and family in _ONE_CLIP_EACH:
         return "its processor takes one clip for each text in a batch"
     if family == "nemotron_h_omni" and "video" in kinds:

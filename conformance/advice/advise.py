@@ -116,9 +116,11 @@ def advise(
     before = baseline.packages if baseline else ()
     names = {package.name for package in packages}
     engines, old_engines = _engines(packages), _engines(before)
+    judged: dict[str, Sequence[Finding]] = {}
     for name, own in by_package.items():
         callers = (engines, old_engines) if name == "transformers" and not direct else ([], [])
         judge = _Judge(own, ignored, *callers, advice)
+        judged[name] = judge.findings
         judge.all([p for p in packages if p.name == name], [p for p in before if p.name == name])
     for package in packages:
         like = [name for name in by_package if name in package.name != name and package.unnamed]
@@ -133,10 +135,10 @@ def advise(
             f"and none of these is among the {plural(len(packages), 'package')} to be judged."
         )
     elif "transformers" not in names:
-        could = _Judge(by_package.get("transformers", []), ignored, engines, [], advice).findings
+        could = judged.get("transformers", ())
         for name in engines:
             is_new = name not in old_engines or any(p.name == "transformers" for p in before)
-            matters = any((f.harmful or f.untried) and f.reaches_users_of(name) for f in could)
+            matters = any(f.may_harm and f.reaches_users_of(name) for f in could)
             (advice.gaps if is_new and matters else advice.notices).append(
                 f"{name} installs transformers, which this file does not list. A lockfile does."
             )
@@ -229,7 +231,7 @@ class _Judge:
         brought = untried_brought(self.findings, version, offered) if offered else []
         return Advised(
             *(package.name, version, tested, self.releases, [*live, *aside], pin, trade, ignored),
-            not_called=[one.id for one in aside if one.harmful or one.untried],
+            not_called=[one.id for one in aside if one.may_harm],
             brings_untried=[one.id for one in brought],
         )
 
@@ -269,11 +271,7 @@ class _Judge:
                 f"{name} {version} was not tested, and is {side} than every release that was. "
                 f"To test it, run `portproof check {name}=={version}`."
             )
-        unsure = (
-            one
-            for one in self.findings
-            if (one.harmful or one.untried) and may_be_older(one, version)
-        )
+        unsure = (one for one in self.findings if one.may_harm and may_be_older(one, version))
         brought = [
             one.id
             for one in unsure

@@ -114,7 +114,7 @@ def _known(run: Run, backend: BackendRecord, verbose: bool) -> Iterator[Text]:
         yield from _section(f"{title}:", STYLES["warn"], map(line, untried), verbose=True)
     elif untried:
         yield Text(one_line(f"{title}, and this run met none. -v lists them."))
-    minor = [one for one in met if not (one.harmful or one.untried)]
+    minor = [one for one in met if not one.may_harm]
     title = f"{plural(len(minor), 'known failure')} of {backend.name}, with no real harm to a user"
     if verbose:
         graded = (f"{line(one)}: {GRADES[one.grade]}" for one in minor if one.grade)

@@ -162,7 +162,7 @@ def _defects(
     return [
         finding.id
         for finding in findings
-        if (finding.harmful or finding.untried) and finding.reaches_users_of(name)
+        if finding.may_harm and finding.reaches_users_of(name)
         if (version := versions.get(canonicalize_name(finding.package or "")))
         if finding.affects(version) and (not types or any(map(finding.concerns, types)))
     ]

@@ -95,6 +95,11 @@ class Finding:
         return self.grade in ("untried", "defaults-only", None)
 
     @property
+    def may_harm(self) -> bool:
+        """Whether it is harmful, or has not been shown not to be."""
+        return self.harmful or self.untried
+
+    @property
     def reach(self) -> str | None:
         """Such as "Reached by 2 of 30 usual clip lengths: 30 s and 90 s."."""
         if self.common is None:

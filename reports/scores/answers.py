@@ -231,6 +231,10 @@ def answer(cells: Sequence[tuple[Column, Cell]], findings: Mapping[str, Finding]
     return Answer(steps, cells)
 
 
+#: For a model that no run of a release asked for.
+NOT_ASKED = answer([], {})
+
+
 def tally(answers: Iterable[Answer], out_of: int) -> dict[str, int]:
     """How many came to each result. Those of `out_of` that are not among them were not tried."""
     counts = Counter(one.tallied for one in answers)

@@ -48,11 +48,6 @@ def version_order(version: str) -> tuple[int, object]:
         return 0, natural(version)
 
 
-def may_harm(finding: Finding) -> bool:
-    """Whether it gives users a wrong answer or a failed request, or that could not be tried."""
-    return finding.harmful or finding.untried
-
-
 @dataclass(frozen=True)
 class Defects:
     """Some findings, sorted as a headline counts them."""

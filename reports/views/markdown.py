@@ -49,7 +49,7 @@ def _score(release: Release, models: int) -> list[str]:
     words += [f"{plural(len(release.not_run), 'op')} not run"] * bool(release.not_run)
     tally = answers.tally(release.answers.values(), models).items()
     defects = [release.defects.words]
-    if borrowed := sum(map(stacks.may_harm, release.borrowed)):
+    if borrowed := sum(finding.may_harm for finding in release.borrowed):
         defects.append(f"{borrowed:,} more in packages that it calls")
     if release.kind == "upstream" and not release.answered:
         defects.append("no model's answer was compared")
@@ -127,7 +127,7 @@ def _grid(matrix: Matrix) -> Iterator[str]:
 
 def _models(releases: Sequence[Release]) -> Iterator[str]:
     def show(release: Release, name: str) -> str:
-        answer = release.answers.get(name) or answers.answer([], {})
+        answer = release.answers.get(name, answers.NOT_ASKED)
         words = answer.words + (f" ({'; '.join(answer.remarks)})" if answer.remarks else "")
         if answer.result in ("unrun", "inputs"):
             return f"– {words}: {code(describe.not_tried(answer), 100)}"

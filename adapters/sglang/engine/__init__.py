@@ -6,7 +6,7 @@ each layer's `forward_native`. The scheduler, caches, loaders, models and sample
 
 from __future__ import annotations
 
-from portproof.adapters.helpers.forking import module_path
+from portproof.adapters.helpers.forking import ON_CPU, module_path
 
 #: Without the last, SGLang may connect a socket to an outside address to learn its own.
 _LOCAL = {
@@ -15,9 +15,8 @@ _LOCAL = {
     "GLOO_SOCKET_IFNAME": "lo",
     "SGLANG_HOST_IP": "127.0.0.1",
 }
-_ON_CPU = {"TRITON_INTERPRET": "1", "TORCHDYNAMO_DISABLE": "1", "CUDA_VISIBLE_DEVICES": ""}
 
 
 def environment(device: str = "cpu") -> dict[str, str]:
     """The variables of a process that starts an engine."""
-    return {**_LOCAL, **({} if device == "cuda" else _ON_CPU), "PYTHONPATH": module_path({})}
+    return {**_LOCAL, **({} if device == "cuda" else ON_CPU), "PYTHONPATH": module_path({})}

@@ -6,7 +6,7 @@ and sampler are vLLM's, and the runner's Triton kernels run in Triton's interpre
 
 from __future__ import annotations
 
-from portproof.adapters.helpers.forking import module_path
+from portproof.adapters.helpers.forking import ON_CPU, module_path
 
 _PACKAGE = "portproof.adapters.vllm.engine"
 #: Without the last two, vLLM connects a socket to an outside address to learn its own.
@@ -18,7 +18,6 @@ _LOCAL = {
     "GLOO_SOCKET_IFNAME": "lo",
     "VLLM_HOST_IP": "127.0.0.1",
 }
-_ON_CPU = {"TRITON_INTERPRET": "1", "TORCHDYNAMO_DISABLE": "1", "CUDA_VISIBLE_DEVICES": ""}
 #: float32 must be float32, and not the 10 bits of TF32.
 _ON_GPU = {"TRITON_F32_DEFAULT": "ieee", "NVIDIA_TF32_OVERRIDE": "0"}
 _ABOUT = "portproof_vllm_platform-0.dist-info"
@@ -32,7 +31,7 @@ def environment(device: str = "cpu") -> dict[str, str]:
     """The variables with which any Python that has vLLM runs it here, `vllm serve` included."""
     if device == "cuda":
         return {**_LOCAL, **_ON_GPU, "PYTHONPATH": module_path({})}
-    return {**_LOCAL, **_ON_CPU, "PYTHONPATH": module_path(_PLUGIN)}
+    return {**_LOCAL, **ON_CPU, "PYTHONPATH": module_path(_PLUGIN)}
 
 
 def plugin() -> str:

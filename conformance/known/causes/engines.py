@@ -16,7 +16,7 @@ _EVERY_OTHER_CLAUSE = (
 
 def has(modality: str) -> Callable[..., bool]:
     """The region of the cases that hold such an item."""
-    return lambda **case: any(part["type"] == modality for part in chats.parts(case))
+    return lambda **case: modality in chats.kinds(case)
 
 
 def in_every_clause(**fields: Any) -> Known:

@@ -136,7 +136,7 @@ class Judge:
         try:
             return by_any(self.call, readings, lambda r: check(self._leniently(messages, r)))
         except Violation:
-            has_video = any(part["type"] == "video" for part in chats.parts(messages))
+            has_video = "video" in chats.kinds(messages)
             if has_video and not self.call.other(values.values_op(self.checkpoint, "video")):
                 exact = chats.with_parts(messages, lambda part: {**part, decoding.EXACT: True})
                 with contextlib.suppress(Violation):

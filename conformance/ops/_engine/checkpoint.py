@@ -101,7 +101,7 @@ class Checkpoint:
     def readings(self, messages: Messages) -> list[str]:
         """The conventions by which its files may be read, or else "" for the one way."""
         found = (reading for part in chats.parts(messages) for reading in decoding.readings(part))
-        has_clip = any(part["type"] == "audio" for part in chats.parts(messages))
+        has_clip = "audio" in chats.kinds(messages)
         padded = [decoding.PADDED] * (has_clip and self.may_pad_hop)
         return [*(dict.fromkeys(found) or [""]), *padded]
 
@@ -111,7 +111,7 @@ class Checkpoint:
     def video_marker(self, messages: Messages) -> int | None:
         """The id that marks its videos, if the processor gives their placeholders another."""
         marker: int | None = self._about("ids", messages, "").get("video_marker")
-        has_video = any(part["type"] == "video" for part in chats.parts(messages))
+        has_video = "video" in chats.kinds(messages)
         return marker if has_video and marker not in self.ids(messages) else None
 
     def span(self, messages: Messages) -> tuple[int, int] | None:

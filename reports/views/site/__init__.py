@@ -78,7 +78,7 @@ def _environment() -> jinja2.Environment:
         percent="{:.0%}".format,
     )
     environment.tests.update(
-        unexplained=stacks.is_unexplained, may_harm=stacks.may_harm, live=_is_live
+        unexplained=stacks.is_unexplained, may_harm=lambda finding: finding.may_harm, live=_is_live
     )
     environment.globals.update(
         GRADES=GRADES,

@@ -9,7 +9,7 @@ from portproof.reports.format.finding import Finding
 from portproof.reports.format.model import Row
 from portproof.reports.scores.answers import Seen
 from portproof.reports.scores.matrix import Cell, Column, ran
-from portproof.reports.scores.stacks import Release, Stack, key_of, may_harm, version_order
+from portproof.reports.scores.stacks import Release, Stack, key_of, version_order
 
 #: With more releases than this, each is set only beside the next.
 _MOST_PAIRED = 6
@@ -61,7 +61,7 @@ def _side(release: Release, seen: Seen | None, row: Row) -> tuple[Column, Cell] 
 
 
 def _defects(old: Release, new: Release) -> Change:
-    was, now = ({f.id: f for f in r.findings if may_harm(f)} for r in (old, new))
+    was, now = ({f.id: f for f in r.findings if f.may_harm} for r in (old, new))
     change = Change(old, new)
     for id, finding in (was | now).items():
         if id in was and id in now:

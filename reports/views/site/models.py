@@ -17,12 +17,9 @@ from portproof.reports.format.finding import (
     to_pin,
     untried_brought,
 )
-from portproof.reports.scores import answers
-from portproof.reports.scores.answers import DIFFERING, Answer
+from portproof.reports.scores.answers import DIFFERING, NOT_ASKED, Answer
 from portproof.reports.scores.matrix import Matrix
-from portproof.reports.scores.stacks import Defects, Release, Stack, may_harm, version_order
-
-_NOT_ASKED = answers.answer([], {})
+from portproof.reports.scores.stacks import Defects, Release, Stack, version_order
 
 
 @dataclass(frozen=True)
@@ -60,14 +57,14 @@ class OnStack:
     def inherited(self) -> list[Finding]:
         """Other packages' findings that may harm the users of a release that was checked."""
         had = {finding.id for release in self.stack.releases for finding in release.borrowed}
-        return [f for f in (*self.borrowed, *self.general) if may_harm(f) and f.id in had]
+        return [f for f in (*self.borrowed, *self.general) if f.may_harm and f.id in had]
 
     @property
     def elsewhere(self) -> list[Finding]:
         """Those that are in none of the bands' releases, or in no package that they ran with."""
         shown = [f for band in self.bands for f in (*band.defects.harmful, *band.defects.untried)]
         shown += self.inherited
-        return [f for f in (*self.own, *self.borrowed) if may_harm(f) and f not in shown]
+        return [f for f in (*self.own, *self.borrowed) if f.may_harm and f not in shown]
 
 
 @dataclass
@@ -83,7 +80,7 @@ class Model:
         return self.name or self.key
 
     def answer(self, release: Release) -> Answer:
-        return release.answers.get(self.key, _NOT_ASKED)
+        return release.answers.get(self.key, NOT_ASKED)
 
     def on(self, release: Release) -> OnStack | None:
         return next((one for one in self.stacks if release in one.stack.releases), None)
@@ -203,8 +200,8 @@ def build(matrix: Matrix, stacks: Sequence[Stack]) -> list[Model]:
         bands: dict[tuple[str, ...], list[Band]] = {}  # Most models have the same ones.
         for key, model in models.items():
             named = {f.id: f for f in (*about[_plain(key)], *_met(stack, key, matrix))}
-            general = [f for f in about[""] if may_harm(f) and f.id not in named]
-            defects = [f for f in (*named.values(), *general) if f.id in filed and may_harm(f)]
+            general = [f for f in about[""] if f.may_harm and f.id not in named]
+            defects = [f for f in (*named.values(), *general) if f.id in filed and f.may_harm]
             if named or general or any(key in release.answers for release in stack.releases):
                 if (ids := tuple(finding.id for finding in defects)) not in bands:
                     bands[ids] = _bands(stack, defects) if defects else []

@@ -7,7 +7,7 @@ KNOWN = [
     Known(
         "generate.same-in-a-batch",
         models=["glm4v", "glm4v_moe", "glm46v"],
-        region=lambda requests: {"image", "video"} <= {p["type"] for p in chats.parts(requests)},
+        region=lambda requests: {"image", "video"} <= set(chats.kinds(requests)),
         kind="raised",
         symptom=lambda message: "Image features and image tokens do not match" in message,
     ),

@@ -9,11 +9,7 @@ from portproof.conformance.known import Known
 
 def has_several_images(**case: Any) -> bool:
     rounds = case.get("rounds") or [case.get("requests") or [case.get("messages")]]
-    return any(
-        [part["type"] for part in chats.parts(messages)].count("image") > 1
-        for requests in rounds
-        for messages in requests
-    )
+    return any(chats.kinds(messages)["image"] > 1 for requests in rounds for messages in requests)
 
 
 def has_more_ids(message: str) -> bool:

@@ -14,7 +14,7 @@ def has_further_markers(
     """A marker comes before the first group's time, and each video has two ids too many. The
     message has the lengths by the nearest way to sample frames, which `expected` may not be."""
     at = next(at for at, pair in enumerate(zip(actual, expected, strict=False)) if len({*pair}) > 1)
-    videos = sum(part["type"] == "video" for part in chats.parts(messages))
+    videos = chats.kinds(messages)["video"]
     opens_too_soon = actual[at + 1] == expected[at] and actual[at] in expected[at:]
     return opens_too_soon and message.endswith(f", not {len(actual) - 2 * videos:,}")
 

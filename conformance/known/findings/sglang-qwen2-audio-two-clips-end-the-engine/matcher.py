@@ -9,7 +9,7 @@ from portproof.conformance.known.causes.engines import in_every_clause
 
 
 def has_two_clips(**case: Any) -> bool:
-    return sum(part["type"] == "audio" for part in chats.parts(case)) > 1
+    return chats.kinds(case)["audio"] > 1
 
 
 KNOWN = [
